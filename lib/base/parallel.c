@@ -1,0 +1,58 @@
+#include "base/job.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+
+struct poise_queue {
+    atomic_long next;
+    long count;
+    void (*worker)(void *, poise_queue *);
+    void *context;
+};
+
+bool poise_queue_next(poise_queue *queue, long *item)
+{
+    *item = atomic_fetch_add(&queue->next, 1);
+    return *item < queue->count;
+}
+
+bool poise_queue_is_caller(void)
+{
+    return omp_get_thread_num() == 0;
+}
+
+int poise_thread_count(int asked)
+{
+    return asked > 0 ? asked : omp_get_max_threads();
+}
+
+static void work(void *context)
+{
+    poise_queue *queue = context;
+    queue->worker(queue->context, queue);
+}
+
+void poise_parallel(int threads, long count, void (*worker)(void *, poise_queue *), void *context)
+{
+    poise_queue queue = {.count = count, .worker = worker, .context = context};
+    threads = poise_thread_count(threads);
+    if (threads > count)
+        threads = (int)count;
+    if (threads <= 1) {
+        work(&queue);
+        return;
+    }
+    poise_error first = {0};
+#pragma omp parallel num_threads(threads)
+    {
+        poise_error error;
+        if (poise_job(work, &queue, &error) != POISE_OK) {
+            atomic_store(&queue.next, count);
+#pragma omp critical(poise_first_error)
+            if (first.status == POISE_OK)
+                first = error;
+        }
+    }
+    if (first.status != POISE_OK)
+        poise_fail_with(&first);
+}

@@ -1,0 +1,119 @@
+#include "base/unicode.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <string.h>
+
+/// NULL if the bytes are not in that encoding.
+static char *convert(poise_pool *pool, const char *encoding, const char *bytes, size_t *length)
+{
+    size_t unread = *length, room = 3 * unread;
+    char *text = POISE_NEW(pool, char, room + 1), *out = text, *in = (char *)bytes;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        poise_fail(errno == ENOMEM ? POISE_NO_MEMORY : POISE_BAD_INPUT, POISE_NOWHERE,
+                   "cannot read %s text: %s", encoding, strerror(errno));
+    bool whole = iconv(converter, &in, &unread, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    if (whole)
+        *length = (size_t)(out - text);
+    return whole ? text : NULL;
+}
+
+static const char *likely_encoding(const unsigned char *b, size_t length)
+{
+    if (length >= 4 && memcmp(b, "\xff\xfe\0\0", 4) == 0)
+        return "UTF-32LE";
+    if (length >= 4 && memcmp(b, "\0\0\xfe\xff", 4) == 0)
+        return "UTF-32BE";
+    if (length >= 2 && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1])))
+        return "UTF-16LE";
+    if (length >= 2 && ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1])))
+        return "UTF-16BE";
+    return "UTF-8";
+}
+
+char *poise_decode(poise_pool *pool, const char *bytes, size_t length)
+{
+    char *text = convert(pool, likely_encoding((const unsigned char *)bytes, length), bytes, &length);
+    if (!text)
+        text = convert(pool, "WINDOWS-1252", bytes, &length);
+    // A DOS end-of-file mark, or the padding that some editors leave.
+    while (text && length && (text[length - 1] == '\x1a' || text[length - 1] == '\0'))
+        length--;
+    if (!text || memchr(text, 0, length))
+        POISE_REFUSE("this is not a text file");
+    text[length] = '\0';
+
+    char *out = text;
+    const char *in = text;
+    while (strncmp(in, "\xef\xbb\xbf", 3) == 0)
+        in += 3;
+    for (; *in; in++) {
+        if (*in != '\r')
+            *out++ = *in;
+        else if (in[1] != '\n' && !(in[1] == '\r' && in[2] == '\n'))
+            *out++ = '\n';
+    }
+    *out = '\0';
+    return text;
+}
+
+static bool continues(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+uint32_t poise_next_character(const char **cursor)
+{
+    uint32_t character = (unsigned char)*(*cursor)++;
+    if (character < 0xc0)
+        return character;
+    int tail = character >= 0xf0 ? 3 : character >= 0xe0 ? 2 : 1;
+    character &= 0x3fU >> tail;
+    for (; tail && continues(**cursor); tail--)
+        character = character << 6 | (*(*cursor)++ & 0x3fU);
+    return character;
+}
+
+int poise_character_count(const char *text)
+{
+    int count = 0;
+    for (; *text; text++)
+        count += !continues(*text);
+    return count;
+}
+
+bool poise_is_blank(uint32_t c)
+{
+    return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == 0xa0 || c == 0xad ||
+           (c >= 0x2000 && c <= 0x200f) || c == 0x202f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
+}
+
+void poise_error_quote(poise_error *error, const char *source)
+{
+    enum { BEFORE = 70, LINE_BYTES = 240, CARET_BYTES = 120 };
+    if (!error || !source || error->status == POISE_OK || error->where.line < 1 || *error->excerpt)
+        return;
+    for (int line = 1; line < error->where.line; line++) {
+        source = strchr(source, '\n');
+        if (!source++)
+            return;
+    }
+    int column = error->where.column > 0 ? error->where.column - 1 : 0;
+    for (; column > BEFORE && *source && *source != '\n'; column--)
+        poise_next_character(&source);
+    size_t length = strcspn(source, "\n");
+    if (length > LINE_BYTES)
+        for (length = LINE_BYTES; length && continues(source[length]);)
+            length--;
+
+    char *out = error->excerpt;
+    for (size_t i = 0; i < length; i++)
+        *out++ = (char)((unsigned char)source[i] < ' ' ? ' ' : source[i]);
+    *out++ = '\n';
+    for (int i = 0; i < CARET_BYTES && (i <= column || i < column + error->where.length); i++)
+        *out++ = (char)(i < column ? ' ' : i == column ? '^' : '~');
+    *out = '\0';
+}

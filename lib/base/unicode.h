@@ -1,0 +1,19 @@
+/// Text files as editors and spreadsheets save them.
+#ifndef POISE_BASE_UNICODE_H
+#define POISE_BASE_UNICODE_H
+
+#include "base/text.h"
+
+/// UTF-8 with plain line feeds and no byte-order mark, from UTF-8, UTF-16, UTF-32 or Windows-1252.
+char *poise_decode(poise_pool *pool, const char *bytes, size_t length);
+
+/// The character at `*cursor` in decoded text, which it moves past.
+uint32_t poise_next_character(const char **cursor);
+int poise_character_count(const char *text);
+/// Includes the no-break and zero-width spaces that pasted text brings.
+bool poise_is_blank(uint32_t character);
+
+/// Fills the error's excerpt from the text that its position refers to. Accepts NULL for either.
+void poise_error_quote(poise_error *error, const char *source);
+
+#endif

@@ -1,0 +1,112 @@
+/// Models, from text or from C callbacks. A model never changes, so threads can share it.
+#ifndef POISE_MODEL_H
+#define POISE_MODEL_H
+
+#include "poise/error.h"
+
+typedef struct poise_model poise_model;
+
+/// How a game advances a model by one step.
+typedef enum poise_method {
+    POISE_NO_METHOD,
+    POISE_EULER,
+    POISE_MIDPOINT,
+    POISE_RK4,
+    POISE_SEMI_IMPLICIT,
+    POISE_VERLET,
+    POISE_BACKWARD_EULER,
+    POISE_IMPLICIT_DAMPING,
+    POISE_STABLE_PD,
+    POISE_SOFT_STEP,
+    POISE_EXACT,  ///< The matrix exponential; linear rates only.
+    POISE_UPDATE, ///< The model's own `update` block.
+} poise_method;
+
+/// As a `step` line spells it. NULL for POISE_NO_METHOD and past the last method.
+POISE_API const char *poise_method_name(poise_method method);
+/// Takes `-` for `_`. On failure, returns POISE_NO_METHOD and fills `error`.
+POISE_API poise_method poise_method_find(const char *name, poise_error *error);
+
+/// Replaces the value of a param, a const or a start value.
+typedef struct poise_setting {
+    const char *name;  ///< An array's bare name sets every element.
+    const char *value; ///< An expression, which may use the model's params.
+} poise_setting;
+
+typedef struct poise_load_options {
+    size_t size;                   ///< Set by poise_load_defaults.
+    const poise_setting *settings; ///< Of two for one name, the later wins.
+    int setting_count;
+    poise_method method; ///< Replaces the method of the `step` line.
+    double dt;           ///< If positive, replaces the step.
+    double until;        ///< If positive, replaces the `until` line.
+} poise_load_options;
+
+static inline poise_load_options poise_load_defaults(void)
+{
+    poise_load_options options = {sizeof options, NULL, 0, POISE_NO_METHOD, 0, 0};
+    return options;
+}
+
+/// Compiles `length` bytes of model text, keeping no pointer to them. `options` may be NULL.
+/// On failure, returns NULL and fills `error`.
+POISE_API poise_model *poise_model_parse(const char *text, size_t length,
+                                         const poise_load_options *options, poise_error *error);
+
+/// Evaluates a constant expression such as "1/60". Returns false on failure.
+POISE_API bool poise_number_parse(const char *text, double *value, poise_error *error);
+
+/// A state, a var or a param.
+typedef struct poise_quantity {
+    const char *name;
+    double value;     ///< The start value or the shipped value.
+    double low, high; ///< The range; infinite where there is none. Two zeros also mean none.
+    bool clamped;     ///< For a state: the game holds it inside the range.
+} poise_quantity;
+
+/// A model written in C. With more than one thread, the callback runs on several at once.
+typedef struct poise_callbacks {
+    size_t size; ///< Set by poise_callbacks_defaults.
+    const poise_quantity *states;
+    int state_count;
+    const poise_quantity *params;
+    int param_count;
+    /// Give one of these two. `rates` writes dx/dt; `update` advances `x` by one frame.
+    void (*rates)(void *context, double t, const double *x, const double *params, double *dxdt);
+    void (*update)(void *context, double t, double dt, const double *params, double *x);
+    void *context;       ///< Must outlive the model.
+    poise_method method; ///< The shipped step, if there is one.
+    double dt;
+    const char *title, *time_unit; ///< May be NULL.
+} poise_callbacks;
+
+static inline poise_callbacks poise_callbacks_defaults(void)
+{
+    poise_callbacks callbacks = {sizeof callbacks, NULL, 0, NULL, 0,   NULL,
+                                 NULL, NULL, POISE_NO_METHOD, 0, NULL, NULL};
+    return callbacks;
+}
+
+/// Copies the description. On failure, returns NULL and fills `error`.
+POISE_API poise_model *poise_model_new(const poise_callbacks *callbacks, poise_error *error);
+
+/// A new model with one param or start value changed; params defined from it follow. It borrows
+/// from `model`, which must outlive it, and costs no parsing: call it as a slider moves.
+POISE_API poise_model *poise_model_with(const poise_model *model, const char *name, double value,
+                                        poise_error *error);
+POISE_API void poise_model_free(poise_model *model);
+
+/// NULL if the model has none.
+POISE_API const char *poise_model_title(const poise_model *model);
+/// A state vector holds the states, then the vars.
+POISE_API int poise_model_state_count(const poise_model *model);
+POISE_API int poise_model_var_count(const poise_model *model);
+POISE_API int poise_model_param_count(const poise_model *model);
+/// Vars follow the states. NULL for an index out of range.
+POISE_API const poise_quantity *poise_model_state(const poise_model *model, int index);
+POISE_API const poise_quantity *poise_model_param(const poise_model *model, int index);
+
+/// Things in the text that are legal but look like mistakes. NULL past the last one.
+POISE_API const poise_error *poise_model_warning(const poise_model *model, int index);
+
+#endif

@@ -1,0 +1,356 @@
+// Accurate runs: step size control, the change to a stiff method, and the order of events.
+#include "base/limits.h"
+#include "base/random.h"
+#include "integrate/inside.h"
+
+#include <string.h>
+
+enum { READINGS = 64, STIFFNESS_CHECK = 8 };
+
+/// Prince-Dormand 8 is stable to about 5; steps that stay this near are held back by stiffness.
+static const double STIFF_PRODUCT = 3;
+
+static bool rates(void *context, double t, const double *x, double *dxdt)
+{
+    poise_run *run = context;
+    poise_accurate *a = run->accurate;
+    const poise_system *s = run->system;
+    for (int i = 0; i < s->width; i++)
+        a->point[i] = i < s->n ? x[i] : run->x[i];
+    if (poise_regime_rates(run, t, a->point, dxdt))
+        return true;
+    // A trial point may lie past a clamp, where the game never is.
+    poise_clamp(s, a->point);
+    if (s->has_clamps && poise_regime_rates(run, t, a->point, dxdt))
+        return true;
+    a->trouble_time = t;
+    poise_copy(a->trouble, a->point, s->width);
+    return false;
+}
+
+static void find_multiplying_states(poise_run *run)
+{
+    enum { MOST_STATES = 100 };
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    uint64_t seed = 1;
+    poise_copy(a->point, s->start, s->width);
+    for (int i = 0; i < s->n; i++)
+        a->point[i] += s->scale[i] * 0.1 * poise_uniform(&seed);
+    for (int i = 0; i < s->n && s->n <= MOST_STATES; i++) {
+        double held = a->point[i];
+        a->point[i] = 0;
+        a->multiplies[i] = poise_change(s, 0, a->point, NULL, a->rate) && a->rate[i] == 0;
+        a->point[i] = held;
+    }
+}
+
+void poise_accurate_new(poise_pool *pool, poise_run *run)
+{
+    poise_system *s = run->system;
+    const int n = s->n, m = s->switch_count, jumps = s->model->jump_count;
+    poise_accurate *a = run->accurate = POISE_NEW(pool, poise_accurate, 1);
+    double **vectors[] = {&a->rate0, &a->rate, &a->error, &a->floor, &a->size, &a->point, &a->trouble,
+                          &a->probe, &a->dfdt, &a->free_rate, &a->press};
+    for (int i = 0; i < POISE_COUNT(vectors); i++)
+        *vectors[i] = poise_vector(pool, s->width + m);
+    a->pool = pool;
+    a->stepper = poise_ode_stepper_new(pool, (poise_ode){n, run, rates});
+    a->multiplies = POISE_NEW(pool, bool, n);
+    a->was_pinned = POISE_NEW(pool, bool, n);
+    a->sliding = POISE_NEW(pool, int, m);
+    a->touch = poise_vector(pool, m);
+    a->speeds = poise_vector(pool, m);
+    a->before = poise_vector(pool, m);
+    a->guard_count = poise_guard_count(s) + jumps;
+    a->slack = poise_vector(pool, a->guard_count);
+    a->crossed = POISE_NEW(pool, bool, a->guard_count);
+    a->lifted = POISE_NEW(pool, bool, a->guard_count);
+    a->readings = POISE_NEW(pool, poise_reading, READINGS);
+    a->held_by = POISE_NEW(pool, int, n);
+    a->history = poise_vector(pool, 2 * (size_t)n * jumps);
+    a->cost = 20 + 8 * n + 4 * m;
+    a->cost += s->has_tape ? poise_tape_new(pool, s->graph, s->sided, n)->length : 10 * n;
+    find_multiplying_states(run);
+}
+
+void poise_accurate_restart(poise_run *run, const poise_run *other)
+{
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    const poise_accurate *b = other ? other->accurate : NULL;
+    poise_clamp(s, run->x);
+    a->h = b ? b->h : 0;
+    a->stiff = b && b->stiff;
+    a->radius = b ? b->radius : 0;
+    a->patience = b ? b->patience : 1;
+    a->resolved = b ? b->resolved : 0;
+    a->progress = run->t;
+    a->stiff_steps = a->sliding_count = 0;
+    a->taken = 0;
+    a->phase = POISE_CHAINING;
+    a->rate_known = false;
+    memset(a->crossed, 0, a->guard_count * sizeof *a->crossed);
+    uint64_t seed = 1;
+    for (int i = 0; i < s->n; i++) {
+        a->held_by[i] = b ? b->held_by[i] : 0;
+        a->press[i] = b ? b->press[i] : 0;
+        a->floor[i] = b ? b->floor[i] : 0;
+        a->probe[i] = poise_signed_uniform(&seed);
+        run->regime.pin[i] = 0;
+    }
+    for (int k = 0; k < s->switch_count; k++)
+        run->regime.level[k] = run->regime.edge[k] = a->touch[k] = NAN;
+}
+
+static double error_weight(const poise_run *run, int i, double size)
+{
+    const poise_accurate *a = run->accurate;
+    // A population near zero can come back, so it is followed relative to itself. Other states need
+    // not be known better than a small part of what they have been.
+    double least = a->multiplies[i] ? 1e-270 : 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
+    return size + least;
+}
+
+static double error_ratio(const poise_run *run, double h)
+{
+    const poise_accurate *a = run->accurate;
+    double worst = 0;
+    for (int i = 0; i < run->system->n; i++) {
+        double size = poise_larger(fabs(run->x0[i]), fabs(run->x[i]));
+        double allowed = run->options.tolerance * error_weight(run, i, size) + a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
+        worst = poise_larger(worst, fabs(a->error[i]) / allowed);
+    }
+    return worst;
+}
+
+static double first_step(const poise_run *run)
+{
+    double fastest = 0;
+    for (int i = 0; i < run->system->n; i++)
+        fastest = fmax(fastest, fabs(run->accurate->rate0[i]) / fmax(fabs(run->x[i]), run->system->scale[i]));
+    // Nothing moves yet, and only time will tell: start small enough to miss nothing.
+    return fastest > 0 ? (run->system->uses_time ? 1e-6 : 1e-3) / fastest : 1e-15;
+}
+
+/// One round of power iteration on the Jacobian, by differences.
+static void update_radius(poise_run *run)
+{
+    const int n = run->system->n;
+    poise_accurate *a = run->accurate;
+    double product = 1;
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < n; i++) {
+            a->size[i] = error_weight(run, i, fabs(run->x0[i]));
+            a->error[i] = run->x0[i] + 1e-7 * a->probe[i] * a->size[i];
+        }
+        if (!rates(run, run->t, a->error, a->dfdt))
+            return;
+        double growth = poise_distance(n, a->dfdt, a->rate0, a->size) / 1e-7;
+        for (int i = 0; i < n && growth > 0; i++)
+            a->probe[i] = (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth + 1e-3 * sin(i + 1.0);
+        product *= growth;
+    }
+    a->radius = sqrt(product);
+}
+
+/// How many plain steps one stiff step costs.
+static double stiff_price(const poise_run *run)
+{
+    double n = run->system->n;
+    return 12 + (n * n * (200 + n) + 5000) / (13 * run->accurate->cost);
+}
+
+/// Tries the stiff method once stiffness has cost as much as a few of its steps would, and leaves it
+/// when it does not pay; each failure doubles the wait.
+static void choose_method(poise_run *run)
+{
+    poise_accurate *a = run->accurate;
+    if (run->steps % STIFFNESS_CHECK != STIFFNESS_CHECK - 1 || run->system->n > POISE_MAX_DENSE)
+        return;
+    update_radius(run);
+    double product = a->h * a->radius, price = stiff_price(run);
+    if (a->stiff) {
+        a->stiff_steps = product < price ? a->stiff_steps + 1 : 0;
+        if (a->stiff_steps >= 2) {
+            a->stiff = false;
+            a->stiff_steps = 0;
+            a->patience *= a->patience < 1024 ? 2 : 1;
+        }
+        return;
+    }
+    a->stiff_steps = product > STIFF_PRODUCT ? a->stiff_steps + STIFFNESS_CHECK : a->stiff_steps * 3 / 4;
+    if (a->stiff_steps > price * a->patience) {
+        a->stiff = true;
+        a->stiff_steps = 0;
+    }
+}
+
+static bool linearise(poise_run *run)
+{
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    const int n = s->n;
+    if (!a->jacobian) {
+        a->jacobian = poise_matrix(a->pool, n);
+        a->filter_matrix = poise_matrix(a->pool, n);
+        a->filter = poise_solver_new(a->pool, n);
+    }
+    bool direct = !a->sliding_count && !s->is_map && !s->differences;
+    if (direct && !poise_jacobian_at(s, run->t, run->x0, run->regime.level, NULL, 0, a->jacobian, NULL, NULL))
+        return false;
+    for (int j = 0; j < n; j++) {
+        a->size[j] = error_weight(run, j, fabs(run->x0[j]));
+        double *column = &POISE_AT(a->jacobian, n, 0, j), nudge = 1e-7 * a->size[j];
+        poise_copy(a->error, run->x0, direct ? 0 : n);
+        a->error[j] += nudge;
+        if (!direct && !rates(run, run->t, a->error, column))
+            return false;
+        for (int i = 0; i < n && !direct; i++)
+            column[i] = (column[i] - a->rate0[i]) / nudge;
+    }
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n && (run->regime.pin[i] || a->held_by[i]); j++)
+            POISE_AT(a->jacobian, n, i, j) = POISE_AT(a->jacobian, n, run->regime.pin[i] ? poise_driver(s, i) : i, j) = 0;
+    double later = run->t + fmax(1e-6 * a->h, 1e-12 * run->t);
+    bool timed = s->uses_time && rates(run, later, run->x0, a->dfdt);
+    for (int i = 0; i < n; i++)
+        a->dfdt[i] = timed ? (a->dfdt[i] - a->rate0[i]) / (later - run->t) : 0;
+    return true;
+}
+
+/// In a stiff step the rates magnify every error, so slopes are taken over a short implicit step.
+static void prepare_filter(poise_run *run)
+{
+    poise_accurate *a = run->accurate;
+    const int n = run->system->n;
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++)
+            POISE_AT(a->filter_matrix, n, i, j) = (i == j) - 1e-5 * a->taken * POISE_AT(a->jacobian, n, i, j);
+    poise_solver_factor(a->filter, n, a->filter_matrix, a->size);
+}
+
+static _Noreturn void give_up(poise_run *run)
+{
+    poise_system *s = run->system;
+    poise_copy(run->x, run->x0, s->width);
+    if (!isnan(run->accurate->trouble_time))
+        poise_blame(s, run->accurate->trouble_time, run->accurate->trouble);
+    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the rates grow without bound, so the run cannot go on", ""};
+    poise_fail_at(s, &error, run->t, run->x);
+}
+
+static bool try_step(poise_run *run, double h)
+{
+    poise_accurate *a = run->accurate;
+    double n = run->system->n;
+    run->work += a->from.jacobian ? n * n * (200 + n) + 5000 : 40 * n;
+    return poise_ode_step(a->stepper, &a->from, h, run->x, a->error);
+}
+
+static void take_step(poise_run *run, double end)
+{
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    poise_copy(run->x0, run->x, s->width);
+    a->trouble_time = NAN;
+    if (a->rate_known)
+        poise_copy(a->rate0, a->rate, s->n);
+    else if (!rates(run, run->t, run->x, a->rate0))
+        give_up(run);
+    a->h = a->h > 0 ? a->h : first_step(run);
+    choose_method(run);
+    a->stiff = a->stiff && linearise(run);
+    a->from = (poise_ode_start){run->t, run->x0, a->rate0, a->stiff ? a->jacobian : NULL, a->dfdt, a->size};
+    a->h = fmax(a->h, 64 * DBL_EPSILON * fabs(run->t));
+    for (int failures = 0;; failures++) {
+        bool last = a->h >= end - run->t;
+        double h = last ? end - run->t : (run->t + a->h) - run->t;
+        double ratio = try_step(run, h) ? error_ratio(run, h) : INFINITY;
+        if (ratio <= 1 && rates(run, run->t + h, run->x, a->rate)) {
+            double factor = fmin(failures ? 1 : 4, 0.85 * pow(ratio + 1e-30, a->stiff ? -0.1 : -0.125));
+            a->h = last ? fmax(a->h, h * factor) : fmin(h * factor, 1e300);
+            a->taken = h;
+            run->t0 = run->t;
+            run->t = last ? end : run->t + h;
+            break;
+        }
+        a->h = h * (ratio <= 1 ? 0.2 : fmax(0.2, 0.85 * pow(ratio, -0.125)));
+        // A rate that is only the rounding of its terms can never meet a relative tolerance.
+        if (failures == 1 || (failures == 0 && a->stiff))
+            poise_change_noise(s, run->t, run->x0, run->regime.level, a->floor);
+        if (!(a->h > 2 * DBL_EPSILON * fabs(run->t)) || a->h < 1e-290)
+            give_up(run);
+    }
+    if (a->stiff)
+        prepare_filter(run);
+    a->rate_known = true;
+}
+
+void poise_accurate_sample(poise_run *run, double offset, double *x, double *rate)
+{
+    poise_accurate *a = run->accurate;
+    const poise_system *s = run->system;
+    bool inside = offset > 0 && offset < a->taken;
+    double *state = x ? x : a->trouble;
+    poise_copy(state, offset > 0 && !inside ? run->x : run->x0, s->width);
+    if (inside) {
+        run->work += a->from.jacobian ? s->n * s->n * (200.0 + s->n) + 5000 : 0;
+        if (!poise_ode_step(a->stepper, &a->from, offset, state, a->error))
+            for (int i = 0; i < s->n; i++)
+                state[i] = run->x0[i] + (run->x[i] - run->x0[i]) * offset / a->taken;
+    }
+    if (!rate)
+        return;
+    if (inside || (offset > 0 && !a->rate_known))
+        rates(run, run->t0 + offset, state, rate);
+    else
+        poise_copy(rate, offset > 0 ? a->rate : a->rate0, s->n);
+    if (a->from.jacobian)
+        poise_solver_solve(a->filter, rate, 1);
+}
+
+static bool run_jump(poise_run *run)
+{
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    if (!s->model->jump_count)
+        return false;
+    poise_watch(s, run->t, run->x, run->regime.level, run->watched);
+    if (!poise_fire_due_jump(run))
+        return false;
+    poise_copy(a->before, run->watched, s->switch_count);
+    poise_watch_pile_up(run);
+    poise_release_switches(run);
+    a->phase = POISE_CHAINING;
+    return true;
+}
+
+poise_piece poise_accurate_next(poise_run *run, double until)
+{
+    poise_accurate *a = run->accurate;
+    if (a->phase == POISE_CROSSED)
+        poise_cross_switches(run);
+    if (a->phase != POISE_FLOWING) {
+        a->phase = POISE_CHAINING;
+        if (run_jump(run))
+            return POISE_RUN_JUMPED;
+        poise_resolve_regime(run);
+        a->phase = POISE_FLOWING;
+        // Leaving a boundary can itself turn a condition true.
+        if (run_jump(run))
+            return POISE_RUN_JUMPED;
+    }
+    if (run->t >= until)
+        return POISE_RUN_ENDED;
+    double timer = poise_run_next_timer(run);
+    take_step(run, fmin(until, timer));
+    if (a->guard_count && poise_find_crossing(run)) {
+        a->phase = POISE_CROSSED;
+    } else {
+        a->progress = run->t;
+        a->phase = run->t + 4 * DBL_EPSILON * run->t >= timer ? POISE_CHAINING : POISE_FLOWING;
+    }
+    run->chain = a->progress == run->t ? 0 : run->chain;
+    return POISE_RUN_MOVED;
+}

@@ -1,0 +1,88 @@
+/// What the files of this folder share.
+#ifndef POISE_INTEGRATE_INSIDE_H
+#define POISE_INTEGRATE_INSIDE_H
+
+#include "integrate/run.h"
+#include "numeric/gsl.h"
+#include "numeric/linear.h"
+
+/// The guards at one moment of a step, and their slopes.
+typedef struct poise_reading {
+    double offset; ///< From the start of the step.
+    double *value, *slope;
+} poise_reading;
+
+typedef struct poise_accurate {
+    poise_pool *pool;
+    poise_ode_stepper *stepper;
+    poise_ode_start from; ///< Of the last step.
+    double h, taken, cost;
+    double *rate0, *rate, *error, *floor, *size, *point, *trouble, *probe;
+    double trouble_time; ///< Where the rates were last not finite, or NaN.
+    bool *multiplies;    ///< The state's rate is zero whenever it is, so tiny values matter.
+    bool rate_known;
+
+    // Stiffness.
+    bool stiff;
+    int stiff_steps, patience;
+    double radius, *jacobian, *dfdt, *filter_matrix;
+    poise_solver *filter;
+
+    // The regime.
+    enum { POISE_FLOWING, POISE_CROSSED, POISE_CHAINING } phase;
+    int *sliding, sliding_count;
+    double *touch; ///< The boundary that each switch is on, or NaN.
+    double *free_rate, *speeds, *before;
+    int64_t resolved;
+    double progress; ///< The end of the last step that really left the last event behind.
+
+    // Guards.
+    int guard_count;
+    double *slack;
+    bool *crossed, *was_pinned;
+    bool *lifted; ///< The guard has been above zero since the last event.
+    poise_reading *readings;
+
+    // Pile-ups.
+    int *held_by; ///< For each state, the jump that holds it, plus one.
+    double *press, *history;
+} poise_accurate;
+
+// run.c
+/// Runs the next jump that is due, given the conditions in `run->watched`. False if none is.
+bool poise_fire_due_jump(poise_run *run);
+
+// frames.c
+void poise_frames_new(poise_pool *pool, poise_run *run);
+poise_piece poise_frames_next(poise_run *run, double until);
+void poise_frames_restart(poise_run *run, const poise_run *other);
+
+// accurate.c
+void poise_accurate_new(poise_pool *pool, poise_run *run);
+void poise_accurate_restart(poise_run *run, const poise_run *other);
+poise_piece poise_accurate_next(poise_run *run, double until);
+/// As `poise_run_sample`, by the offset from the start of the step.
+void poise_accurate_sample(poise_run *run, double offset, double *x, double *rate);
+
+// sides.c
+/// The rates in the present regime; `free_rate` is left with those that no clamp or hold has cut.
+bool poise_regime_rates(poise_run *run, double t, const double *x, double *rate);
+/// Moves each switch whose guard was crossed to its other side.
+void poise_cross_switches(poise_run *run);
+/// Frees the switches whose `u` is no longer what `before` has.
+void poise_release_switches(poise_run *run);
+/// Chooses the regime in which the run leaves this point.
+void poise_resolve_regime(poise_run *run);
+
+// crossings.c
+/// Cuts the last step short at the first guard that it crosses. False if there is none.
+bool poise_find_crossing(poise_run *run);
+
+// zeno.c
+/// After a jump: starts or ends holds.
+void poise_watch_pile_up(poise_run *run);
+void poise_release_hold(poise_run *run, int jump);
+/// Positive while the flow presses the jump's held states against its condition.
+double poise_hold_guard(const poise_run *run, int jump);
+
+#endif

@@ -1,0 +1,181 @@
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "integrate/inside.h"
+
+#include <string.h>
+
+enum { DEFAULT_MAX_JUMPS = 1000000 };
+
+poise_run_options poise_shipped(const poise_system *system, bool float32)
+{
+    return (poise_run_options){.method = system->method, .arithmetic = float32 ? POISE_FLOAT32 : 0};
+}
+
+poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options options)
+{
+    const poise_model *model = s->model;
+    poise_run *run = POISE_NEW(pool, poise_run, 1);
+    options.tolerance = options.tolerance > 0 ? options.tolerance : 1e-10;
+    options.max_jumps = options.max_jumps > 0 ? options.max_jumps : DEFAULT_MAX_JUMPS;
+    *run = (poise_run){s, options, .x = poise_vector(pool, s->width), .x0 = poise_vector(pool, s->width),
+                       .peak = poise_vector(pool, s->n), .regime = poise_regime_new(pool, s),
+                       .memory = POISE_NEW(pool, poise_jump_memory, model->jump_count),
+                       .bodies = POISE_NEW(pool, poise_tape *, model->jump_count),
+                       .watched = poise_vector(pool, 2 * s->switch_count + model->jump_count)};
+    for (int j = 0; j < model->jump_count; j++)
+        run->bodies[j] = poise_system_tape(pool, s, model->jumps[j].body.next, s->width);
+    (options.method ? poise_frames_new : poise_accurate_new)(pool, run);
+    poise_run_restart(run, 0, s->start);
+    return run;
+}
+
+/// A timer and a frame that agree this closely, relative to their size, fall together.
+static double with_leeway(const poise_run *run, double t)
+{
+    return t + (run->frames ? 1e-6 * run->system->dt : 0) + 4 * DBL_EPSILON * fabs(t);
+}
+
+void poise_run_restart(poise_run *run, double t, const double *x)
+{
+    const poise_system *s = run->system;
+    poise_copy(run->x, x, s->width);
+    run->t = run->t0 = t;
+    run->jumps = run->steps = run->chain = run->next_in_chain = 0;
+    run->zeno = NAN;
+    for (int j = 0; j < s->model->jump_count; j++) {
+        double time = s->jump_times[j];
+        int kind = s->model->jumps[j].kind;
+        double past = kind == POISE_EVERY ? floor(with_leeway(run, t) / time) : kind == POISE_AT && t > 0 && time <= t;
+        run->memory[j] = (poise_jump_memory){.armed = true, .count = past, .last_time = NAN};
+    }
+    for (int i = 0; i < s->n; i++)
+        run->peak[i] = fabs(x[i]);
+    (run->frames ? poise_frames_restart : poise_accurate_restart)(run, NULL);
+    poise_copy(run->x0, run->x, s->width);
+}
+
+void poise_run_follow(poise_run *run, const poise_run *other, const double *x)
+{
+    const poise_system *s = run->system;
+    poise_copy(run->x, other->x, s->width);
+    if (x)
+        poise_copy(run->x, x, s->n);
+    poise_copy(run->peak, other->peak, s->n);
+    memmove(run->memory, other->memory, s->model->jump_count * sizeof *run->memory);
+    run->t = run->t0 = other->t;
+    run->jumps = other->jumps;
+    run->zeno = other->zeno;
+    run->chain = other->chain;
+    run->next_in_chain = other->next_in_chain;
+    (run->frames ? poise_frames_restart : poise_accurate_restart)(run, other);
+}
+
+static double timer_of(const poise_run *run, int j)
+{
+    double time = run->system->jump_times[j], count = run->memory[j].count;
+    int kind = run->system->model->jumps[j].kind;
+    return kind == POISE_EVERY ? (count + 1) * time : kind == POISE_AT && count == 0 ? time : INFINITY;
+}
+
+double poise_run_next_timer(const poise_run *run)
+{
+    double next = INFINITY;
+    for (int j = 0; j < run->system->model->jump_count; j++)
+        next = fmin(next, timer_of(run, j));
+    return next;
+}
+
+static void fire(poise_run *run, int j)
+{
+    poise_system *s = run->system;
+    const poise_jump *jump = &s->model->jumps[j];
+    poise_error error = {POISE_UNFINISHED, jump->where, "", ""};
+    bool endless = jump->kind == POISE_WHEN && ++run->chain > POISE_MAX_CHAIN + s->model->jump_count;
+    if (endless || run->jumps >= run->options.max_jumps) {
+        POISE_SCRATCH(scratch);
+        strncat(error.message,
+                endless ? poise_format(scratch, "jumps trigger one another without end: over %d at one instant", POISE_MAX_CHAIN)
+                        : poise_format(scratch, "the run has made its %lld jumps (--max-jumps raises the limit)", (long long)run->jumps),
+                sizeof error.message - 1);
+        poise_fail_at(s, &error, run->t, run->x);
+    }
+    poise_copy(run->x0, run->x, s->width);
+    run->t0 = run->t;
+    const double *input = poise_load(s, run->t, run->x0, NULL);
+    poise_tape_emulate(run->bodies[j], run->options.arithmetic, input, run->x);
+    if (!poise_all_finite(run->x, s->width)) {
+        poise_tape_run(run->bodies[j], input, run->x);
+        if (!poise_tape_blame(run->bodies[j], &error))
+            error = (poise_error){POISE_NOT_FINITE, jump->where, "this jump overflows a float", ""};
+        poise_copy(run->x, run->x0, s->width);
+        poise_fail_at(s, &error, run->t, run->x);
+    }
+    poise_clamp(s, run->x);
+    run->work += run->bodies[j]->length + 100;
+    run->memory[j].armed = false;
+    run->memory[j].count++;
+    run->jumps++;
+    run->jump = j;
+    run->next_in_chain = j + 1;
+}
+
+bool poise_fire_due_jump(poise_run *run)
+{
+    const poise_model *model = run->system->model;
+    const double *condition = run->watched + 2 * (size_t)run->system->switch_count;
+    for (int j = 0; j < model->jump_count; j++)
+        run->memory[j].armed |= condition[j] <= 0;
+    for (int k = 0; k < model->jump_count && !poise_run_stopped(run); k++) {
+        int j = (run->next_in_chain + k) % model->jump_count;
+        const poise_jump_memory *memory = &run->memory[j];
+        if (model->jumps[j].kind == POISE_WHEN ? memory->armed && !memory->held && condition[j] >= 1
+                                               : timer_of(run, j) <= with_leeway(run, run->t)) {
+            fire(run, j);
+            return true;
+        }
+    }
+    run->next_in_chain = 0;
+    return false;
+}
+
+poise_piece poise_run_next(poise_run *run, double until)
+{
+    if (poise_run_stopped(run))
+        return POISE_RUN_ENDED;
+    poise_piece piece = (run->frames ? poise_frames_next : poise_accurate_next)(run, until);
+    for (int i = 0; i < run->system->n; i++)
+        run->peak[i] = poise_larger(run->peak[i], fabs(run->x[i]));
+    run->steps += piece == POISE_RUN_MOVED;
+    return piece;
+}
+
+void poise_run_to(poise_run *run, double until)
+{
+    const double most = run->work + POISE_MAX_LEG_WORK;
+    while (poise_run_next(run, until))
+        if (run->work > most)
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "the run needs too many steps to pass t = %s", POISE_NUM(run->t));
+}
+
+void poise_run_sample(poise_run *run, double t, double *x, double *rate)
+{
+    const poise_system *s = run->system;
+    double length = run->t - run->t0;
+    if (run->accurate) {
+        poise_accurate_sample(run, t >= run->t ? run->accurate->taken : t - run->t0, x, rate);
+        return;
+    }
+    for (int i = 0; i < s->width; i++) {
+        double slope = length > 0 ? (run->x[i] - run->x0[i]) / length : 0;
+        if (x)
+            x[i] = t >= run->t ? run->x[i] : run->x0[i] + (t - run->t0) * slope;
+        if (rate && i < s->n)
+            rate[i] = slope;
+    }
+}
+
+bool poise_run_holds(const poise_run *run, int state)
+{
+    return run->accurate && run->accurate->held_by[state];
+}

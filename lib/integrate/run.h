@@ -1,0 +1,75 @@
+/// A run of a system, accurate or frame by frame, handed out one piece at a time.
+#ifndef POISE_INTEGRATE_RUN_H
+#define POISE_INTEGRATE_RUN_H
+
+#include "model/regime.h"
+
+typedef enum poise_piece {
+    POISE_RUN_ENDED,  ///< It has reached the time asked for, or a `stop` ran.
+    POISE_RUN_MOVED,  ///< One step or frame, from `t0` to `t`.
+    POISE_RUN_JUMPED, ///< Jump number `jump` ran.
+} poise_piece;
+
+typedef struct poise_run_options {
+    poise_method method; ///< POISE_NO_METHOD solves accurately; a map's frames are then blurred
+                         ///< into rates. Otherwise frames last the system's `dt`.
+    unsigned arithmetic;
+    double tolerance; ///< Relative error of an accurate step; 0 means 1e-10.
+    int64_t max_jumps;
+} poise_run_options;
+
+/// What a run remembers of one jump of the model.
+typedef struct poise_jump_memory {
+    bool armed;       ///< Its condition has been false since it last ran.
+    bool held;        ///< Its firings piled up, and its states are at rest against the condition.
+    double count;     ///< Firings so far, or the multiple of `every` that is past.
+    double last_time, interval, ratio, longest;
+    int64_t resolved; ///< The run's count of that name when it last ran.
+} poise_jump_memory;
+
+typedef struct poise_run {
+    poise_system *system;
+    poise_run_options options;
+    double t, t0;
+    double *x, *x0; ///< After the last piece, and before it.
+    int jump;
+    int64_t jumps, steps;
+    double work; ///< Operations spent, as a measure of effort that does not depend on the machine.
+    double zeno; ///< When jumps first piled up, or NaN.
+    double *peak; ///< The largest size that each state has had.
+    poise_regime regime;
+
+    // For the files of this folder.
+    poise_jump_memory *memory;
+    poise_tape **bodies;
+    double *watched; ///< As `poise_watch` gives.
+    int chain, next_in_chain;
+    struct poise_accurate *accurate;
+    struct poise_frames *frames;
+} poise_run;
+
+/// Starts at the system's start values.
+poise_run *poise_run_new(poise_pool *pool, poise_system *system, poise_run_options options);
+void poise_run_restart(poise_run *run, double t, const double *x);
+/// Makes `run` go on from where `other`, a run of the same sort, is; but from `x`, if given.
+void poise_run_follow(poise_run *run, const poise_run *other, const double *x);
+/// Fails with POISE_NOT_FINITE or POISE_UNFINISHED when the run cannot go on.
+poise_piece poise_run_next(poise_run *run, double until);
+void poise_run_to(poise_run *run, double until);
+
+static inline bool poise_run_stopped(const poise_run *run)
+{
+    return run->x[run->system->width - 1] != 0;
+}
+
+/// The state at a time within the last step, as accurate as the step, and its rate. A frame is
+/// taken as a straight line. Either output may be NULL.
+void poise_run_sample(poise_run *run, double t, double *x, double *rate);
+/// The next time at which an `at` or `every` runs, or infinity.
+double poise_run_next_timer(const poise_run *run);
+/// Whether a pile-up of jumps holds that state still.
+bool poise_run_holds(const poise_run *run, int state);
+/// How the shipped loop of a system runs.
+poise_run_options poise_shipped(const poise_system *system, bool float32);
+
+#endif

@@ -1,0 +1,196 @@
+// Statements inside braces. A block is walked twice: run on nodes, which gives the state vector
+// after it, and listed line by line, which is what an export prints.
+#include "lang/compiler.h"
+
+#include <string.h>
+
+static void run_all(poise_compiler *c, const poise_statement *first);
+
+static void list(poise_compiler *c, poise_line line)
+{
+    if (c->listing)
+        POISE_PUSH(c->pool, c->listing->lines, c->listing->line_count, line);
+}
+
+static bool is_assigned(poise_compiler *c, const poise_statement *s, const char *name)
+{
+    for (; s; s = s->next) {
+        poise_spend(c, 1, s->where);
+        if ((s->kind == POISE_STMT_ASSIGN && strcmp(s->target.name, name) == 0) ||
+            is_assigned(c, s->body, name) || is_assigned(c, s->otherwise, name))
+            return true;
+    }
+    return false;
+}
+
+static void run_let(poise_compiler *c, const poise_statement *s)
+{
+    for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+        int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+        const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
+        // A constant that stays one may be an index, so a listing folds it too.
+        if (c->listing && (!poise_is_constant(c->graph, value) || is_assigned(c, s->next, s->target.name))) {
+            int input = --c->listed_inputs;
+            list(c, (poise_line){POISE_LINE_LET, input, value, poise_format(c->pool, "%s", name)});
+            value = poise_input(c->graph, input);
+        }
+        poise_locals_pop_to(c, e.local_count);
+        poise_local_push(c, name, value);
+        c->locals[e.local_count++].assignable = true;
+    }
+}
+
+static int *place_of(poise_compiler *c, const poise_reference *target)
+{
+    poise_local *local = poise_local_find(c, poise_element_name(c, target, target->primes));
+    if (local && !local->assignable)
+        POISE_REJECT(target->where, "'%s' is a loop index, which cannot be assigned", local->name);
+    if (local)
+        return &local->node;
+    const poise_symbol *symbol = poise_symbol_resolve(c, target, target->primes);
+    if (symbol->kind != POISE_STMT_STATE && symbol->kind != POISE_STMT_VAR)
+        POISE_REJECT(target->where, "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
+                     symbol->name, poise_statement_keyword(symbol->kind));
+    return &c->cells[symbol->input];
+}
+
+static void store(poise_compiler *c, int *place, int value)
+{
+    if (c->listing) {
+        list(c, (poise_line){POISE_LINE_SET, c->graph->nodes[*place].input, value, NULL});
+    } else {
+        *place = value;
+        c->version++;
+    }
+}
+
+static void run_assignment(poise_compiler *c, const poise_statement *s)
+{
+    for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+        int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+        int *place = place_of(c, &s->target);
+        c->graph->where = s->where;
+        store(c, place, s->operation ? poise_apply_operator(c, s->operation, *place, value) : value);
+    }
+}
+
+/// The cells, then the locals.
+static int *place_at(poise_compiler *c, int index)
+{
+    int width = poise_width(c->model);
+    return index < width ? &c->cells[index] : &c->locals[index - width].node;
+}
+
+/// Runs both branches from the same values, and chooses between what they leave.
+static void run_both(poise_compiler *c, const poise_statement *s, int condition)
+{
+    POISE_SCRATCH(scratch);
+    int count = poise_width(c->model) + c->local_count;
+    int *other = POISE_NEW(scratch, int, count);
+    poise_spend(c, count / 16, s->where);
+    for (int i = 0; i < count; i++)
+        other[i] = *place_at(c, i);
+    run_all(c, s->body);
+    for (int i = 0; i < count; i++) {
+        int taken = *place_at(c, i);
+        *place_at(c, i) = other[i];
+        other[i] = taken;
+    }
+    c->version++;
+    run_all(c, s->otherwise);
+    c->graph->where = s->where;
+    for (int i = 0; i < count; i++)
+        *place_at(c, i) = POISE_CHOOSE(c->graph, condition, other[i], *place_at(c, i));
+    c->version++;
+}
+
+static void run_if(poise_compiler *c, const poise_statement *s)
+{
+    int condition = poise_lower_condition(c, s->value);
+    if (poise_is_constant(c->graph, condition)) {
+        run_all(c, c->graph->nodes[condition].value != 0 ? s->body : s->otherwise);
+    } else if (c->listing) {
+        list(c, (poise_line){.kind = POISE_LINE_IF, .value = condition});
+        run_all(c, s->body);
+        if (s->otherwise)
+            list(c, (poise_line){.kind = POISE_LINE_ELSE});
+        run_all(c, s->otherwise);
+        list(c, (poise_line){.kind = POISE_LINE_END});
+    } else {
+        run_both(c, s, condition);
+    }
+}
+
+static void run_repeat(poise_compiler *c, const poise_statement *s)
+{
+    if (s->target.subscripts->name) {
+        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
+            run_all(c, s->body);
+        return;
+    }
+    int count = poise_lower_whole_number(c, s->target.subscripts->from);
+    if (count < 0)
+        POISE_REJECT(s->where, "cannot repeat %d times", count);
+    list(c, (poise_line){.kind = POISE_LINE_REPEAT, .target = count});
+    for (int i = 0; i < (c->listing ? 1 : count); i++) {
+        poise_spend(c, 1, s->where);
+        run_all(c, s->body);
+    }
+    list(c, (poise_line){.kind = POISE_LINE_END});
+}
+
+static void run_all(poise_compiler *c, const poise_statement *first)
+{
+    int locals = c->local_count;
+    for (const poise_statement *s = first; s; s = s->next) {
+        switch (s->kind) {
+        case POISE_STMT_LET: run_let(c, s); break;
+        case POISE_STMT_IF: run_if(c, s); break;
+        case POISE_STMT_REPEAT: run_repeat(c, s); break;
+        case POISE_STMT_STOP: store(c, &c->cells[poise_stop_input(c->model)], POISE_ONE); break;
+        default: run_assignment(c, s);
+        }
+    }
+    poise_locals_pop_to(c, locals);
+}
+
+typedef struct listing_work {
+    poise_compiler *c;
+    const poise_statement *body;
+} listing_work;
+
+static void write_listing(void *context)
+{
+    listing_work *work = context;
+    run_all(work->c, work->body);
+}
+
+poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body)
+{
+    int width = poise_width(c->model), *before = c->cells;
+    poise_spend(c, width / 16, body ? body->where : POISE_NOWHERE);
+    poise_block_code code = {.next = POISE_CLONE(c->pool, before, width)};
+    c->cells = code.next;
+    run_all(c, body);
+    c->cells = before;
+    c->version++;
+
+    // An index that counts up in a local is constant only when the block is run. Such a block is
+    // listed as one assignment of everything.
+    c->listing = &code;
+    poise_error error;
+    int depth = c->depth;
+    if (poise_job(write_listing, &(listing_work){c, body}, &error) != POISE_OK) {
+        if (error.status != POISE_BAD_INPUT || c->pending_count)
+            poise_fail_with(&error);
+        c->depth = depth;
+        poise_locals_pop_to(c, 0);
+        code.line_count = 0;
+        for (int i = 0; i < width; i++)
+            list(c, (poise_line){POISE_LINE_LET, c->listed_inputs - 1 - i, code.next[i], "next"});
+        for (int i = 0; i < width; i++)
+            store(c, &c->cells[i], poise_input(c->graph, --c->listed_inputs));
+    }
+    c->listing = NULL;
+    return code;
+}

@@ -1,0 +1,232 @@
+// Operators, built-in functions, built-in names and measures.
+#include "lang/compiler.h"
+
+#include <string.h>
+
+#define OP(op, a, b) POISE_BINARY(g, op, a, b)
+
+typedef struct builtin {
+    const char *name;
+    int arg_count;
+    poise_op op;
+    int (*build)(poise_graph *g, const int *x); ///< For those that are not one operation.
+} builtin;
+
+static bool is_truth(const poise_graph *g, int node)
+{
+    poise_op op = g->nodes[node].op;
+    return node <= POISE_ONE || (op >= POISE_OP_LT && op <= POISE_OP_NOT);
+}
+
+int poise_as_truth(poise_graph *g, int node)
+{
+    return is_truth(g, node) ? node : POISE_UNARY(g, NOT, OP(EQ, node, POISE_ZERO));
+}
+
+static int greater(poise_graph *g, const int *x)
+{
+    return OP(LT, x[1], x[0]);
+}
+
+static int at_least(poise_graph *g, const int *x)
+{
+    return OP(LE, x[1], x[0]);
+}
+
+static int differs(poise_graph *g, const int *x)
+{
+    return POISE_UNARY(g, NOT, OP(EQ, x[0], x[1]));
+}
+
+static int negation(poise_graph *g, const int *x)
+{
+    return POISE_UNARY(g, NOT, poise_as_truth(g, x[0]));
+}
+
+/// Small whole powers are products, which every platform rounds alike.
+static int power(poise_graph *g, const int *x)
+{
+    double exponent = poise_is_constant(g, x[1]) ? g->nodes[x[1]].value : NAN;
+    if (exponent == 0.5)
+        return POISE_UNARY(g, SQRT, x[0]);
+    if (!(fabs(exponent) <= 4 && exponent == floor(exponent)))
+        return OP(POW, x[0], x[1]);
+    int count = (int)fabs(exponent), product = count % 2 ? x[0] : POISE_ONE;
+    if (count >= 2) {
+        int square = POISE_UNARY(g, SQUARE, x[0]);
+        product = count == 4 ? POISE_UNARY(g, SQUARE, square) : OP(MUL, square, product);
+    }
+    return exponent < 0 ? OP(DIV, POISE_ONE, product) : product;
+}
+
+static int clamp(poise_graph *g, const int *x)
+{
+    return OP(MIN, OP(MAX, x[0], x[1]), x[2]);
+}
+
+static int sign(poise_graph *g, const int *x)
+{
+    int positive = OP(LT, POISE_ZERO, x[0]);
+    return OP(SUB, positive, OP(LT, x[0], POISE_ZERO));
+}
+
+static int ceiling(poise_graph *g, const int *x)
+{
+    return OP(SUB, POISE_ZERO, POISE_UNARY(g, FLOOR, POISE_UNARY(g, NEG, x[0])));
+}
+
+static int modulo(poise_graph *g, const int *x)
+{
+    return OP(SUB, x[0], OP(MUL, x[1], POISE_UNARY(g, FLOOR, OP(DIV, x[0], x[1]))));
+}
+
+static int lerp(poise_graph *g, const int *x)
+{
+    return OP(ADD, x[0], OP(MUL, OP(SUB, x[1], x[0]), x[2]));
+}
+
+static int smoothstep(poise_graph *g, const int *x)
+{
+    int offset = OP(SUB, x[2], x[0]);
+    int s = clamp(g, (int[]){OP(DIV, offset, OP(SUB, x[1], x[0])), POISE_ZERO, POISE_ONE});
+    int square = POISE_UNARY(g, SQUARE, s), twice = OP(MUL, poise_constant(g, 2), s);
+    return OP(MUL, square, OP(SUB, poise_constant(g, 3), twice));
+}
+
+static const builtin functions[] = {
+    {"+", 2, POISE_OP_ADD, NULL},       {"-", 2, POISE_OP_SUB, NULL},
+    {"*", 2, POISE_OP_MUL, NULL},       {"/", 2, POISE_OP_DIV, NULL},
+    {"-", 1, POISE_OP_NEG, NULL},       {"^", 2, 0, power},
+    {"<", 2, POISE_OP_LT, NULL},        {"<=", 2, POISE_OP_LE, NULL},
+    {">", 2, 0, greater},               {">=", 2, 0, at_least},
+    {"==", 2, POISE_OP_EQ, NULL},       {"!=", 2, 0, differs},
+    {"!", 1, 0, negation},              {"&&", 2, POISE_OP_AND, NULL},
+    {"||", 2, POISE_OP_OR, NULL},       {"if", 3, POISE_OP_IF, NULL},
+    {"min", 2, POISE_OP_MIN, NULL},     {"max", 2, POISE_OP_MAX, NULL},
+    {"clamp", 3, 0, clamp},             {"abs", 1, POISE_OP_ABS, NULL},
+    {"sign", 1, 0, sign},               {"floor", 1, POISE_OP_FLOOR, NULL},
+    {"ceil", 1, 0, ceiling},            {"round", 1, POISE_OP_ROUND, NULL},
+    {"mod", 2, 0, modulo},              {"sqrt", 1, POISE_OP_SQRT, NULL},
+    {"exp", 1, POISE_OP_EXP, NULL},     {"log", 1, POISE_OP_LOG, NULL},
+    {"log2", 1, POISE_OP_LOG2, NULL},   {"log10", 1, POISE_OP_LOG10, NULL},
+    {"pow", 2, 0, power},               {"sin", 1, POISE_OP_SIN, NULL},
+    {"cos", 1, POISE_OP_COS, NULL},     {"tan", 1, POISE_OP_TAN, NULL},
+    {"asin", 1, POISE_OP_ASIN, NULL},   {"acos", 1, POISE_OP_ACOS, NULL},
+    {"atan", 1, POISE_OP_ATAN, NULL},   {"atan2", 2, POISE_OP_ATAN2, NULL},
+    {"sinh", 1, POISE_OP_SINH, NULL},   {"cosh", 1, POISE_OP_COSH, NULL},
+    {"tanh", 1, POISE_OP_TANH, NULL},   {"hypot", 2, POISE_OP_HYPOT, NULL},
+    {"lerp", 3, 0, lerp},               {"smoothstep", 3, 0, smoothstep},
+    {"ln", 1, POISE_OP_LOG, NULL},
+};
+
+/// In the order of poise_measure_kind.
+static const char *const measures[] = {"settles", "cycles", "bounded", "period", "step_limit",
+                                       "final",   "lowest", "highest", "mean",   "settling"};
+
+static const struct {
+    const char *name;
+    double value;
+} constants[] = {{"pi", M_PI}, {"π", M_PI}, {"inf", INFINITY}, {"true", 1}, {"false", 0}};
+
+void poise_offer_builtins(poise_guess *guess, bool callable)
+{
+    for (int i = 0; callable && i < POISE_COUNT(functions); i++)
+        poise_guess_offer(guess, functions[i].name);
+    for (int i = 0; i < POISE_COUNT(measures); i++)
+        if (callable == (i >= POISE_MEASURE_FINAL))
+            poise_guess_offer(guess, measures[i]);
+    if (!callable)
+        poise_guess_offer(guess, "pi");
+}
+
+/// The one of that name with that many arguments, or else any of that name, or NULL.
+static const builtin *find_function(const char *name, int arg_count)
+{
+    const builtin *named = NULL;
+    for (const builtin *f = functions; f < functions + POISE_COUNT(functions); f++) {
+        if (*f->name == *name && strcmp(f->name, name) == 0) {
+            named = f;
+            if (f->arg_count == arg_count)
+                break;
+        }
+    }
+    return named;
+}
+
+int poise_apply_operator(poise_compiler *c, const char *name, int a, int b)
+{
+    return poise_node_make(c->graph, find_function(name, 2)->op, a, b, 0);
+}
+
+/// What a constant condition rules out is not even looked at, so it may index out of range.
+static int lower_conditional(poise_compiler *c, poise_op op, const poise_expr *e)
+{
+    int x[3] = {poise_lower_condition(c, e->args[0])};
+    bool first_needed = x[0] != (op == POISE_OP_OR ? POISE_ONE : POISE_ZERO);
+    if (first_needed)
+        x[1] = (op == POISE_OP_IF ? poise_lower : poise_lower_condition)(c, e->args[1]);
+    if (op == POISE_OP_IF && x[0] != POISE_ONE)
+        x[2] = poise_lower(c, e->args[2]);
+    c->graph->where = e->ref.where;
+    return poise_node_make(c->graph, op, x[0], x[1], x[2]);
+}
+
+static int lower_function(poise_compiler *c, const builtin *f, const poise_expr *e)
+{
+    bool folds = f->op == POISE_OP_MIN || f->op == POISE_OP_MAX || f->op == POISE_OP_HYPOT;
+    if (e->arg_count < f->arg_count || (e->arg_count > f->arg_count && !folds))
+        POISE_REJECT(e->ref.where, "%s takes %d value%s%s, not %d", f->name, f->arg_count,
+                     f->arg_count == 1 ? "" : "s", folds ? " or more" : "", e->arg_count);
+    if (f->op == POISE_OP_IF || f->op == POISE_OP_AND || f->op == POISE_OP_OR)
+        return lower_conditional(c, f->op, e);
+    int x[3] = {0}, next = 0;
+    for (int held = 0;; held = 1) {
+        for (int i = held; i < f->arg_count; i++)
+            x[i] = poise_lower(c, e->args[next++]);
+        c->graph->where = e->ref.where;
+        x[0] = f->build ? f->build(c->graph, x) : poise_node_make(c->graph, f->op, x[0], x[1], 0);
+        if (next == e->arg_count)
+            return x[0];
+    }
+}
+
+static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise_expr *e)
+{
+    poise_model *model = c->model;
+    bool has_subject = kind >= POISE_MEASURE_FINAL;
+    if (e->arg_count != has_subject)
+        POISE_REJECT(e->ref.where, has_subject ? "%s takes one value, as in %s(x)"
+                                               : "%s takes no value; write just '%s'",
+                     measures[kind], measures[kind]);
+    int subject = has_subject ? poise_lower(c, e->args[0]) : POISE_ZERO, index = 0;
+    poise_spend(c, model->measure_count / 8, e->ref.where);
+    while (index < model->measure_count &&
+           (model->measures[index].kind != kind || model->measures[index].subject != subject))
+        index++;
+    if (index == model->measure_count)
+        POISE_PUSH(c->pool, model->measures, model->measure_count,
+                   (poise_measure){kind, subject, poise_expr_text(c, e)});
+    c->graph->where = e->ref.where;
+    return poise_input(c->graph, poise_measure_input(model, index));
+}
+
+int poise_lower_builtin(poise_compiler *c, const poise_expr *e)
+{
+    const char *name = e->ref.name;
+    const builtin *function = find_function(name, e->arg_count);
+    if (function && e->kind == POISE_EXPR_CALL)
+        return lower_function(c, function, e);
+    for (int kind = 0; kind < POISE_COUNT(measures); kind++)
+        if (strcmp(name, measures[kind]) == 0 && (e->kind == POISE_EXPR_CALL || kind < POISE_MEASURE_FINAL))
+            return lower_measure(c, kind, e);
+    if (e->kind == POISE_EXPR_CALL)
+        return POISE_NO_NODE;
+    for (int i = 0; i < POISE_COUNT(constants); i++)
+        if (strcmp(name, constants[i].name) == 0)
+            return poise_constant(c->graph, constants[i].value);
+    if (strcmp(name, "t") == 0)
+        return c->at_start ? POISE_ZERO : poise_input(c->graph, poise_time_input(c->model));
+    if (strcmp(name, "dt") == 0)
+        return poise_input(c->graph, poise_step_input(c->model));
+    return POISE_NO_NODE;
+}

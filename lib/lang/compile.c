@@ -1,0 +1,368 @@
+// A model from its statements.
+#include "base/unicode.h"
+#include "lang/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const poise_statement *only_statement(const poise_compiler *c, poise_statement_kind kind)
+{
+    const poise_statement *found = NULL;
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind == kind && found)
+            POISE_REJECT(s->where, "a model has one '%s'; there is another on line %d",
+                         poise_statement_keyword(kind), found->where.line);
+        found = s->kind == kind ? s : found;
+    }
+    return found;
+}
+
+static poise_symbol *velocity_of(poise_compiler *c, const poise_symbol *position)
+{
+    poise_text_clear(c->name);
+    poise_putf(c->name, "%s'", position->name);
+    return poise_symbol_find(c, c->name->data);
+}
+
+static poise_symbol *rate_target(poise_compiler *c, const poise_statement *s)
+{
+    poise_symbol *symbol = poise_symbol_resolve(c, &s->target, 0);
+    if (symbol->kind != POISE_STMT_STATE)
+        POISE_REJECT(s->target.where, "'%s' is a %s; only a state has a rate", symbol->name,
+                     poise_statement_keyword(symbol->kind));
+    return symbol;
+}
+
+static void declare_velocities(poise_compiler *c)
+{
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind != POISE_STMT_ASSIGN || s->target.primes != 2)
+            continue;
+        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
+            if (!velocity_of(c, rate_target(c, s)))
+                poise_symbol_add(c, c->name->data, (poise_symbol){.kind = POISE_STMT_STATE, .total = 1});
+    }
+}
+
+static int in_file_order(const void *a, const void *b)
+{
+    const poise_symbol *x = *(poise_symbol *const *)a, *y = *(poise_symbol *const *)b;
+    poise_span p = x->statement->where, q = y->statement->where;
+    return p.line != q.line ? p.line - q.line : p.column != q.column ? p.column - q.column : x->ordinal - y->ordinal;
+}
+
+/// Gives each symbol of that kind its input. A velocity that is not declared follows its position.
+static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
+{
+    poise_symbol **found = POISE_NEW(c->scratch, poise_symbol *, c->symbol_count);
+    int count = 0, input = first_input;
+    for (int i = 0; i < c->symbol_count; i++)
+        if (c->symbols[i]->kind == kind && c->symbols[i]->statement && !c->symbols[i]->is_array)
+            found[count++] = c->symbols[i];
+    qsort(found, count, sizeof(poise_symbol *), in_file_order);
+    for (int i = 0; i < count; i++) {
+        found[i]->input = input++;
+        poise_symbol *velocity = velocity_of(c, found[i]);
+        if (velocity && !velocity->statement)
+            velocity->input = input++;
+    }
+    return input - first_input;
+}
+
+static void lay_out_inputs(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    model->state_count = number(c, POISE_STMT_STATE, 0);
+    model->var_count = number(c, POISE_STMT_VAR, model->state_count);
+    model->param_count = number(c, POISE_STMT_PARAM, poise_param_input(model, 0));
+    model->states = POISE_NEW(c->pool, poise_variable, poise_stop_input(model));
+    model->params = POISE_NEW(c->pool, poise_variable, model->param_count);
+    model->param_order = POISE_NEW(c->pool, int, model->param_count);
+    c->cells = POISE_NEW(c->scratch, int, poise_width(model));
+    for (int i = 0; i < poise_width(model); i++)
+        c->cells[i] = poise_input(c->graph, i);
+}
+
+static void check_settings(poise_compiler *c)
+{
+    for (int i = 0; i < c->options->setting_count; i++) {
+        const char *name = c->options->settings[i].name;
+        const poise_symbol *symbol = poise_symbol_find(c, name);
+        if (symbol && symbol->kind >= POISE_STMT_LET)
+            POISE_REFUSE("cannot set '%s': it is a %s; make it a param", name,
+                         poise_statement_keyword(symbol->kind));
+        if (symbol)
+            continue;
+        poise_guess guess = {.typed = name};
+        for (int k = 0; k < c->symbol_count; k++)
+            if (c->symbols[k]->kind < POISE_STMT_LET)
+                poise_guess_offer(&guess, c->symbols[k]->name);
+        POISE_REFUSE("cannot set '%s': the model has no such param, const or state%s", name,
+                     strcmp(name, "dt") == 0 ? "; the step is set with --dt"
+                                             : poise_guess_hint(c->scratch, &guess));
+    }
+}
+
+static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_variable *variable)
+{
+    const poise_statement *s = symbol->statement;
+    bool ranged = s && s->low;
+    *variable = (poise_variable){.shipped = {.name = symbol->name, .clamped = s && s->clamped},
+                                 .value = poise_symbol_define(c, symbol),
+                                 .velocity = -1,
+                                 .where = s ? s->target.where : POISE_NOWHERE};
+    variable->low = ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
+    variable->high = ranged ? poise_lower_for(c, symbol, s->high) : poise_constant(c->graph, INFINITY);
+}
+
+/// Everything is defined, used or not, so that no mistake lies in wait.
+static void define_all(poise_compiler *c, poise_statement_kind kind)
+{
+    poise_model *model = c->model;
+    for (int i = 0; i < c->symbol_count; i++) {
+        poise_symbol *symbol = c->symbols[i];
+        if (symbol->kind != kind || symbol->is_array)
+            continue;
+        poise_label label = {poise_symbol_define(c, symbol), symbol->name,
+ symbol->statement ? symbol->statement->target.where : POISE_NOWHERE};
+        if (kind == POISE_STMT_LET)
+            POISE_PUSH(c->pool, model->lets, model->let_count, label);
+        else if (kind == POISE_STMT_CONST)
+            POISE_PUSH(c->pool, model->consts, model->const_count, label);
+        else if (kind == POISE_STMT_PARAM)
+            define_variable(c, symbol, &model->params[symbol->input - poise_param_input(model, 0)]);
+        else
+            define_variable(c, symbol, &model->states[symbol->input]);
+    }
+}
+
+static void set_rate(poise_compiler *c, const poise_statement *s, int state, int rate, int *lines)
+{
+    if (lines[state])
+        POISE_REJECT(s->target.where, "'%s' already has a rate, on line %d",
+                     poise_state_name(c->model, state), lines[state]);
+    lines[state] = s->where.line;
+    c->model->rates[state] = rate;
+}
+
+static bool changed_by_jumps(const poise_compiler *c, int state)
+{
+    for (int i = 0; i < c->model->jump_count; i++)
+        if (c->model->jumps[i].body.next[state] != c->cells[state])
+            return true;
+    return false;
+}
+
+static void compile_rates(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    int *lines = POISE_NEW(c->scratch, int, model->state_count);
+    model->rates = POISE_NEW(c->pool, int, model->state_count);
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind != POISE_STMT_ASSIGN)
+            continue;
+        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+            const poise_symbol *state = rate_target(c, s);
+            int rate = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+            if (s->target.primes == 2) {
+                set_rate(c, s, state->input, c->cells[velocity_of(c, state)->input], lines);
+                state = velocity_of(c, state);
+            }
+            set_rate(c, s, state->input, rate, lines);
+        }
+    }
+    for (int i = 0; i < model->state_count; i++) {
+        const char *name = poise_state_name(model, i);
+        if (!lines[i] && !changed_by_jumps(c, i))
+            POISE_REJECT(model->states[i].where,
+                         "the state '%s' has no rate; add a line %s' = ..., or make it a param",
+                         name, name);
+        const poise_node *rate = &c->graph->nodes[model->rates[i]];
+        if (rate->op == POISE_OP_INPUT && rate->input < model->state_count && rate->input != i)
+            model->states[i].velocity = rate->input;
+    }
+}
+
+static void compile_motion(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    const poise_statement *update = only_statement(c, POISE_STMT_UPDATE);
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind == POISE_STMT_ASSIGN && update)
+            POISE_REJECT(s->where, "a model has rates or an 'update' block (line %d), not both",
+                         update->where.line);
+        if (s->kind < POISE_STMT_WHEN || s->kind > POISE_STMT_EVERY)
+            continue;
+        poise_jump jump = {.kind = s->kind - POISE_STMT_WHEN, .where = s->where};
+        jump.trigger = (jump.kind == POISE_WHEN ? poise_lower_condition : poise_lower)(c, s->value);
+        jump.text = poise_format(c->pool, "%s %s", poise_statement_keyword(s->kind),
+                                 poise_expr_text(c, s->value));
+        jump.body = poise_lower_block(c, s->body);
+        POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
+    }
+    model->is_map = update != NULL;
+    if (update)
+        model->frame = poise_lower_block(c, update->body);
+    else
+        compile_rates(c);
+}
+
+static void compile_step(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    const poise_load_options *options = c->options;
+    const poise_statement *s = only_statement(c, POISE_STMT_STEP);
+    model->step = s ? poise_lower(c, s->value) : model->is_map ? POISE_ONE : POISE_NO_NODE;
+    model->step_where = s && !options->method ? s->where : POISE_NOWHERE;
+    if (s && s->target.name)
+        model->method = poise_method_named(s->target.name, s->target.where);
+    if (options->dt > 0)
+        model->step = poise_constant(c->graph, options->dt);
+    if (options->method)
+        model->method = options->method;
+    if (model->method && model->is_map != (model->method == POISE_UPDATE))
+        POISE_REJECT(model->step_where, model->is_map
+                         ? "an 'update' block is its own method; give only the length of its step"
+                         : "the method 'update' needs an 'update' block");
+    if (s && !model->method && !model->is_map)
+        POISE_REJECT(s->where, "rates need a method as well as a step, as in 'step euler 1/60'");
+    if (model->method && model->step == POISE_NO_NODE)
+        POISE_REFUSE("the model has no 'step' line, so a method needs a step too: add --dt");
+    if (!model->method && model->step != POISE_NO_NODE)
+        model->method = model->is_map ? POISE_UPDATE : POISE_EULER;
+
+    s = only_statement(c, POISE_STMT_UNTIL);
+    model->until = s ? poise_lower(c, s->value) : POISE_NO_NODE;
+    model->until_where = s ? s->where : POISE_NOWHERE;
+    if (options->until > 0)
+        model->until = poise_constant(c->graph, options->until);
+}
+
+static void compile_goals(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind < POISE_STMT_REQUIRE || s->kind > POISE_STMT_MAXIMIZE)
+            continue;
+        poise_label goal = {poise_lower(c, s->value), poise_expr_text(c, s->value), s->where};
+        if (s->kind == POISE_STMT_REQUIRE) {
+            POISE_PUSH(c->pool, model->requirements, model->requirement_count, goal);
+            continue;
+        }
+        if (model->objective.text)
+            POISE_REJECT(s->where, "a model has one 'minimize' or 'maximize'; add the terms up");
+        model->objective = goal;
+        model->maximize = s->kind == POISE_STMT_MAXIMIZE;
+    }
+}
+
+static const char *words_of(poise_compiler *c, poise_statement_kind kind, const char *otherwise)
+{
+    const poise_statement *s = only_statement(c, kind);
+    return s && *s->target.name ? poise_format(c->pool, "%s", s->target.name) : otherwise;
+}
+
+static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *model)
+{
+    model->graph = poise_graph_new(pool);
+    return (poise_compiler){.pool = pool, .scratch = scratch, .model = model, .graph = model->graph,
+                            .settings = {.pool = scratch}, .symbol_names = {.pool = scratch},
+                            .local_names = {.pool = scratch}, .name = poise_text_new(scratch)};
+}
+
+typedef struct source {
+    const char *text;
+    size_t length;
+    const poise_load_options *options;
+    poise_model *model;
+    poise_pool *pool;
+} source;
+
+static void compile(void *context)
+{
+    const source *in = context;
+    POISE_SCRATCH(scratch);
+    poise_model *model = in->model;
+    poise_load_options options = poise_load_defaults();
+    poise_adopt_options(&options, in->options);
+    if (options.method && !poise_method_name(options.method))
+        POISE_REFUSE("there is no method number %d", (int)options.method);
+    poise_tokens tokens = poise_lex(scratch, model->source, true);
+    poise_compiler c = start(in->pool, scratch, model);
+    c.statements = poise_parse_statements(scratch, &tokens);
+    c.options = &options;
+    for (int i = 0; i < options.setting_count; i++)
+        poise_names_set(&c.settings, options.settings[i].name, i);
+    model->title = words_of(&c, POISE_STMT_TITLE, NULL);
+    model->time_unit = words_of(&c, POISE_STMT_TIME, "second");
+
+    poise_declare_all(&c);
+    declare_velocities(&c);
+    check_settings(&c);
+    lay_out_inputs(&c);
+    define_all(&c, POISE_STMT_CONST);
+    define_all(&c, POISE_STMT_PARAM);
+    c.at_start = true;
+    c.version++;
+    define_all(&c, POISE_STMT_STATE);
+    define_all(&c, POISE_STMT_VAR);
+    c.at_start = false;
+    c.version++;
+    define_all(&c, POISE_STMT_LET);
+    compile_motion(&c);
+    if (!model->state_count)
+        POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
+    compile_step(&c);
+    compile_goals(&c);
+    poise_check_uses(&c);
+    poise_model_settle(model);
+    poise_warn_of_slips(&c, &tokens);
+}
+
+static void make_model(poise_pool *pool, void *result, void *context)
+{
+    source *in = context;
+    if (in->length > POISE_MAX_FILE_BYTES)
+        POISE_REFUSE("the model is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
+    in->pool = pool;
+    in->model = result;
+    in->model->source = poise_decode(pool, in->text ? in->text : "", in->length);
+    poise_error error;
+    if (poise_job(compile, in, &error) != POISE_OK) {
+        poise_error_quote(&error, in->model->source);
+        poise_fail_with(&error);
+    }
+}
+
+poise_model *poise_model_parse(const char *text, size_t length, const poise_load_options *options,
+                               poise_error *error)
+{
+    source in = {.text = text, .length = length, .options = options};
+    return poise_produce(sizeof(poise_model), make_model, &in, error);
+}
+
+typedef struct number_text {
+    const char *text;
+    double value;
+} number_text;
+
+static void evaluate(void *context)
+{
+    number_text *number = context;
+    POISE_SCRATCH(scratch);
+    poise_model model = {0};
+    poise_compiler c = start(scratch, scratch, &model);
+    int node = poise_lower(&c, poise_parse_lone_expression(scratch, number->text));
+    number->value = c.graph->nodes[node].value;
+    if (!poise_is_constant(c.graph, node) || !isfinite(number->value))
+        POISE_REFUSE("'%s' is not a finite number", number->text);
+}
+
+bool poise_number_parse(const char *text, double *value, poise_error *error)
+{
+    number_text number = {text, 0};
+    bool read = poise_job(evaluate, &number, error) == POISE_OK;
+    if (read)
+        *value = number.value;
+    return read;
+}

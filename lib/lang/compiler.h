@@ -1,0 +1,116 @@
+/// From the syntax tree to a model's graph: names, expressions and blocks.
+#ifndef POISE_LANG_COMPILER_H
+#define POISE_LANG_COMPILER_H
+
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "lang/syntax.h"
+#include "model/model.h"
+
+/// A declared name. Each element of an array is one, under a name such as "heat[3]'".
+typedef struct poise_symbol {
+    const char *name;
+    const poise_statement *statement; ///< NULL for a velocity that x'' implies.
+    poise_statement_kind kind;
+    int index[POISE_MAX_INDICES], ordinal, total; ///< Its place among its statement's elements.
+    bool is_array;                                ///< The bare name, which has no value.
+    bool busy;                                    ///< Being worked out: meeting it is a cycle.
+    int input;
+    int node, version; ///< Its value, or a param's definition; a `let` holds for one version.
+} poise_symbol;
+
+/// A loop index, an argument, or a `let` inside braces.
+typedef struct poise_local {
+    const char *name;
+    int node, scope, hides;
+    bool assignable;
+} poise_local;
+
+typedef struct poise_compiler {
+    poise_pool *pool, *scratch; ///< The model's memory, and the compiler's.
+    poise_model *model;
+    poise_graph *graph;
+    const poise_statement *statements;
+    const poise_load_options *options;
+    poise_names settings; ///< Names to their place in `options`.
+
+    poise_symbol **symbols;
+    int symbol_count;
+    poise_names symbol_names;
+    const char **pending; ///< The definitions being worked out, outermost first.
+    int pending_count, defined_params;
+    poise_symbol *being_set;
+    poise_text *name; ///< Holds the last element name made.
+
+    poise_local *locals;
+    int local_count, scope, scope_count; ///< A local is seen only from its own scope.
+    poise_names local_names;
+
+    int *cells;  ///< The present value of each state and var.
+    int version; ///< Changes whenever a cell does.
+    bool at_start; ///< A state's name means its start value.
+    poise_block_code *listing; ///< Set while a block is being written out, not run.
+    int listed_inputs; ///< A listing numbers its locals as inputs below zero.
+    int depth, work;
+} poise_compiler;
+
+#define POISE_REJECT(where, ...) poise_fail(POISE_BAD_INPUT, where, __VA_ARGS__)
+
+// symbols.c
+poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name);
+poise_symbol *poise_symbol_add(poise_compiler *c, const char *name, poise_symbol symbol);
+void poise_declare_all(poise_compiler *c);
+/// The full name that `ref` has under the present locals, with that many primes. The next call
+/// overwrites it.
+const char *poise_element_name(poise_compiler *c, const poise_reference *ref, int primes);
+/// Fails with the likeliest cause when the name is not declared.
+poise_symbol *poise_symbol_resolve(poise_compiler *c, const poise_reference *ref, int primes);
+/// What the declaration, or a setting that replaces it, says.
+int poise_symbol_define(poise_compiler *c, poise_symbol *symbol);
+/// `e` with the symbol's indices bound, as for its range.
+int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_expr *e);
+void poise_enter_definition(poise_compiler *c, poise_symbol *symbol, poise_span where);
+void poise_leave_definition(poise_compiler *c, poise_symbol *symbol);
+
+void poise_local_push(poise_compiler *c, const char *name, int node);
+void poise_locals_pop_to(poise_compiler *c, int count);
+poise_local *poise_local_find(const poise_compiler *c, const char *name);
+
+/// Steps through the elements that a reference covers, binding its loop indices.
+typedef struct poise_elements {
+    int from[POISE_MAX_INDICES], to[POISE_MAX_INDICES], index[POISE_MAX_INDICES];
+    int ordinal, total, local_count;
+    const poise_reference *ref;
+} poise_elements;
+
+poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref);
+bool poise_elements_next(poise_compiler *c, poise_elements *elements);
+/// Item `ordinal` of a list of `total` values; any other expression is itself.
+const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total);
+
+// lower.c
+int poise_lower(poise_compiler *c, const poise_expr *e);
+/// As a value that is 0 or 1.
+int poise_lower_condition(poise_compiler *c, const poise_expr *e);
+int poise_lower_whole_number(poise_compiler *c, const poise_expr *e);
+/// Counts work toward the limit on expansion.
+void poise_spend(poise_compiler *c, int work, poise_span where);
+/// Its text in the source, on one line.
+const char *poise_expr_text(poise_compiler *c, const poise_expr *e);
+
+// builtins.c
+/// POISE_NO_NODE when no built-in has that name.
+int poise_lower_builtin(poise_compiler *c, const poise_expr *e);
+int poise_apply_operator(poise_compiler *c, const char *name, int a, int b);
+int poise_as_truth(poise_graph *graph, int node);
+void poise_offer_builtins(poise_guess *guess, bool functions);
+
+// review.c
+void poise_check_uses(poise_compiler *c);
+void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens);
+
+// block.c
+poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body);
+
+#endif

@@ -1,0 +1,244 @@
+#include "base/text.h"
+#include "lang/parser.h"
+#include "model/model.h"
+
+static const char *const keywords[] = {
+    "param", "const", "state", "var",   "let",     "fn",       "title",    "time", "step",   "until",
+    "update", "when", "at",    "every", "require", "minimize", "maximize", "if",   "repeat", "stop"};
+
+static poise_statement *parse_statement(poise_parser *p, bool in_block);
+
+const char *poise_statement_keyword(poise_statement_kind kind)
+{
+    return keywords[kind];
+}
+
+static bool is_assignment(const poise_token *token)
+{
+    const char *text = token->text;
+    return token->kind == POISE_TOKEN_SYMBOL &&
+           (strcmp(text, "=") == 0 || (strchr("+-*/", *text) && text[1] == '='));
+}
+
+static bool ends_statement(const poise_token *token)
+{
+    return token->kind == POISE_TOKEN_BREAK || token->kind == POISE_TOKEN_END ||
+           poise_token_is(token, "}");
+}
+
+static const poise_token *past_breaks(const poise_token *token)
+{
+    while (token->kind == POISE_TOKEN_BREAK)
+        token++;
+    return token;
+}
+
+static poise_statement *parse_list(poise_parser *p, bool in_block)
+{
+    poise_statement *first = NULL, **link = &first;
+    for (;;) {
+        p->token = past_breaks(p->token);
+        if (p->token->kind == POISE_TOKEN_END || (in_block && poise_token_is(p->token, "}")))
+            return first;
+        *link = parse_statement(p, in_block);
+        link = &(*link)->next;
+        if (ends_statement(p->token) || poise_token_is(p->token - 1, "}"))
+            continue;
+        if (poise_token_is(p->token, ",") && p->token[1].kind == POISE_TOKEN_NUMBER)
+            poise_fail(POISE_BAD_INPUT, p->token->where,
+                       "a number cannot hold a comma; write 0.5 with a point, and 1200 with nothing");
+        poise_unexpected(p, "an operator or the end of the line");
+    }
+}
+
+static poise_statement *parse_block(poise_parser *p)
+{
+    if (poise_token_is(past_breaks(p->token), "{"))
+        p->token = past_breaks(p->token);
+    if (poise_token_is(p->token, "="))
+        poise_fail(POISE_BAD_INPUT, p->token->where, "'=' assigns; to compare, write '=='");
+    const poise_token *opening = p->token;
+    poise_expect(p, "{");
+    poise_nest(p);
+    poise_statement *body = parse_list(p, true);
+    p->nesting--;
+    if (!poise_accept(p, "}"))
+        poise_fail(POISE_BAD_INPUT, opening->where, "this '{' is never closed");
+    return body;
+}
+
+/// As in C, one statement needs no braces.
+static poise_statement *parse_branch(poise_parser *p)
+{
+    if (past_breaks(p->token)->kind != POISE_TOKEN_NAME)
+        return parse_block(p);
+    p->token = past_breaks(p->token);
+    poise_nest(p);
+    poise_statement *only = parse_statement(p, true);
+    p->nesting--;
+    return only;
+}
+
+static bool starts_name(const poise_token *token)
+{
+    const poise_token *next = token + 1;
+    return is_assignment(next) || poise_token_is(next, "'") || poise_token_is(next, "''") ||
+           poise_token_is(next, "[");
+}
+
+static void parse_declaration(poise_parser *p, poise_statement *s)
+{
+    s->target = poise_parse_reference(p);
+    if (s->kind == POISE_STMT_FN) {
+        if (s->target.subscript_count)
+            poise_fail(POISE_BAD_INPUT, s->target.where, "a function cannot be an array");
+        poise_expect(p, "(");
+        while (p->token->kind == POISE_TOKEN_NAME) {
+            POISE_PUSH(p->pool, s->target.subscripts, s->target.subscript_count,
+                       (poise_subscript){.name = p->token++->text});
+            if (!poise_accept(p, ","))
+                break;
+        }
+        poise_expect(p, ")");
+    }
+    if (s->target.primes > (s->kind == POISE_STMT_STATE))
+        poise_fail(POISE_BAD_INPUT, s->target.where, "a rate is written without '%s' before it",
+                   keywords[s->kind]);
+    poise_expect(p, "=");
+    s->value = poise_parse_expression(p);
+    if (poise_token_is(p->token, "in")) {
+        if (s->kind != POISE_STMT_PARAM && s->kind != POISE_STMT_STATE)
+            poise_fail(POISE_BAD_INPUT, p->token->where, "only a param or a state has a range");
+        p->token++;
+        poise_expect(p, "[");
+        s->low = poise_parse_expression(p);
+        poise_expect(p, ",");
+        s->high = poise_parse_expression(p);
+        poise_expect(p, "]");
+    }
+    if (poise_token_is(p->token, "clamped") && (s->kind != POISE_STMT_STATE || !s->low))
+        poise_fail(POISE_BAD_INPUT, p->token->where,
+                   "'clamped' follows a state's range: state x = 1 in [0, inf] clamped");
+    s->clamped = poise_accept(p, "clamped");
+}
+
+static void parse_step(poise_parser *p, poise_statement *s)
+{
+    const poise_token *word = p->token;
+    if (word->kind == POISE_TOKEN_NAME) {
+        bool hyphen = poise_token_is(word + 1, "-") && word[2].kind == POISE_TOKEN_NAME;
+        const char *joined = hyphen ? poise_format(p->pool, "%s_%s", word->text, word[2].text) : "";
+        int taken = poise_method_lookup(joined) ? 3
+                    : poise_method_lookup(word->text) || word[1].kind == POISE_TOKEN_NUMBER ||
+                            word[1].kind == POISE_TOKEN_NAME
+                        ? 1
+                        : 0;
+        if (taken)
+            s->target = (poise_reference){taken == 3 ? joined : word->text, .where = word->where};
+        p->token += taken;
+    }
+    if (ends_statement(p->token))
+        poise_unexpected(p, "the length of a step, as in 'step euler 1/60'");
+    s->value = poise_parse_expression(p);
+}
+
+static void parse_words(poise_parser *p, poise_statement *s)
+{
+    bool unit = s->kind == POISE_STMT_TIME;
+    if (p->token->kind != POISE_TOKEN_STRING && !(unit && p->token->kind == POISE_TOKEN_NAME))
+        poise_unexpected(p, unit ? "a unit, as in 'time day'" : "a title in double quotes");
+    s->target.name = p->token++->text;
+}
+
+static void parse_if(poise_parser *p, poise_statement *s)
+{
+    s->value = poise_parse_expression(p);
+    s->body = parse_branch(p);
+    const poise_token *next = past_breaks(p->token);
+    if (poise_token_is(next, "else") && !starts_name(next)) {
+        p->token = next + 1;
+        s->otherwise = parse_branch(p);
+    }
+}
+
+static void parse_assignment(poise_parser *p, poise_statement *s, bool in_block)
+{
+    s->target = poise_parse_reference(p);
+    if (!is_assignment(p->token))
+        poise_unexpected(p, "'='");
+    if (!in_block && (!s->target.primes || p->token->text[1]))
+        poise_fail(POISE_BAD_INPUT, s->where,
+                   "outside braces, write a rate (%s' = ...) or start the line with param, state "
+                   "or let",
+                   s->target.name);
+    s->operation = p->token->text[1] ? poise_substring(p->pool, p->token->text, 1) : NULL;
+    p->token++;
+    s->value = poise_parse_expression(p);
+}
+
+static poise_statement_kind parse_keyword(poise_parser *p, bool in_block)
+{
+    const poise_token *word = p->token;
+    if (word->kind != POISE_TOKEN_NAME)
+        poise_unexpected(p, strchr("+-*/", *word->text)
+                                ? "a statement (to go on, end the line above with the operator)"
+                                : "a statement");
+    if (starts_name(word))
+        return POISE_STMT_ASSIGN;
+    p->token++;
+    poise_guess guess = {.typed = word->text};
+    for (int kind = 0; kind < POISE_COUNT(keywords); kind++) {
+        bool fits = kind == POISE_STMT_LET || (kind >= POISE_STMT_IF) == in_block;
+        if (fits)
+            poise_guess_offer(&guess, keywords[kind]);
+        if (!poise_token_is(word, keywords[kind]))
+            continue;
+        if (!fits)
+            poise_fail(POISE_BAD_INPUT, word->where, "'%s' belongs %s braces%s", word->text,
+                       in_block ? "outside" : "inside",
+                       in_block && kind <= POISE_STMT_VAR ? "; use 'let' here" : "");
+        return kind;
+    }
+    poise_fail(POISE_BAD_INPUT, word->where, "unknown statement '%s'%s", word->text,
+               !guess.best && in_block && p->token->kind == POISE_TOKEN_NAME
+                   ? "; a new local is written 'let name = ...'"
+                   : poise_guess_hint(p->pool, &guess));
+}
+
+static poise_statement *parse_statement(poise_parser *p, bool in_block)
+{
+    poise_statement *s = POISE_NEW(p->pool, poise_statement, 1);
+    s->where = p->token->where;
+    s->kind = parse_keyword(p, in_block);
+    switch (s->kind) {
+    case POISE_STMT_TITLE:
+    case POISE_STMT_TIME: parse_words(p, s); break;
+    case POISE_STMT_STEP: parse_step(p, s); break;
+    case POISE_STMT_UNTIL:
+    case POISE_STMT_REQUIRE:
+    case POISE_STMT_MINIMIZE:
+    case POISE_STMT_MAXIMIZE: s->value = poise_parse_expression(p); break;
+    case POISE_STMT_WHEN:
+    case POISE_STMT_AT:
+    case POISE_STMT_EVERY:
+        s->value = poise_parse_expression(p);
+        s->body = parse_block(p);
+        break;
+    case POISE_STMT_UPDATE: s->body = parse_block(p); break;
+    case POISE_STMT_IF: parse_if(p, s); break;
+    case POISE_STMT_REPEAT:
+        POISE_PUSH(p->pool, s->target.subscripts, s->target.subscript_count,
+                   poise_parse_subscript(p));
+        s->body = parse_block(p);
+        break;
+    case POISE_STMT_STOP: break;
+    case POISE_STMT_ASSIGN: parse_assignment(p, s, in_block); break;
+    default: parse_declaration(p, s);
+    }
+    return s;
+}
+
+poise_statement *poise_parse_statements(poise_pool *pool, const poise_tokens *tokens)
+{
+    return parse_list(&(poise_parser){pool, tokens->items, 0}, false);
+}

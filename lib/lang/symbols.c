@@ -1,0 +1,291 @@
+// Names: what is declared, what is local, and the elements of arrays.
+#include "lang/compiler.h"
+
+#include <stdio.h>
+#include <string.h>
+
+poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name)
+{
+    int index = poise_names_get(&c->symbol_names, name);
+    return index < 0 ? NULL : c->symbols[index];
+}
+
+poise_symbol *poise_symbol_add(poise_compiler *c, const char *name, poise_symbol symbol)
+{
+    const poise_symbol *first = poise_symbol_find(c, name);
+    poise_span where = symbol.statement ? symbol.statement->target.where : POISE_NOWHERE;
+    if (first)
+        POISE_REJECT(where, "'%s' is already declared, on line %d", name,
+                     first->statement->where.line);
+    if (c->symbol_count >= POISE_MAX_ELEMENTS)
+        POISE_REJECT(where, "too many names and array elements: the limit is %d",
+                     POISE_MAX_ELEMENTS);
+    symbol.name = poise_format(c->pool, "%s", name);
+    symbol.node = symbol.input = POISE_NO_NODE;
+    poise_names_set(&c->symbol_names, name, c->symbol_count);
+    POISE_PUSH(c->scratch, c->symbols, c->symbol_count, POISE_CLONE(c->scratch, &symbol, 1));
+    return c->symbols[c->symbol_count - 1];
+}
+
+void poise_local_push(poise_compiler *c, const char *name, int node)
+{
+    poise_local local = {name, node, c->scope, poise_names_get(&c->local_names, name), false};
+    poise_names_set(&c->local_names, name, c->local_count);
+    POISE_PUSH(c->scratch, c->locals, c->local_count, local);
+}
+
+void poise_locals_pop_to(poise_compiler *c, int count)
+{
+    while (c->local_count > count) {
+        const poise_local *local = &c->locals[--c->local_count];
+        poise_names_set(&c->local_names, local->name, local->hides);
+    }
+}
+
+poise_local *poise_local_find(const poise_compiler *c, const char *name)
+{
+    int index = poise_names_get(&c->local_names, name);
+    return index >= 0 && c->locals[index].scope == c->scope ? &c->locals[index] : NULL;
+}
+
+poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
+{
+    poise_elements e = {.ordinal = -1, .local_count = c->local_count, .ref = ref};
+    double total = 1;
+    for (int i = 0; i < ref->subscript_count; i++) {
+        const poise_subscript *s = &ref->subscripts[i];
+        e.from[i] = poise_lower_whole_number(c, s->from);
+        e.to[i] = s->name ? poise_lower_whole_number(c, s->to) : e.from[i];
+        total *= fmax(0, (double)e.to[i] - e.from[i] + 1);
+    }
+    if (total > POISE_MAX_ELEMENTS)
+        POISE_REJECT(ref->where, "%.0f elements are too many: the limit is %d", total,
+                     POISE_MAX_ELEMENTS);
+    e.total = (int)total;
+    return e;
+}
+
+static void bind_indices(poise_compiler *c, const poise_reference *ref, const int *index)
+{
+    for (int i = 0; i < ref->subscript_count; i++)
+        if (ref->subscripts[i].name)
+            poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]));
+}
+
+bool poise_elements_next(poise_compiler *c, poise_elements *e)
+{
+    poise_locals_pop_to(c, e->local_count);
+    if (++e->ordinal >= e->total)
+        return false;
+    poise_spend(c, 1, e->ref->where);
+    for (int i = e->ref->subscript_count - 1, rest = e->ordinal; i >= 0; i--) {
+        int size = e->to[i] - e->from[i] + 1;
+        e->index[i] = e->from[i] + rest % size;
+        rest /= size;
+    }
+    bind_indices(c, e->ref, e->index);
+    return true;
+}
+
+const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total)
+{
+    if (e->kind != POISE_EXPR_LIST)
+        return e;
+    // Rows of a table, or one flat list.
+    bool nested = e->arg_count && e->args[0]->kind == POISE_EXPR_LIST && total % e->arg_count == 0;
+    if (!nested && e->arg_count != total)
+        POISE_REJECT(e->ref.where, "this list has %d values, for %d element%s", e->arg_count, total,
+                     total == 1 ? "" : "s");
+    int each = total / e->arg_count;
+    return poise_list_item(e->args[ordinal / each], ordinal % each, each);
+}
+
+const char *poise_element_name(poise_compiler *c, const poise_reference *ref, int primes)
+{
+    if (!ref->subscript_count && !primes)
+        return ref->name;
+    char suffix[16 * POISE_MAX_INDICES] = "", *out = suffix;
+    for (int i = 0; i < ref->subscript_count; i++) {
+        const poise_subscript *s = &ref->subscripts[i];
+        const poise_local *loop = s->name ? poise_local_find(c, s->name) : NULL;
+        int index = loop ? (int)c->graph->nodes[loop->node].value : poise_lower_whole_number(c, s->from);
+        out += snprintf(out, 14, "%c%d", i ? ',' : '[', index);
+    }
+    poise_text_clear(c->name);
+    poise_putf(c->name, "%s%s%s%.*s", ref->name, suffix, *suffix ? "]" : "", primes, "''");
+    return c->name->data;
+}
+
+void poise_enter_definition(poise_compiler *c, poise_symbol *symbol, poise_span where)
+{
+    if (symbol->busy) {
+        poise_text *path = poise_text_new(c->scratch);
+        int first = c->pending_count - 1;
+        while (first > 0 && c->pending[first] != symbol->name)
+            first--;
+        for (int i = first; i < c->pending_count; i++)
+            poise_putf(path, "%s -> ", c->pending[i]);
+        POISE_REJECT(where, "'%s' is defined in terms of itself: %s%s", symbol->name, path->data,
+                     symbol->name);
+    }
+    symbol->busy = true;
+    POISE_PUSH(c->scratch, c->pending, c->pending_count, symbol->name);
+}
+
+void poise_leave_definition(poise_compiler *c, poise_symbol *symbol)
+{
+    symbol->busy = false;
+    c->pending_count--;
+}
+
+static bool declares_array(const poise_statement *s)
+{
+    return s->kind < POISE_STMT_FN && s->target.subscript_count > 0;
+}
+
+/// Arrays are sized by consts, which may be arrays themselves, so each is laid out on first use.
+static void lay_out(poise_compiler *c, poise_symbol *array)
+{
+    if (array->node != POISE_NO_NODE)
+        return;
+    poise_enter_definition(c, array, array->statement->target.where);
+    int scope = c->scope;
+    c->scope = ++c->scope_count;
+    for (const poise_statement *s = array->statement; s; s = s->next) {
+        poise_spend(c, 1, s->where);
+        if (!declares_array(s) || strcmp(s->target.name, array->name) != 0)
+            continue;
+        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+            poise_symbol element = {.statement = s, .kind = s->kind, .ordinal = e.ordinal,
+                                    .total = e.total};
+            memcpy(element.index, e.index, sizeof e.index);
+            poise_symbol_add(c, poise_element_name(c, &s->target, s->target.primes), element);
+        }
+    }
+    c->scope = scope;
+    array->node = POISE_ZERO;
+    poise_leave_definition(c, array);
+}
+
+void poise_declare_all(poise_compiler *c)
+{
+    for (const poise_statement *s = c->statements; s; s = s->next) {
+        if (s->kind > POISE_STMT_FN)
+            continue;
+        const poise_symbol *known = poise_symbol_find(c, s->target.name);
+        poise_symbol symbol = {.statement = s, .kind = s->kind, .total = 1,
+                               .is_array = declares_array(s)};
+        if (symbol.is_array && known && known->is_array && known->kind == s->kind)
+            continue;
+        bool primed = s->target.primes && !symbol.is_array;
+        poise_symbol_add(c, primed ? poise_element_name(c, &s->target, 1) : s->target.name, symbol);
+    }
+    for (int i = 0; i < c->symbol_count; i++)
+        if (c->symbols[i]->is_array)
+            lay_out(c, c->symbols[i]);
+}
+
+static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *ref, const char *name)
+{
+    const poise_symbol *bare = poise_symbol_find(c, ref->name);
+    name = poise_format(c->scratch, "%s", name);
+    if (bare && ref->primes && poise_symbol_find(c, poise_element_name(c, ref, 0)))
+        POISE_REJECT(ref->where,
+                     "%s cannot be used here: only a second-order state (x'' = ...) has an x' to "
+                     "read; to use a rate twice, name it with 'let'",
+                     name);
+    if (bare && bare->is_array)
+        POISE_REJECT(ref->where, "%s is outside the array, which is declared on line %d", name,
+                     bare->statement->where.line);
+    if (bare)
+        POISE_REJECT(ref->where, "'%s' is not an array", ref->name);
+    poise_guess guess = {.typed = ref->name};
+    for (int i = 0; i < c->local_count; i++)
+        if (c->locals[i].scope == c->scope)
+            poise_guess_offer(&guess, c->locals[i].name);
+    for (int i = 0; i < c->symbol_count; i++)
+        poise_guess_offer(&guess, c->symbols[i]->name);
+    poise_offer_builtins(&guess, false);
+    POISE_REJECT(ref->where, "unknown name '%s'%s", ref->subscript_count ? name : ref->name,
+                 poise_guess_hint(c->scratch, &guess));
+}
+
+poise_symbol *poise_symbol_resolve(poise_compiler *c, const poise_reference *ref, int primes)
+{
+    poise_symbol *symbol = poise_symbol_find(c, ref->name);
+    if (symbol && symbol->is_array)
+        lay_out(c, symbol);
+    const char *name = poise_element_name(c, ref, primes);
+    symbol = poise_symbol_find(c, name);
+    if (!symbol)
+        reject_unknown(c, ref, name);
+    if (symbol->is_array)
+        POISE_REJECT(ref->where, "'%s' is an array; say which element, as in %s[1]", name, name);
+    if (symbol->kind == POISE_STMT_FN)
+        POISE_REJECT(ref->where, "'%s' is a function; call it, as in %s(...)", name, name);
+    return symbol;
+}
+
+int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_expr *e)
+{
+    int scope = c->scope, locals = c->local_count;
+    c->scope = ++c->scope_count;
+    if (symbol->statement)
+        bind_indices(c, &symbol->statement->target, symbol->index);
+    int node = poise_lower(c, poise_list_item(e, symbol->ordinal, symbol->total));
+    poise_locals_pop_to(c, locals);
+    c->scope = scope;
+    return node;
+}
+
+typedef struct setting_use {
+    poise_compiler *c;
+    const poise_symbol *symbol;
+    const char *text;
+    int node;
+} setting_use;
+
+static void lower_setting(void *context)
+{
+    setting_use *use = context;
+    const poise_expr *e = poise_parse_lone_expression(use->c->scratch, use->text);
+    use->node = poise_lower_for(use->c, use->symbol, e);
+}
+
+/// The later of the settings for this element and for its whole array, or -1.
+static int setting_for(const poise_compiler *c, const poise_symbol *symbol)
+{
+    int own = poise_names_get(&c->settings, symbol->name);
+    const poise_statement *s = symbol->statement;
+    int whole = s && !s->target.primes ? poise_names_get(&c->settings, s->target.name) : -1;
+    return own > whole ? own : whole;
+}
+
+int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
+{
+    if (symbol->node != POISE_NO_NODE && (symbol->kind != POISE_STMT_LET || symbol->version == c->version))
+        return symbol->node;
+    const poise_statement *s = symbol->statement;
+    poise_enter_definition(c, symbol, s ? s->target.where : POISE_NOWHERE);
+    // The declaration is checked even when a setting replaces it.
+    symbol->node = s ? poise_lower_for(c, symbol, s->value) : POISE_ZERO;
+    int setting = setting_for(c, symbol);
+    if (setting >= 0) {
+        const poise_setting *given = &c->options->settings[setting];
+        setting_use use = {c, symbol, given->value, 0};
+        poise_error error;
+        // Inside its own setting, the name means the file's value: growth=2*growth.
+        poise_symbol *outer = c->being_set;
+        c->being_set = symbol;
+        if (poise_job(lower_setting, &use, &error) != POISE_OK)
+            poise_fail(error.status, error.where, "in the setting %s=%s: %s", given->name,
+                       given->value, error.message);
+        c->being_set = outer;
+        symbol->node = use.node;
+    }
+    symbol->version = c->version;
+    poise_leave_definition(c, symbol);
+    if (symbol->kind == POISE_STMT_PARAM && symbol->input != POISE_NO_NODE)
+        c->model->param_order[c->defined_params++] = symbol->input - poise_param_input(c->model, 0);
+    return symbol->node;
+}

@@ -1,0 +1,72 @@
+/// The syntax tree, and the parser that builds it.
+#ifndef POISE_LANG_SYNTAX_H
+#define POISE_LANG_SYNTAX_H
+
+#include "lang/lexer.h"
+
+typedef struct poise_expr poise_expr;
+
+/// `i in from..to`, or a single index `from` when `name` is NULL.
+typedef struct poise_subscript {
+    const char *name;
+    poise_expr *from, *to;
+} poise_subscript;
+
+/// `heat[i in 1..n]'`, wherever a name can stand.
+typedef struct poise_reference {
+    const char *name;
+    poise_subscript *subscripts;
+    int subscript_count, primes;
+    poise_span where;
+} poise_reference;
+
+struct poise_expr {
+    /// An operator is a call to its own symbol. A sum has its loop as a subscript.
+    enum { POISE_EXPR_NUMBER, POISE_EXPR_NAME, POISE_EXPR_CALL, POISE_EXPR_SUM, POISE_EXPR_LIST } kind;
+    double number;
+    poise_reference ref;
+    poise_expr **args;
+    int arg_count;
+    const char *begin, *end; ///< In the source.
+};
+
+typedef enum poise_statement_kind {
+    POISE_STMT_PARAM,
+    POISE_STMT_CONST,
+    POISE_STMT_STATE,
+    POISE_STMT_VAR,
+    POISE_STMT_LET,
+    POISE_STMT_FN, ///< The last that declares a name.
+    POISE_STMT_TITLE,
+    POISE_STMT_TIME,
+    POISE_STMT_STEP,
+    POISE_STMT_UNTIL,
+    POISE_STMT_UPDATE,
+    POISE_STMT_WHEN,
+    POISE_STMT_AT,
+    POISE_STMT_EVERY,
+    POISE_STMT_REQUIRE,
+    POISE_STMT_MINIMIZE,
+    POISE_STMT_MAXIMIZE,
+    POISE_STMT_IF, ///< The first that only a block can hold.
+    POISE_STMT_REPEAT,
+    POISE_STMT_STOP,
+    POISE_STMT_ASSIGN, ///< Outside braces, a rate.
+} poise_statement_kind;
+
+typedef struct poise_statement {
+    poise_statement_kind kind;
+    poise_span where;
+    poise_reference target; ///< Also a title, a time unit or a method. A function's subscripts
+                            ///< name its arguments.
+    const char *operation;  ///< "+" for `+=`; NULL for `=`.
+    poise_expr *value, *low, *high;
+    bool clamped;
+    struct poise_statement *body, *otherwise, *next;
+} poise_statement;
+
+const char *poise_statement_keyword(poise_statement_kind kind);
+poise_statement *poise_parse_statements(poise_pool *pool, const poise_tokens *tokens);
+poise_expr *poise_parse_lone_expression(poise_pool *pool, const char *text);
+
+#endif

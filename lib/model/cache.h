@@ -1,0 +1,20 @@
+/// What a system builds on first use.
+#ifndef POISE_MODEL_CACHE_H
+#define POISE_MODEL_CACHE_H
+
+#include "model/system.h"
+
+struct poise_system_cache {
+    poise_tape *fixed; ///< All that follows the knobs.
+    double *fixed_values;
+    poise_tape *change, *sided, *watch, *noise;
+    poise_gradient gradient, speeds;
+    int *place;     ///< Of each switch in a Jacobian, or -1.
+    double *buffer; ///< As long as `sided`, and a state vector.
+    double *natural_scale;
+
+    poise_totals totals;
+    enum { POISE_TOTALS_UNKNOWN, POISE_TOTALS_FIXED, POISE_TOTALS_STALE, POISE_TOTALS_FRESH } totals_state;
+};
+
+#endif

@@ -1,0 +1,101 @@
+// A model from C callbacks.
+#include "base/limits.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "model/model.h"
+
+static poise_variable *describe(poise_pool *pool, poise_graph *graph, const poise_quantity *given,
+                                int count, const char *stem)
+{
+    poise_variable *variables = POISE_NEW(pool, poise_variable, count);
+    for (int i = 0; i < count; i++) {
+        poise_quantity q = given[i];
+        bool unbounded = q.low == 0 && q.high == 0;
+        q.name = q.name ? poise_format(pool, "%s", q.name) : poise_format(pool, "%s%d", stem, i + 1);
+        variables[i] = (poise_variable){.shipped = q,
+                                        .value = poise_constant(graph, q.value),
+                                        .low = poise_constant(graph, unbounded ? -INFINITY : q.low),
+                                        .high = poise_constant(graph, unbounded ? INFINITY : q.high),
+                                        .velocity = -1};
+    }
+    return variables;
+}
+
+/// A rate that equals another state, bit for bit, at several scattered points is that state.
+static void find_positions(poise_model *model)
+{
+    enum { TRIALS = 4 };
+    POISE_SCRATCH(scratch);
+    const poise_callbacks *c = &model->callbacks;
+    const int n = model->state_count;
+    double *x = poise_vector(scratch, n), *rate = poise_vector(scratch, n);
+    double *params = poise_vector(scratch, model->param_count);
+    for (int i = 0; i < model->param_count; i++)
+        params[i] = c->params[i].value;
+    uint64_t seed = 1;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        for (int i = 0; i < n; i++) {
+            double start = c->states[i].value;
+            x[i] = start + 0.01 * (start != 0 ? fabs(start) : 1) * poise_uniform(&seed);
+        }
+        c->rates(c->context, trial, x, params, rate);
+        for (int i = 0; i < n; i++) {
+            int *velocity = &model->states[i].velocity;
+            for (int j = 0; j < n && trial == 0; j++)
+                if (j != i && rate[i] == x[j])
+                    *velocity = j;
+            if (*velocity >= 0 && rate[i] != x[*velocity])
+                *velocity = -1;
+        }
+    }
+}
+
+static void validate(const poise_callbacks *c)
+{
+    if (!c->rates == !c->update)
+        POISE_REFUSE("give one of the callbacks `rates` and `update`");
+    if (c->state_count < 1 || c->state_count > POISE_MAX_DENSE || !c->states)
+        POISE_REFUSE("a callback model needs 1 to %d states", POISE_MAX_DENSE);
+    if (c->param_count < 0 || (c->param_count > 0 && !c->params))
+        POISE_REFUSE("`params` must hold `param_count` params");
+    if (c->method && (!poise_method_name(c->method) || (c->method == POISE_UPDATE) != !c->rates))
+        POISE_REFUSE("the method does not fit the callback");
+    if (c->method && c->rates && c->dt == 0)
+        POISE_REFUSE("a method needs a step, `dt`");
+}
+
+static void make(poise_pool *pool, void *result, void *context)
+{
+    poise_model *model = result;
+    poise_callbacks c = poise_callbacks_defaults();
+    poise_adopt_options(&c, context);
+    validate(&c);
+    poise_graph *graph = poise_graph_new(pool);
+    bool stepped = c.update || c.dt != 0;
+    *model = (poise_model){
+        .title = c.title ? poise_format(pool, "%s", c.title) : NULL,
+        .time_unit = poise_format(pool, "%s", c.time_unit ? c.time_unit : "second"),
+        .graph = graph,
+        .state_count = c.state_count,
+        .param_count = c.param_count,
+        .states = describe(pool, graph, c.states, c.state_count, "x"),
+        .params = describe(pool, graph, c.params, c.param_count, "p"),
+        .param_order = POISE_NEW(pool, int, c.param_count),
+        .callbacks = c,
+        .is_map = c.update != NULL,
+        .method = c.update ? POISE_UPDATE : stepped && !c.method ? POISE_EULER : c.method,
+        .step = stepped ? poise_constant(graph, c.dt != 0 ? c.dt : 1) : POISE_NO_NODE,
+        .until = POISE_NO_NODE,
+    };
+    for (int i = 0; i < c.param_count; i++)
+        model->param_order[i] = i;
+    if (c.rates)
+        find_positions(model);
+    model->callbacks.states = model->callbacks.params = NULL;
+    poise_model_settle(model);
+}
+
+poise_model *poise_model_new(const poise_callbacks *callbacks, poise_error *error)
+{
+    return poise_produce(sizeof(poise_model), make, (void *)callbacks, error);
+}

@@ -1,0 +1,315 @@
+// A system's change and its Jacobian, from the tape or from callbacks.
+#include "base/text.h"
+#include "base/unicode.h"
+#include "model/cache.h"
+#include "numeric/newton.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const double *poise_load(poise_system *s, double t, const double *x, const double *level)
+{
+    double *input = s->input;
+    for (int i = 0; i < s->width; i++)
+        input[i] = x[i];
+    input[s->width] = t;
+    input[s->width + 1] = s->dt;
+    for (int k = 0; k < s->switch_count; k++)
+        input[s->level_input + k] = level ? level[k] : NAN;
+    return input;
+}
+
+static poise_tape *tape_of(poise_system *s, poise_tape **cached, const int *roots, int count)
+{
+    if (!*cached)
+        *cached = poise_tape_new(s->pool, s->graph, roots, count);
+    return *cached;
+}
+
+static void call_back(poise_system *s, double t, const double *x, double *out)
+{
+    const poise_callbacks *c = &s->model->callbacks;
+    if (c->rates) {
+        c->rates(c->context, t, x, s->params, out);
+        return;
+    }
+    poise_copy(out, x, s->n);
+    c->update(c->context, t, s->dt, s->params, out);
+    for (int i = 0; i < s->n; i++) {
+        if (s->model->states[i].shipped.clamped && !isnan(out[i]))
+            out[i] = fmin(fmax(out[i], s->low[i]), s->high[i]);
+        out[i] -= x[i];
+    }
+}
+
+bool poise_change(poise_system *s, double t, const double *x, const double *level, double *out)
+{
+    if (!s->has_tape) {
+        call_back(s, t, x, out);
+        return poise_all_finite(out, s->n);
+    }
+    const double *input = poise_load(s, t, x, level);
+    if (level && s->switch_count) {
+        poise_tape_run(tape_of(s, &s->cache->sided, s->sided, s->n), input, out);
+        if (poise_all_finite(out, s->n))
+            return true;
+        // A locked branch may be undefined past its own side, as sqrt(x) is under `if(x > 0, ...)`.
+    }
+    poise_tape_run(tape_of(s, &s->cache->change, s->change, s->n), input, out);
+    return poise_all_finite(out, s->n);
+}
+
+void poise_watch(poise_system *s, double t, const double *x, const double *level, double *out)
+{
+    int count = 2 * s->switch_count + s->model->jump_count;
+    if (!count)
+        return;
+    poise_tape *tape = tape_of(s, &s->cache->watch, s->sided + s->n, count);
+    poise_tape_run(tape, poise_load(s, t, x, level), out);
+    if (level && !poise_all_finite(out, s->switch_count))
+        poise_tape_run(tape, poise_load(s, t, x, NULL), out);
+}
+
+poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count, int input_end)
+{
+    POISE_SCRATCH(scratch);
+    poise_gradient g;
+    g.partials = poise_graph_derive(pool, graph, roots, count, 0, input_end, &g.count);
+    int *nodes = POISE_NEW(scratch, int, g.count);
+    for (int i = 0; i < g.count; i++)
+        nodes[i] = g.partials[i].node;
+    g.tape = poise_tape_new(pool, graph, nodes, g.count);
+    g.values = poise_vector(pool, g.count);
+    return g;
+}
+
+void poise_switch_speeds(poise_system *s, double t, const double *x, const double *level,
+                         const double *rate, double *out)
+{
+    poise_gradient *g = &s->cache->speeds;
+    if (!g->tape)
+        *g = poise_gradient_new(s->pool, s->graph, s->sided + s->n, s->switch_count, s->width + 1);
+    poise_tape_run(g->tape, poise_load(s, t, x, level), g->values);
+    memset(out, 0, s->switch_count * sizeof *out);
+    for (int i = 0; i < g->count; i++) {
+        int input = g->partials[i].input;
+        out[g->partials[i].row] += g->values[i] * (input < s->n ? rate[input] : input == s->width);
+    }
+}
+
+/// By the states, and by the levels where some switch can slide.
+static poise_gradient *gradient_of(poise_system *s)
+{
+    poise_gradient *g = &s->cache->gradient;
+    if (!g->tape) {
+        bool slides = false;
+        s->cache->place = POISE_NEW(s->pool, int, s->switch_count);
+        for (int k = 0; k < s->switch_count; k++) {
+            slides |= s->switches[k].jumps && !s->is_map;
+            s->cache->place[k] = -1;
+        }
+        *g = poise_gradient_new(s->pool, s->graph, s->sided, s->n + (slides ? s->switch_count : 0),
+                                slides ? s->input_count : s->n);
+    }
+    return g;
+}
+
+poise_interval *poise_load_box(poise_pool *pool, const poise_system *s)
+{
+    poise_interval *box = POISE_NEW(pool, poise_interval, s->input_count);
+    for (int i = 0; i < s->input_count; i++)
+        box[i] = poise_point(s->input[i]);
+    return box;
+}
+
+/// The tape's outputs over the loaded point, with each state widened by its doubt and by rounding.
+static poise_interval *enclose(poise_pool *pool, poise_system *s, poise_tape *tape, const double *doubt, double relative)
+{
+    poise_interval *box = poise_load_box(pool, s), *out = POISE_NEW(pool, poise_interval, tape->output_count);
+    for (int i = 0; i < s->n; i++) {
+        double radius = relative * fabs(s->input[i]) + (doubt ? doubt[i] : 0);
+        box[i] = (poise_interval){s->input[i] - radius, s->input[i] + radius};
+    }
+    poise_tape_enclose(tape, box, out);
+    return out;
+}
+
+typedef struct point {
+    poise_system *s;
+    double t;
+    const double *x;
+    double *level;
+    const int *extra;
+    int extra_count;
+    double *state;
+} point;
+
+static bool exact_jacobian(const point *p, double *jacobian, const double *doubt, double *error)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = p->s;
+    poise_gradient *g = gradient_of(s);
+    const int n = s->n, size = n + p->extra_count;
+    int *place = s->cache->place;
+    poise_tape_run(g->tape, poise_load(s, p->t, p->x, p->level), g->values);
+    const poise_interval *bounds = error ? enclose(scratch, s, g->tape, doubt, 2 * DBL_EPSILON) : NULL;
+    for (int k = 0; k < p->extra_count; k++)
+        place[p->extra[k]] = n + k;
+    bool finite = true;
+    for (int i = 0; i < g->count; i++) {
+        poise_partial d = g->partials[i];
+        int row = d.row < n ? d.row : place[d.row - n];
+        int column = d.input < n ? d.input : d.input >= s->level_input ? place[d.input - s->level_input] : -1;
+        if (row < 0 || column < 0)
+            continue;
+        POISE_AT(jacobian, size, row, column) = g->values[i];
+        finite &= isfinite(g->values[i]) != 0;
+        if (error)
+            POISE_AT(error, size, row, column) = poise_magnitude(poise_interval_sub(bounds[i], poise_point(g->values[i])));
+    }
+    for (int k = 0; k < p->extra_count; k++)
+        place[p->extra[k]] = -1;
+    return finite;
+}
+
+static bool residual_at(void *context, const double *z, double *r)
+{
+    const point *p = context;
+    poise_system *s = p->s;
+    poise_copy(p->state, z, s->n);
+    for (int k = 0; k < p->extra_count; k++)
+        p->level[p->extra[k]] = z[s->n + k];
+    if (p->extra_count)
+        poise_watch(s, p->t, p->state, p->level, s->cache->buffer);
+    for (int k = 0; k < p->extra_count; k++)
+        r[s->n + k] = s->cache->buffer[p->extra[k]];
+    return poise_change(s, p->t, p->state, p->level, r);
+}
+
+static bool difference_jacobian(point *p, double *jacobian, const double *doubt, double *error)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = p->s;
+    const int n = s->n, size = n + p->extra_count;
+    double *z = poise_vector(scratch, size), *scale = poise_filled(scratch, size, 1);
+    double *bound = poise_vector(scratch, size);
+    poise_copy(z, p->x, n);
+    poise_copy(scale, s->scale, n);
+    p->state = POISE_CLONE(scratch, p->x, s->width);
+    p->level = p->level ? POISE_CLONE(scratch, p->level, s->switch_count) : NULL;
+    for (int k = 0; k < p->extra_count && p->level; k++)
+        z[n + k] = p->level[p->extra[k]];
+    poise_equations f = {size, p, scale, residual_at, NULL, NULL};
+    for (int j = 0; j < size; j++)
+        if (!poise_difference(&f, size, z, j, &POISE_AT(jacobian, size, 0, j), error ? &POISE_AT(error, size, 0, j) : bound))
+            return false;
+    if (!error)
+        return true;
+    // A row's terms may cancel to nothing and still leave their rounding in its differences.
+    for (int i = 0; i < size; i++) {
+        double terms = s->is_map && i < n ? fabs(z[i]) : 0;
+        for (int j = 0; j < size; j++)
+            terms += fabs(POISE_AT(jacobian, size, i, j) * z[j]);
+        for (int j = 0; j < size; j++)
+            if (i == j || POISE_AT(jacobian, size, i, j) != 0)
+                POISE_AT(error, size, i, j) += 1e4 * DBL_EPSILON * terms / fmax(fabs(z[j]), scale[j]);
+    }
+    double *moved = poise_vector(scratch, size);
+    for (int i = 0; i < n && doubt; i++)
+        z[i] += doubt[i];
+    for (int j = 0; j < size && doubt; j++)
+        for (int i = poise_difference(&f, size, z, j, moved, bound) ? 0 : size; i < size; i++)
+            POISE_AT(error, size, i, j) += fabs(moved[i] - POISE_AT(jacobian, size, i, j));
+    return true;
+}
+
+bool poise_jacobian_at(poise_system *s, double t, const double *x, const double *level,
+                       const int *extra, int extra_count, double *jacobian, const double *doubt, double *error)
+{
+    point p = {s, t, x, (double *)level, extra, extra_count, NULL};
+    size_t bytes = sizeof *jacobian * (s->n + extra_count) * (s->n + extra_count);
+    memset(jacobian, 0, bytes);
+    if (error)
+        memset(error, 0, bytes);
+    return s->differences ? difference_jacobian(&p, jacobian, doubt, error) : exact_jacobian(&p, jacobian, doubt, error);
+}
+
+/// Without a tape, the size of a row's terms is judged from its slopes.
+static void noise_from_slopes(poise_system *s, double t, const double *x, double *out)
+{
+    POISE_SCRATCH(scratch);
+    double *jacobian = poise_matrix(scratch, s->n);
+    bool finite = poise_jacobian_at(s, t, x, NULL, NULL, 0, jacobian, NULL, NULL);
+    for (int i = 0; i < s->n; i++) {
+        out[i] = s->is_map ? fabs(x[i]) : 0;
+        for (int j = 0; j < s->n && finite; j++)
+            out[i] += fabs(POISE_AT(jacobian, s->n, i, j)) * (x[j] != 0 ? fmax(fabs(x[j]), 1e-3 * s->scale[j]) : 0);
+        out[i] *= 64 * DBL_EPSILON;
+    }
+}
+
+void poise_change_noise(poise_system *s, double t, const double *x, const double *level, double *out)
+{
+    if (!s->has_tape) {
+        noise_from_slopes(s, t, x, out);
+        return;
+    }
+    POISE_SCRATCH(scratch);
+    int count = s->n + s->switch_count;
+    poise_tape *tape = tape_of(s, &s->cache->noise, s->sided, count);
+    poise_load(s, t, x, level);
+    const poise_interval *tight = enclose(scratch, s, tape, NULL, 2 * DBL_EPSILON);
+    const poise_interval *wide = enclose(scratch, s, tape, NULL, 1e-11);
+    for (int i = 0; i < count; i++) {
+        // Beside a pole everything is rounding, and nothing is a root.
+        bool bounded = isfinite(wide[i].high - wide[i].low);
+        out[i] = bounded && !poise_is_empty(tight[i]) ? tight[i].high - tight[i].low : 0;
+    }
+}
+
+bool poise_has_constant_jacobian(poise_system *s)
+{
+    if (!s->has_tape)
+        return false;
+    POISE_SCRATCH(scratch);
+    const poise_gradient *g = gradient_of(s);
+    for (int slot = g->tape->first_input; slot < g->tape->first_operation; slot++) {
+        int input = g->tape->code[slot].a;
+        if (input <= s->width || input >= s->level_input)
+            return false;
+    }
+    for (int k = 0; k < s->switch_count; k++)
+        if (s->switches[k].in_change)
+            return false;
+    return true;
+}
+
+bool poise_is_linear(poise_system *s)
+{
+    return !s->has_clamps && !s->model->jump_count && !s->uses_time && !s->model->var_count &&
+           (!s->frame || s->graph->nodes[s->frame[s->width - 1]].op == POISE_OP_INPUT) &&
+           poise_has_constant_jacobian(s);
+}
+
+void poise_fail_at(const poise_system *s, poise_error *error, double t, const double *x)
+{
+    enum { SHOWN = 4 };
+    POISE_SCRATCH(scratch);
+    poise_text *text = poise_text_new(scratch);
+    poise_putf(text, "%s, at t = %s", error->message, poise_rounded(t, 6).text);
+    for (int i = 0; i < s->n && s->n <= SHOWN; i++)
+        poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i), POISE_NUM(x[i]));
+    snprintf(error->message, sizeof error->message, "%s", text->data);
+    poise_error_quote(error, s->model->source);
+    poise_fail_with(error);
+}
+
+void poise_blame(poise_system *s, double t, const double *x)
+{
+    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite", ""};
+    if (poise_change(s, t, x, NULL, s->cache->buffer))
+        return;
+    if (s->has_tape)
+        poise_tape_blame(s->cache->change, &error);
+    poise_fail_at(s, &error, t, x);
+}

@@ -1,0 +1,212 @@
+#include "model/model.h"
+
+#include "base/text.h"
+#include "expr/tape.h"
+#include "model/system.h"
+
+#include <string.h>
+
+static const char *const method_names[POISE_METHOD_COUNT] = {
+    NULL,     "euler",          "midpoint",         "rk4",       "semi_implicit",
+    "verlet", "backward_euler", "implicit_damping", "stable_pd", "soft_step",
+    "exact",  "update"};
+
+const char *poise_method_name(poise_method method)
+{
+    return (unsigned)method < POISE_METHOD_COUNT ? method_names[method] : NULL;
+}
+
+poise_method poise_method_lookup(const char *name)
+{
+    for (poise_method method = POISE_EULER; method <= POISE_UPDATE; method++) {
+        const char *known = method_names[method], *typed = name;
+        while (*known && (*known == *typed || (*known == '_' && *typed == '-')))
+            known++, typed++;
+        if (!*known && !*typed)
+            return method;
+    }
+    return POISE_NO_METHOD;
+}
+
+poise_method poise_method_named(const char *name, poise_span where)
+{
+    poise_method found = poise_method_lookup(name);
+    if (found)
+        return found;
+    POISE_SCRATCH(scratch);
+    poise_guess guess = {.typed = name};
+    poise_text *all = poise_text_new(scratch);
+    for (int method = POISE_EULER; method <= POISE_EXACT; method++) {
+        poise_guess_offer(&guess, method_names[method]);
+        poise_put_separator(all, method - POISE_EULER, POISE_EXACT);
+        poise_put(all, method_names[method]);
+    }
+    poise_fail(POISE_BAD_INPUT, where, "unknown method '%s'%s", name,
+               guess.best ? poise_guess_hint(scratch, &guess)
+                          : poise_format(scratch, "; the methods are %s", all->data));
+}
+
+typedef struct method_search {
+    const char *name;
+    poise_method found;
+} method_search;
+
+static void find_method(void *context)
+{
+    method_search *search = context;
+    search->found = poise_method_named(search->name, POISE_NOWHERE);
+}
+
+poise_method poise_method_find(const char *name, poise_error *error)
+{
+    method_search search = {name, POISE_NO_METHOD};
+    poise_job(find_method, &search, error);
+    return search.found;
+}
+
+bool poise_method_needs_positions(poise_method method)
+{
+    return method >= POISE_SEMI_IMPLICIT && method <= POISE_SOFT_STEP &&
+           method != POISE_BACKWARD_EULER;
+}
+
+bool poise_has_positions(const poise_model *model)
+{
+    bool any = false;
+    for (int i = 0; i < model->state_count; i++) {
+        int velocity = model->states[i].velocity;
+        if (velocity >= 0 && model->states[velocity].velocity >= 0)
+            return false;
+        any |= velocity >= 0;
+    }
+    return any;
+}
+
+void poise_adopt_options(void *defaults, const void *given)
+{
+    if (!given)
+        return;
+    size_t known = *(size_t *)defaults, size = *(const size_t *)given;
+    if (size <= sizeof size)
+        POISE_REFUSE("an options struct must start from its defaults function");
+    memcpy(defaults, given, size < known ? size : known);
+    *(size_t *)defaults = known;
+}
+
+static void settle_variable(poise_system *system, poise_variable *variable)
+{
+    int nodes[] = {variable->value, variable->low, variable->high};
+    poise_quantity *q = &variable->shipped;
+    double values[3];
+    for (int i = 0; i < 3; i++)
+        values[i] = poise_system_constant(system, nodes[i], variable->where, q->name);
+    q->value = values[0];
+    q->low = values[1];
+    q->high = values[2];
+    if (!isfinite(q->value))
+        poise_fail(POISE_BAD_INPUT, variable->where, "the value of '%s' is infinite", q->name);
+    if (!(q->low <= q->high) || (isinf(q->low) && q->low == q->high))
+        poise_fail(POISE_BAD_INPUT, variable->where,
+                   "the range of '%s' is empty: [%s, %s]; the lower end comes first", q->name,
+                   POISE_NUM(q->low), POISE_NUM(q->high));
+}
+
+static double positive_time(poise_system *system, int node, poise_span where, const char *what)
+{
+    double value = poise_system_constant(system, node, where, what);
+    if (!(value > 0 && isfinite(value)))
+        poise_fail(POISE_BAD_INPUT, where, "the time of '%s' must be above 0, not %s", what,
+                   POISE_NUM(value));
+    return value;
+}
+
+void poise_model_settle(poise_model *model)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *system = poise_system_specialise(scratch, model, NULL, 0);
+    for (int i = 0; i < model->param_count; i++)
+        settle_variable(system, &model->params[model->param_order[i]]);
+    for (int i = 0; i < poise_stop_input(model); i++)
+        settle_variable(system, &model->states[i]);
+    if (model->step != POISE_NO_NODE)
+        model->shipped_dt = positive_time(system, model->step, model->step_where, "step");
+    if (model->until != POISE_NO_NODE)
+        positive_time(system, model->until, model->until_where, "until");
+    for (int i = 0; i < model->jump_count; i++)
+        if (model->jumps[i].kind == POISE_EVERY)
+            positive_time(system, model->jumps[i].trigger, model->jumps[i].where, "every");
+    if (poise_method_needs_positions(model->method) && !poise_has_positions(model))
+        poise_fail(POISE_BAD_INPUT, model->step_where,
+                   "%s needs positions and velocities (x' = v, or x'' = ...), with no state that "
+                   "is both; for other rates use euler, midpoint, rk4 or backward_euler",
+                   poise_method_name(model->method));
+}
+
+void poise_model_derive(poise_pool *pool, poise_model *copy, const poise_model *model)
+{
+    *copy = *model;
+    copy->graph = poise_graph_clone(pool, model->graph);
+    copy->states = POISE_CLONE(pool, model->states, poise_stop_input(model));
+    copy->params = POISE_CLONE(pool, model->params, model->param_count);
+}
+
+typedef struct change {
+    const poise_model *model;
+    const char *name;
+    double value;
+} change;
+
+static void make_changed(poise_pool *pool, void *result, void *context)
+{
+    const change *c = context;
+    poise_knob knob = poise_knob_named(c->model, c->name);
+    poise_model_derive(pool, result, c->model);
+    poise_model_assign(result, knob, c->value);
+    poise_model_settle(result);
+}
+
+poise_model *poise_model_with(const poise_model *model, const char *name, double value,
+                              poise_error *error)
+{
+    return poise_produce(sizeof *model, make_changed, &(change){model, name, value}, error);
+}
+
+void poise_model_free(poise_model *model)
+{
+    poise_result_free(model);
+}
+
+const char *poise_model_title(const poise_model *model)
+{
+    return model->title;
+}
+
+int poise_model_state_count(const poise_model *model)
+{
+    return model->state_count;
+}
+
+int poise_model_var_count(const poise_model *model)
+{
+    return model->var_count;
+}
+
+int poise_model_param_count(const poise_model *model)
+{
+    return model->param_count;
+}
+
+const poise_quantity *poise_model_state(const poise_model *model, int index)
+{
+    return index >= 0 && index < poise_stop_input(model) ? &model->states[index].shipped : NULL;
+}
+
+const poise_quantity *poise_model_param(const poise_model *model, int index)
+{
+    return index >= 0 && index < model->param_count ? &model->params[index].shipped : NULL;
+}
+
+const poise_error *poise_model_warning(const poise_model *model, int index)
+{
+    return index >= 0 && index < model->warning_count ? &model->warnings[index] : NULL;
+}

@@ -1,0 +1,150 @@
+/// What a model holds. Every int that stands for a value is a node of `graph`.
+#ifndef POISE_MODEL_MODEL_H
+#define POISE_MODEL_MODEL_H
+
+#include "expr/graph.h"
+#include "poise/model.h"
+
+enum { POISE_METHOD_COUNT = POISE_UPDATE + 1, POISE_NO_NODE = -1 };
+
+typedef struct poise_variable {
+    poise_quantity shipped; ///< Its name, and its values as numbers.
+    int value, low, high;
+    int velocity; ///< For a position, the state that is its rate; otherwise -1.
+    poise_span where;
+} poise_variable;
+
+/// One line of a block, kept for export. Its nodes read the values of that moment as inputs.
+typedef struct poise_line {
+    enum { POISE_LINE_SET, POISE_LINE_LET, POISE_LINE_IF, POISE_LINE_ELSE, POISE_LINE_REPEAT,
+           POISE_LINE_END } kind;
+    int target; ///< The input that is set.
+    int value;
+    const char *name; ///< Of a `let`.
+} poise_line;
+
+typedef struct poise_block_code {
+    int *next; ///< The state vector afterwards.
+    poise_line *lines;
+    int line_count;
+} poise_block_code;
+
+typedef struct poise_jump {
+    enum { POISE_WHEN, POISE_AT, POISE_EVERY } kind;
+    int trigger; ///< The condition or the time.
+    poise_block_code body;
+    const char *text;
+    poise_span where;
+} poise_jump;
+
+typedef enum poise_measure_kind {
+    POISE_MEASURE_SETTLES,
+    POISE_MEASURE_CYCLES,
+    POISE_MEASURE_BOUNDED,
+    POISE_MEASURE_PERIOD,
+    POISE_MEASURE_STEP_LIMIT,
+    POISE_MEASURE_FINAL, ///< This one and those after it are of an expression.
+    POISE_MEASURE_LOWEST,
+    POISE_MEASURE_HIGHEST,
+    POISE_MEASURE_MEAN,
+    POISE_MEASURE_SETTLING,
+} poise_measure_kind;
+
+typedef struct poise_measure {
+    poise_measure_kind kind;
+    int subject;
+    const char *text;
+} poise_measure;
+
+/// A node with the text that a user knows it by.
+typedef struct poise_label {
+    int node;
+    const char *text;
+    poise_span where;
+} poise_label;
+
+/// The graph's inputs are, in order: the state vector (states, vars, and a flag that `stop` sets),
+/// the time, the step, the params and the measures.
+struct poise_model {
+    const char *title, *time_unit, *source;
+    poise_graph *graph;
+    int state_count, var_count, param_count;
+    poise_variable *states, *params;
+    int *param_order; ///< Each param comes after those that it is defined from.
+
+    int *rates;             ///< NULL unless the model has rates as text.
+    poise_block_code frame; ///< Its `next` is NULL unless the model has an `update` block.
+    poise_callbacks callbacks;
+    bool is_map; ///< It advances by frames of its own, not by rates.
+    poise_jump *jumps;
+    int jump_count;
+
+    poise_method method;
+    int step, until;
+    poise_span step_where, until_where;
+    double shipped_dt; ///< 0 without a step.
+
+    poise_measure *measures;
+    poise_label *requirements;
+    int measure_count, requirement_count;
+    poise_label objective; ///< Its text is NULL without one.
+    bool maximize;
+
+    poise_label *lets, *consts;
+    int let_count, const_count;
+    poise_error *warnings;
+    int warning_count;
+};
+
+static inline int poise_stop_input(const poise_model *model)
+{
+    return model->state_count + model->var_count;
+}
+
+static inline int poise_width(const poise_model *model)
+{
+    return poise_stop_input(model) + 1;
+}
+
+static inline int poise_time_input(const poise_model *model)
+{
+    return poise_width(model);
+}
+
+static inline int poise_step_input(const poise_model *model)
+{
+    return poise_width(model) + 1;
+}
+
+static inline int poise_param_input(const poise_model *model, int index)
+{
+    return poise_width(model) + 2 + index;
+}
+
+static inline int poise_measure_input(const poise_model *model, int index)
+{
+    return poise_param_input(model, model->param_count) + index;
+}
+
+static inline const char *poise_state_name(const poise_model *model, int index)
+{
+    return model->states[index].shipped.name;
+}
+
+/// Whether every position has a velocity that is not itself a position, and there is one.
+bool poise_has_positions(const poise_model *model);
+bool poise_method_needs_positions(poise_method method);
+/// Fails with a suggestion when there is no such method.
+poise_method poise_method_named(const char *name, poise_span where);
+/// POISE_NO_METHOD when there is none.
+poise_method poise_method_lookup(const char *name);
+
+/// Works out the shipped numbers from the nodes, and refuses those that make no sense.
+void poise_model_settle(poise_model *model);
+/// A copy with its own variables and graph, which can be changed and settled again.
+void poise_model_derive(poise_pool *pool, poise_model *copy, const poise_model *model);
+
+/// Copies as much of a caller's growable struct as both sides know over `defaults`.
+void poise_adopt_options(void *defaults, const void *given);
+
+#endif

@@ -1,0 +1,301 @@
+#include "model/system.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "model/cache.h"
+#include "numeric/linear.h"
+
+#include <string.h>
+
+poise_knob poise_knob_named(const poise_model *model, const char *name)
+{
+    POISE_SCRATCH(scratch);
+    poise_guess guess = {.typed = name};
+    for (int i = -model->param_count; i < poise_stop_input(model); i++) {
+        poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START, i < 0 ? i + model->param_count : i};
+        if (strcmp(name, poise_knob_name(model, knob)) == 0)
+            return knob;
+        poise_guess_offer(&guess, poise_knob_name(model, knob));
+    }
+    if (strcmp(name, "dt") == 0)
+        return (poise_knob){POISE_KNOB_STEP, 0};
+    for (int i = 0; i < model->const_count; i++)
+        if (strcmp(name, model->consts[i].text) == 0)
+            POISE_REFUSE("'%s' is a const, fixed on loading; make it a param to vary it", name);
+    POISE_REFUSE("the model has no param or state '%s'%s", name, poise_guess_hint(scratch, &guess));
+}
+
+static poise_variable *variable_of(const poise_model *model, poise_knob knob)
+{
+    return &(knob.kind == POISE_KNOB_PARAM ? model->params : model->states)[knob.index];
+}
+
+const char *poise_knob_name(const poise_model *model, poise_knob knob)
+{
+    return knob.kind == POISE_KNOB_STEP ? "dt" : variable_of(model, knob)->shipped.name;
+}
+
+double poise_knob_shipped(const poise_model *model, poise_knob knob)
+{
+    return knob.kind == POISE_KNOB_STEP ? model->shipped_dt : variable_of(model, knob)->shipped.value;
+}
+
+void poise_model_assign(poise_model *model, poise_knob knob, double value)
+{
+    int node = poise_constant(model->graph, value);
+    *(knob.kind == POISE_KNOB_STEP ? &model->step : &variable_of(model, knob)->value) = node;
+    if (knob.kind == POISE_KNOB_STEP && !model->method)
+        model->method = POISE_EULER;
+}
+
+poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model,
+                                      const poise_knob *knobs, int knob_count)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = POISE_NEW(pool, poise_system, 1);
+    const poise_node *nodes = model->graph->nodes;
+    *s = (poise_system){.pool = pool, .model = model, .graph = poise_graph_new(pool),
+                        .image = POISE_NEW(pool, int, model->graph->count),
+                        .n = model->state_count, .width = poise_width(model), .is_map = model->is_map,
+                        .knobs = POISE_CLONE(pool, knobs, knob_count), .knob_count = knob_count,
+                        .level_input = poise_measure_input(model, model->measure_count)};
+    bool *turns = POISE_NEW(scratch, bool, model->param_count);
+    for (int k = 0; k < knob_count; k++)
+        if (knobs[k].kind == POISE_KNOB_PARAM)
+            turns[knobs[k].index] = true;
+    // Constants go first: one that was assigned later may define a param that came earlier.
+    for (int i = 0; i < model->graph->count; i++)
+        if (nodes[i].op == POISE_OP_CONST)
+            s->image[i] = poise_node_copy(s->graph, nodes[i], s->image);
+    for (int i = 0; i < model->graph->count; i++) {
+        int param = nodes[i].op == POISE_OP_INPUT ? nodes[i].input - poise_param_input(model, 0) : -1;
+        if (param >= 0 && param < model->param_count && !turns[param])
+            s->image[i] = s->image[model->params[param].value];
+        else if (nodes[i].op != POISE_OP_CONST)
+            s->image[i] = poise_node_copy(s->graph, nodes[i], s->image);
+    }
+    return s;
+}
+
+double poise_system_constant(poise_system *s, int node, poise_span where, const char *name)
+{
+    node = s->image[node];
+    double value = s->graph->nodes[node].value;
+    if (poise_is_constant(s->graph, node) && !isnan(value))
+        return value;
+    poise_tape *tape = poise_tape_new(s->pool, s->graph, &node, 1);
+    poise_error error;
+    poise_tape_run(tape, poise_vector(s->pool, s->level_input), &value);
+    if (poise_tape_blame(tape, &error))
+        poise_fail(POISE_BAD_INPUT, error.where.line ? error.where : where, "'%s' has no value: %s", name, error.message);
+    return value;
+}
+
+poise_tape *poise_system_tape(poise_pool *pool, poise_system *s, const int *model_nodes, int count)
+{
+    POISE_SCRATCH(scratch);
+    int *roots = POISE_NEW(scratch, int, count);
+    for (int i = 0; i < count; i++)
+        roots[i] = model_nodes[i] == POISE_NO_NODE ? POISE_ZERO : s->image[model_nodes[i]];
+    return poise_tape_new(pool, s->graph, roots, count);
+}
+
+void poise_system_require_dense(const poise_system *s)
+{
+    if (s->n > POISE_MAX_DENSE)
+        POISE_REFUSE("the model has %d states; the limit for this analysis is %d (simulate takes more)",
+                     s->n, POISE_MAX_DENSE);
+}
+
+/// One tape gives the start, the ranges, the params, the times of jumps, the step and `until`.
+static void build_fixed(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    const poise_model *model = s->model;
+    const size_t width = s->width, count = 3 * width + model->param_count + model->jump_count + 2;
+    int *roots = POISE_NEW(scratch, int, count), *next = roots + 3 * width;
+    for (size_t i = 0; i + 1 < width; i++) {
+        roots[i] = model->states[i].value;
+        roots[width + i] = model->states[i].low;
+        roots[2 * width + i] = model->states[i].high;
+        s->has_clamps |= model->states[i].shipped.clamped;
+    }
+    for (int i = 0; i < model->param_count; i++)
+        *next++ = model->params[i].value;
+    for (int i = 0; i < model->jump_count; i++)
+        *next++ = model->jumps[i].kind == POISE_WHEN ? POISE_ZERO : model->jumps[i].trigger;
+    next[0] = model->step;
+    next[1] = model->until;
+    s->cache->fixed = poise_system_tape(s->pool, s, roots, (int)count);
+    s->start = s->cache->fixed_values = poise_vector(s->pool, count);
+    s->low = s->start + width;
+    s->high = s->low + width;
+    s->params = s->high + width;
+    s->jump_times = s->params + model->param_count;
+}
+
+/// `node - x` with x cancelled where it can be, so that a small change keeps its digits; or -1.
+static int less(poise_graph *g, int node, int x, int *budget)
+{
+    if (node == x)
+        return POISE_ZERO;
+    const poise_node n = g->nodes[node];
+    const int a = n.operand[0], b = n.operand[1], c = n.operand[2];
+    if (--*budget < 0 || node < x)
+        return -1;
+    int first, second;
+    switch (n.op) {
+    case POISE_OP_ADD:
+    case POISE_OP_SUB:
+        if ((first = less(g, a, x, budget)) >= 0)
+            return poise_node_make(g, n.op, first, b, 0);
+        second = n.op == POISE_OP_ADD ? less(g, b, x, budget) : -1;
+        return second < 0 ? -1 : POISE_BINARY(g, ADD, a, second);
+    case POISE_OP_MUL:
+        return a == x || b == x ? POISE_BINARY(g, MUL, x, POISE_BINARY(g, SUB, a == x ? b : a, POISE_ONE)) : -1;
+    case POISE_OP_IF:
+        first = less(g, b, x, budget);
+        second = less(g, c, x, budget);
+        if (first < 0 && second < 0)
+            return -1;
+        first = first < 0 ? POISE_BINARY(g, SUB, b, x) : first;
+        return POISE_CHOOSE(g, a, first, second < 0 ? POISE_BINARY(g, SUB, c, x) : second);
+    default: return -1;
+    }
+}
+
+static int increment(poise_graph *g, int next, int x)
+{
+    int budget = 1000, simple = less(g, next, x, &budget);
+    return simple >= 0 ? simple : POISE_BINARY(g, SUB, next, x);
+}
+
+static void build_frame(poise_system *s)
+{
+    poise_graph *g = s->graph;
+    s->frame = POISE_NEW(s->pool, int, s->width);
+    s->unclamped = POISE_NEW(s->pool, int, s->n);
+    for (int i = 0; i < s->width; i++)
+        s->frame[i] = s->image[s->model->frame.next[i]];
+    for (int i = 0; i < s->n; i++) {
+        const poise_variable *state = &s->model->states[i];
+        int x = poise_input(g, i);
+        g->where = g->nodes[s->frame[i]].where;
+        s->change[i] = s->unclamped[i] = increment(g, s->frame[i], x);
+        g->where = state->where;
+        for (int side = 0; side < 2 && state->shipped.clamped; side++) {
+            int bound = s->image[side ? state->high : state->low];
+            poise_op op = side ? POISE_OP_MIN : POISE_OP_MAX;
+            if (isinf(g->nodes[bound].value))
+                continue;
+            s->frame[i] = poise_node_make(g, op, s->frame[i], bound, 0);
+            s->change[i] = poise_node_make(g, op, s->change[i], POISE_BINARY(g, SUB, bound, x), 0);
+        }
+    }
+}
+
+static double declared_scale(const poise_system *s, int i)
+{
+    if (s->start[i] != 0)
+        return fabs(s->start[i]);
+    double low = isfinite(s->low[i]) ? fabs(s->low[i]) : 0, high = isfinite(s->high[i]) ? fabs(s->high[i]) : 0;
+    return fmax(low, high);
+}
+
+/// A state that starts at zero and has no range takes its size from how far the others, and its own
+/// rate, would push it in the model's shortest time.
+static void find_natural_scale(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    const int n = s->n;
+    double *scale = s->cache->natural_scale = poise_filled(s->pool, n, 1);
+    bool needed = false;
+    for (int i = 0; i < n; i++)
+        needed |= (s->scale[i] = declared_scale(s, i)) == 0;
+    if (!needed || n > POISE_MAX_DENSE)
+        return;
+    double *size = POISE_CLONE(scratch, s->scale, n), *jacobian = poise_matrix(scratch, n);
+    double *rate = poise_vector(scratch, n), speed = 0;
+    for (int i = 0; i < n; i++)
+        s->scale[i] = size[i] > 0 ? size[i] : 1;
+    if (!poise_change(s, 0, s->start, NULL, rate) || !poise_jacobian_at(s, 0, s->start, NULL, NULL, 0, jacobian, NULL, NULL))
+        return;
+    for (int j = 0; j < n; j++) {
+        speed = poise_larger(speed, size[j] > 0 ? fabs(rate[j]) / size[j] : 0);
+        for (int i = 0; i <= j; i++)
+            speed = poise_larger(speed, sqrt(fabs(POISE_AT(jacobian, n, i, j) * POISE_AT(jacobian, n, j, i))));
+    }
+    speed = speed > 0 ? speed : 1;
+    for (int pass = 0; pass < 3; pass++) {
+        for (int i = 0; i < n; i++) {
+            double push = fabs(rate[i]);
+            for (int j = 0; j < n && size[i] == 0; j++)
+                push += fabs(POISE_AT(jacobian, n, i, j)) * size[j];
+            if (size[i] == 0 && push / speed > 0 && isfinite(push / speed))
+                scale[i] = size[i] = push / speed;
+        }
+    }
+}
+
+void poise_system_turn(poise_system *s, const double *values)
+{
+    const poise_model *model = s->model;
+    poise_copy(s->knob_values, values, s->knob_count);
+    for (int k = 0; k < s->knob_count; k++)
+        if (s->knobs[k].kind == POISE_KNOB_PARAM)
+            s->input[poise_param_input(model, s->knobs[k].index)] = values[k];
+    poise_tape_run(s->cache->fixed, s->input, s->cache->fixed_values);
+    s->dt = s->jump_times[model->jump_count];
+    s->until = s->jump_times[model->jump_count + 1];
+    for (int k = 0; k < s->knob_count; k++) {
+        poise_knob knob = s->knobs[k];
+        *(knob.kind == POISE_KNOB_STEP ? &s->dt : knob.kind == POISE_KNOB_START ? &s->start[knob.index] : &s->params[knob.index]) = values[k];
+    }
+    if (!s->cache->natural_scale)
+        find_natural_scale(s);
+    for (int i = 0; i < s->n; i++) {
+        double declared = declared_scale(s, i);
+        s->scale[i] = declared > 0 ? declared : s->cache->natural_scale[i];
+    }
+    if (s->cache->totals_state == POISE_TOTALS_FRESH)
+        s->cache->totals_state = POISE_TOTALS_STALE;
+}
+
+poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const poise_knob *knobs,
+                               int knob_count, const poise_options *options)
+{
+    poise_system *s = poise_system_specialise(pool, model, knobs, knob_count);
+    s->cache = POISE_NEW(pool, struct poise_system_cache, 1);
+    s->has_tape = model->rates || model->frame.next;
+    s->differences = !s->has_tape || options->jacobian == POISE_JACOBIAN_DIFFERENCES;
+    if (!s->has_tape && options->jacobian == POISE_JACOBIAN_EXACT)
+        POISE_REFUSE("a callback model has no exact Jacobian");
+    s->method = model->method;
+    s->change = s->unclamped = POISE_NEW(pool, int, s->n);
+    for (int i = 0; i < s->n && model->rates; i++)
+        s->change[i] = s->image[model->rates[i]];
+    if (model->frame.next)
+        build_frame(s);
+    build_fixed(s);
+    poise_find_switches(s);
+    s->input_count = s->level_input + s->switch_count;
+    s->input = poise_vector(pool, s->input_count);
+    s->scale = poise_vector(pool, s->n);
+    s->knob_values = poise_vector(pool, knob_count);
+    s->cache->buffer = poise_vector(pool, s->n + s->width + 2 * s->switch_count + model->jump_count);
+    for (int k = 0; k < knob_count; k++) {
+        s->knob_values[k] = poise_knob_shipped(model, knobs[k]);
+        if (knobs[k].kind == POISE_KNOB_STEP && !s->method)
+            s->method = POISE_EULER;
+    }
+    poise_system_turn(s, s->knob_values);
+    if (!s->has_tape) {
+        double *now = s->cache->buffer, *later = poise_vector(pool, s->n);
+        poise_change(s, 0, s->start, NULL, now);
+        for (int k = -4; k <= 4 && !s->uses_time; k++) {
+            poise_change(s, 0.7 * pow(30, k), s->start, NULL, later);
+            s->uses_time = poise_distance(s->n, now, later, s->scale) > 0;
+        }
+    }
+    return s;
+}

@@ -1,0 +1,146 @@
+/// A model made ready for one thread to evaluate: the one interface that analyses see.
+///
+/// Params are folded into the graph, except for the knobs, which can be turned without compiling
+/// again. A system's "change" is its rates or, for a map, what one frame adds to the state; both
+/// are zero at rest.
+#ifndef POISE_MODEL_SYSTEM_H
+#define POISE_MODEL_SYSTEM_H
+
+#include "expr/interval.h"
+#include "model/model.h"
+#include "poise/options.h"
+
+typedef struct poise_knob {
+    enum { POISE_KNOB_PARAM, POISE_KNOB_START, POISE_KNOB_STEP } kind;
+    int index;
+} poise_knob;
+
+/// A param, a state, a var or "dt". Fails with a suggestion.
+poise_knob poise_knob_named(const poise_model *model, const char *name);
+const char *poise_knob_name(const poise_model *model, poise_knob knob);
+double poise_knob_shipped(const poise_model *model, poise_knob knob);
+/// Changes a model from `poise_model_derive`.
+void poise_model_assign(poise_model *model, poise_knob knob, double value);
+
+/// A place where the equations change form: where `u`, the difference of what a comparison, a min,
+/// a max or an abs looks at, passes 0, or where the `u` that is rounded passes a whole number. Its
+/// level is 0 or 1 for the first sort, and the whole number for the second.
+typedef struct poise_switch {
+    bool stairs;
+    bool in_change; ///< Otherwise only the conditions of jumps use it.
+    bool jumps;     ///< The change is not continuous here.
+    bool triggers;  ///< A condition of a jump uses it.
+    int state;      ///< The state that is one whole side of it, or -1,
+    double sign;    ///< and the derivative of `u` by that state.
+    int node;       ///< The operation that it came from.
+} poise_switch;
+
+/// Derivatives that are not identically zero, with the tape that gives them.
+typedef struct poise_gradient {
+    poise_partial *partials;
+    int count;
+    poise_tape *tape;
+    double *values;
+} poise_gradient;
+
+typedef struct poise_totals {
+    int count;
+    double *weights; ///< `n` for each total.
+    int *dependent;  ///< For each, a state that it alone holds, with weight 1.
+} poise_totals;
+
+typedef struct poise_system {
+    poise_pool *pool;
+    const poise_model *model;
+    poise_graph *graph;
+    int *image; ///< The node here for each node of the model.
+    int n, width;
+    bool is_map, differences;
+    bool has_tape;    ///< False for callbacks, which have no switches, intervals or float32.
+    bool uses_time;   ///< The change depends on t.
+    bool has_clamps;
+    poise_method method;
+
+    const poise_knob *knobs;
+    double *knob_values;
+    int knob_count;
+    // These follow the knobs.
+    double *start, *low, *high, *params, *jump_times;
+    double dt, until; ///< 0 when there is none.
+    double *scale;    ///< A typical size of each state, never zero.
+
+    int *change, *unclamped; ///< Nodes; the second is without a frame's clamps.
+    int *frame;              ///< A map's next state vector, clamped.
+    poise_switch *switches;
+    int switch_count;
+    /// With each switch locked by an input: the change, each `u`, the size of each `u`'s terms,
+    /// and the condition of each jump.
+    int *sided;
+    int level_input, input_count;
+    double *input;
+
+    struct poise_system_cache *cache;
+} poise_system;
+
+poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const poise_knob *knobs,
+                               int knob_count, const poise_options *options);
+/// Only the graph, which is enough for `poise_system_constant`.
+poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model,
+                                      const poise_knob *knobs, int knob_count);
+/// The value of a model's node that depends on params alone. Fails if it is NaN.
+double poise_system_constant(poise_system *system, int node, poise_span where, const char *name);
+/// Gives every knob a new value.
+void poise_system_turn(poise_system *system, const double *values);
+/// Refuses a model too large for dense matrices.
+void poise_system_require_dense(const poise_system *system);
+/// A tape of nodes of the model, to be run on the inputs that `poise_load` gives.
+poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes, int count);
+
+// evaluate.c. A state `x` has `width` elements. `level` locks each switch that it does not give as
+// NaN, and may be NULL.
+const double *poise_load(poise_system *system, double t, const double *x, const double *level);
+/// Returns whether the result is finite.
+bool poise_change(poise_system *system, double t, const double *x, const double *level, double *out);
+/// The rest of `sided`, after the change.
+void poise_watch(poise_system *system, double t, const double *x, const double *level, double *out);
+/// How fast each `u` changes when the states change at `rate`.
+void poise_switch_speeds(poise_system *system, double t, const double *x, const double *level,
+                         const double *rate, double *out);
+/// The Jacobian of the change and of the `u` of the `extra` switches, by the states and by those
+/// switches' levels. With `error`, also bounds each element's error when each state is uncertain by
+/// `doubt`, which may be NULL.
+bool poise_jacobian_at(poise_system *system, double t, const double *x, const double *level,
+                       const int *extra, int extra_count, double *jacobian, const double *doubt,
+                       double *error);
+/// How large rounding alone can make the change and, after it, each `u`.
+void poise_change_noise(poise_system *system, double t, const double *x, const double *level, double *out);
+/// Whether the Jacobian is the same everywhere, and nothing switches, clamps or jumps.
+bool poise_is_linear(poise_system *system);
+/// Whether the Jacobian is the same at every state and time.
+bool poise_has_constant_jacobian(poise_system *system);
+/// Fails, pointing at the operation that makes the change not finite here. Returns if none does.
+void poise_blame(poise_system *system, double t, const double *x);
+_Noreturn void poise_fail_at(const poise_system *system, poise_error *error, double t, const double *x);
+poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count,
+                                  int input_end);
+/// A box of inputs that holds just the loaded point.
+poise_interval *poise_load_box(poise_pool *pool, const poise_system *system);
+
+// switches.c
+void poise_find_switches(poise_system *system);
+
+static inline double poise_level_at(const poise_switch *s, double u)
+{
+    return s->stairs ? floor(u) : u > 0;
+}
+
+/// The level just above the boundary at `u = edge`.
+static inline double poise_level_above(const poise_switch *s, double edge)
+{
+    return s->stairs ? edge : 1;
+}
+
+// conserved.c
+const poise_totals *poise_system_totals(poise_system *system);
+
+#endif

@@ -1,0 +1,117 @@
+#include "numeric/lapack.h"
+
+#include "poise/options.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+_Static_assert(sizeof(lapack_int) == sizeof(int), "pivots are stored as int");
+
+void poise_use_one_blas_thread(void)
+{
+    openblas_set_num_threads(1);
+}
+
+bool poise_all_finite(const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return false;
+    return true;
+}
+
+static size_t square(int n)
+{
+    return (size_t)n * (size_t)n;
+}
+
+static void make_room(poise_pool *pool, int n, bool vectors, poise_eigensystem *out)
+{
+    double *room = poise_vector(pool, 3 * (size_t)n + (vectors ? 2 * square(n) : 0));
+    *out = (poise_eigensystem){.re = room, .im = room + n, .balance = room + 2 * (size_t)n};
+    out->left = vectors ? out->balance + n : NULL;
+    out->right = vectors ? out->left + square(n) : NULL;
+}
+
+bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_eigensystem *out)
+{
+    make_room(pool, n, vectors, out);
+    // LAPACK turns an infinity into NaN eigenvalues and reports success.
+    if (n == 0 || !poise_all_finite(a, square(n)))
+        return n == 0;
+    POISE_SCRATCH(scratch);
+    // Enough for the blocked algorithms, without a second call to ask.
+    int room = n <= 16 ? 8 * n : 140 * n + 5000, low, high;
+    double *copy = poise_vector(scratch, square(n) + room), unused;
+    poise_copy(copy, a, square(n));
+    char job = vectors ? 'V' : 'N';
+    int info = LAPACKE_dgeevx_work(LAPACK_COL_MAJOR, 'S', job, job, 'N', n, copy, n, out->re, out->im,
+                                   out->left, n, out->right, n, &low, &high, out->balance, &out->norm,
+                                   &unused, &unused, copy + square(n), room, &low);
+    return info == 0 && poise_all_finite(out->re, 2 * (size_t)n);
+}
+
+bool poise_eigen_symmetric(poise_pool *pool, int n, const double *a, poise_eigensystem *out)
+{
+    make_room(pool, n, true, out);
+    if (!poise_all_finite(a, square(n)))
+        return false;
+    POISE_SCRATCH(scratch);
+    int room = 2 * n * n + 70 * n + 1, int_room = 5 * n + 3;
+    poise_copy(out->right, a, square(n));
+    out->left = out->right;
+    int info = LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, out->right, n, out->re,
+                                   poise_vector(scratch, room), room,
+                                   POISE_NEW(scratch, int, int_room), int_room);
+    out->norm = fmax(fabs(out->re[0]), fabs(out->re[n - 1]));
+    for (int i = 0; i < n; i++)
+        out->balance[i] = 1;
+    return info == 0;
+}
+
+bool poise_eigen_pencil(poise_pool *pool, int n, const double *a, const double *b, bool vectors,
+                        poise_eigensystem *out)
+{
+    make_room(pool, n, true, out);
+    if (!poise_all_finite(a, square(n)) || !poise_all_finite(b, square(n)))
+        return false;
+    POISE_SCRATCH(scratch);
+    poise_copy(out->right, a, square(n));
+    poise_copy(out->left, b, square(n));
+    return LAPACKE_dsygv_work(LAPACK_COL_MAJOR, 1, vectors ? 'V' : 'N', 'L', n, out->right, n,
+                              out->left, n, out->re, poise_vector(scratch, 70 * (size_t)n), 70 * n) == 0;
+}
+
+bool poise_is_positive_definite(int n, double *a)
+{
+    return poise_all_finite(a, square(n)) && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a, n) == 0;
+}
+
+bool poise_lapack_factor(int n, double *a, int *pivot)
+{
+    return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, a, n, pivot) == 0;
+}
+
+void poise_lapack_solve(int n, const double *lu, const int *pivot, double *b, int columns)
+{
+    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, columns, lu, n, pivot, b, n);
+}
+
+bool poise_least_squares(int n, const double *a, double *b, double cutoff)
+{
+    if (!poise_all_finite(a, square(n)) || !poise_all_finite(b, n))
+        return false;
+    POISE_SCRATCH(scratch);
+    int room = 70 * n + 64, rank;
+    return LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, n, n, 1, POISE_CLONE(scratch, a, square(n)), n, b, n,
+                               POISE_NEW(scratch, int, n), cutoff, &rank,
+                               poise_vector(scratch, room), room) == 0;
+}
+
+void poise_multiply(int rows, int inner, int columns, const double *a, const double *b, double *c)
+{
+    if (rows && inner && columns)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, 1, a, rows, b,
+                    inner, 0, c, rows);
+}

@@ -1,0 +1,22 @@
+/// Eigenvalues, each with an estimate of its error that does not depend on the units of a state.
+#ifndef POISE_NUMERIC_SPECTRUM_H
+#define POISE_NUMERIC_SPECTRUM_H
+
+#include "numeric/linear.h"
+#include "poise/equilibria.h"
+
+/// `n` eigenvalues, in no order, or NULL if LAPACK fails. `error` and `state` may be NULL.
+poise_eigenvalue *poise_spectrum(poise_pool *pool, const poise_uncertain *m);
+
+/// How far outside the stable region an eigenvalue lies: of rates, or of a map less the identity.
+static inline double poise_growth(bool is_map, double re, double im)
+{
+    // |1 + λ| - 1, without cancellation.
+    return is_map ? (re * (2 + re) + im * im) / (hypot(1 + re, im) + 1) : re;
+}
+
+/// Makes the matrix symmetric by a diagonal similarity, if one does that, and returns true.
+/// `companion`, which may be NULL, gets the same similarity.
+bool poise_symmetrise(int n, double *a, double *companion);
+
+#endif
