@@ -4,17 +4,17 @@
 
 enum {
     POISE_MAX_FILE_BYTES = 8 << 20,
-    POISE_MAX_NESTING = 200,      ///< Brackets and blocks.
-    POISE_MAX_DEPTH = 4000,       ///< Operations, names and functions inside one another.
-    POISE_MAX_INDICES = 3,        ///< Of one array.
-    POISE_MAX_ELEMENTS = 200000,  ///< Of all arrays together.
-    POISE_MAX_NODES = 3000000,    ///< Operations, derivatives included.
+    POISE_MAX_NESTING = 200,        ///< Brackets and blocks.
+    POISE_MAX_DEPTH = 4000,         ///< Operations, names and functions inside one another.
+    POISE_MAX_INDICES = 3,          ///< Of one array.
+    POISE_MAX_ELEMENTS = 200000,    ///< Of all arrays together.
+    POISE_MAX_NODES = 3000000,      ///< Operations, derivatives included.
     POISE_MAX_EXPANSION = 20000000, ///< Terms visited while expanding fn, sum and repeat.
-    POISE_MAX_DENSE = 2500,       ///< States in an analysis that needs a full matrix.
+    POISE_MAX_DENSE = 2500,         ///< States in an analysis that needs a full matrix.
     POISE_MAX_AXIS = 1000000,
     POISE_MAX_CELLS = 1000000000,
-    POISE_MAX_CHAIN = 1000,       ///< Jumps at one instant.
-    POISE_MAX_STEPS = 1000000000, ///< Of `simulate`.
+    POISE_MAX_CHAIN = 1000,         ///< Jumps at one instant.
+    POISE_MAX_STEPS = 1000000000,   ///< Of `simulate`.
     POISE_MAX_LEG_WORK = 500000000, ///< Operations for one stretch of a run inside an analysis.
 };
 

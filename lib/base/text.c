@@ -167,3 +167,11 @@ const char *poise_guess_hint(poise_pool *pool, const poise_guess *guess)
 {
     return guess->best ? poise_format(pool, "; did you mean '%s'?", guess->best) : "";
 }
+
+const char *poise_nearest_name(const char *typed, const char *const *names, int count)
+{
+    poise_guess guess = {.typed = typed};
+    for (int i = 0; i < count; i++)
+        poise_guess_offer(&guess, names[i]);
+    return guess.best;
+}

@@ -36,7 +36,8 @@ static const char *likely_encoding(const unsigned char *b, size_t length)
 
 char *poise_decode(poise_pool *pool, const char *bytes, size_t length)
 {
-    char *text = convert(pool, likely_encoding((const unsigned char *)bytes, length), bytes, &length);
+    char *text =
+        convert(pool, likely_encoding((const unsigned char *)bytes, length), bytes, &length);
     if (!text)
         text = convert(pool, "WINDOWS-1252", bytes, &length);
     // A DOS end-of-file mark, or the padding that some editors leave.

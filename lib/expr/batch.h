@@ -8,7 +8,8 @@ enum { POISE_LANES = 64 };
 
 /// Compiles a function for each vector width; the loader picks the CPU's. No version fuses
 /// operations, so all give the same bits.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && !defined(POISE_PORTABLE)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__) && !defined(POISE_PORTABLE)
 #define POISE_VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define POISE_VECTORISED

@@ -62,8 +62,8 @@ interval poise_interval_div(interval a, interval b)
         return EMPTY;
     if (b.low < 0 && b.high > 0)
         return poise_interval_mul(a, ALL);
-    interval inverse = poise_outward(b.high == 0 ? -INFINITY : 1 / b.high,
-                                     b.low == 0 ? INFINITY : 1 / b.low);
+    interval inverse =
+        poise_outward(b.high == 0 ? -INFINITY : 1 / b.high, b.low == 0 ? INFINITY : 1 / b.low);
     return poise_interval_mul(a, inverse);
 }
 
@@ -118,7 +118,8 @@ static interval positive_power(interval a, interval b)
         return EMPTY;
     interval out = EMPTY;
     for (int i = 0; i < 4; i++)
-        out = poise_hull(out, poise_point(pow(fabs(i & 1 ? a.high : a.low), i & 2 ? b.high : b.low)));
+        out =
+            poise_hull(out, poise_point(pow(fabs(i & 1 ? a.high : a.low), i & 2 ? b.high : b.low)));
     return loosely(out.low, a.high > 0 ? fmax(out.high, DBL_MIN) : out.high);
 }
 
@@ -156,8 +157,8 @@ static interval choice(interval a, interval b, interval c)
     if (poise_is_empty(b) || poise_is_empty(c) || (a.low <= 0 && a.high >= 1))
         return either;
     interval rest = poise_interval_sub(poise_point(1), a);
-    return poise_intersect(either, poise_interval_add(poise_interval_mul(a, b),
-                                                      poise_interval_mul(rest, c)));
+    return poise_intersect(
+        either, poise_interval_add(poise_interval_mul(a, b), poise_interval_mul(rest, c)));
 }
 
 /// Logic on 0 and 1 is exact; only a blend needs rounding.

@@ -41,7 +41,8 @@ static interval operand(poise_op op, bool second, interval x, interval other, in
     switch (op) {
     case POISE_OP_ADD: return poise_intersect(x, poise_interval_sub(y, other));
     case POISE_OP_SUB:
-        return poise_intersect(x, second ? poise_interval_sub(other, y) : poise_interval_add(y, other));
+        return poise_intersect(x, second ? poise_interval_sub(other, y)
+                                         : poise_interval_add(y, other));
     case POISE_OP_MUL: return cofactor(x, y, other);
     case POISE_OP_DIV:
         return second ? cofactor(x, other, y) : poise_intersect(x, poise_interval_mul(y, other));

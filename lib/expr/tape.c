@@ -85,7 +85,8 @@ static double fuse(const poise_tape *tape, unsigned arithmetic, int product, dou
 {
     poise_instruction p = tape->code[product];
     const double *v = tape->emulated;
-    return poise_multiply_add(arithmetic, sign * v[p.a], v[p.op == POISE_OP_MUL ? p.b : p.a], addend);
+    return poise_multiply_add(arithmetic, sign * v[p.a], v[p.op == POISE_OP_MUL ? p.b : p.a],
+                              addend);
 }
 
 static double emulate(const poise_tape *tape, unsigned arithmetic, poise_instruction in)
@@ -116,8 +117,8 @@ void poise_tape_emulate(poise_tape *tape, unsigned arithmetic, const double *inp
         tape->emulated = poise_vector(tape->pool, tape->length);
     double *v = tape->emulated;
     for (int i = 0; i < tape->first_input; i++)
-        v[i] = arithmetic & POISE_FLOAT32 ? tape->graph->nodes[tape->node[i]].value32
-                                          : tape->value[i];
+        v[i] =
+            arithmetic & POISE_FLOAT32 ? tape->graph->nodes[tape->node[i]].value32 : tape->value[i];
     for (int i = tape->first_input; i < tape->first_operation; i++)
         v[i] = rounded(arithmetic, input[tape->code[i].a]);
     for (int i = tape->first_operation; i < tape->length; i++)

@@ -50,8 +50,8 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     poise_system *s = run->system;
     const int n = s->n, m = s->switch_count, jumps = s->model->jump_count;
     poise_accurate *a = run->accurate = POISE_NEW(pool, poise_accurate, 1);
-    double **vectors[] = {&a->rate0, &a->rate, &a->error, &a->floor, &a->size, &a->point, &a->trouble,
-                          &a->probe, &a->dfdt, &a->free_rate, &a->press};
+    double **vectors[] = {&a->rate0,   &a->rate,  &a->error, &a->floor,     &a->size, &a->point,
+                          &a->trouble, &a->probe, &a->dfdt,  &a->free_rate, &a->press};
     for (int i = 0; i < POISE_COUNT(vectors); i++)
         *vectors[i] = poise_vector(pool, s->width + m);
     a->pool = pool;
@@ -118,7 +118,8 @@ static double error_ratio(const poise_run *run, double h)
     double worst = 0;
     for (int i = 0; i < run->system->n; i++) {
         double size = poise_larger(fabs(run->x0[i]), fabs(run->x[i]));
-        double allowed = run->options.tolerance * error_weight(run, i, size) + a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
+        double allowed = run->options.tolerance * error_weight(run, i, size) +
+                         a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
         worst = poise_larger(worst, fabs(a->error[i]) / allowed);
     }
     return worst;
@@ -128,7 +129,8 @@ static double first_step(const poise_run *run)
 {
     double fastest = 0;
     for (int i = 0; i < run->system->n; i++)
-        fastest = fmax(fastest, fabs(run->accurate->rate0[i]) / fmax(fabs(run->x[i]), run->system->scale[i]));
+        fastest = fmax(fastest, fabs(run->accurate->rate0[i]) /
+                                    fmax(fabs(run->x[i]), run->system->scale[i]));
     // Nothing moves yet, and only time will tell: start small enough to miss nothing.
     return fastest > 0 ? (run->system->uses_time ? 1e-6 : 1e-3) / fastest : 1e-15;
 }
@@ -148,7 +150,8 @@ static void update_radius(poise_run *run)
             return;
         double growth = poise_distance(n, a->dfdt, a->rate0, a->size) / 1e-7;
         for (int i = 0; i < n && growth > 0; i++)
-            a->probe[i] = (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth + 1e-3 * sin(i + 1.0);
+            a->probe[i] =
+                (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth + 1e-3 * sin(i + 1.0);
         product *= growth;
     }
     a->radius = sqrt(product);
@@ -161,8 +164,8 @@ static double stiff_price(const poise_run *run)
     return 12 + (n * n * (200 + n) + 5000) / (13 * run->accurate->cost);
 }
 
-/// Tries the stiff method once stiffness has cost as much as a few of its steps would, and leaves it
-/// when it does not pay; each failure doubles the wait.
+/// Tries the stiff method once stiffness has cost as much as a few of its steps would, and leaves
+/// it when it does not pay; each failure doubles the wait.
 static void choose_method(poise_run *run)
 {
     poise_accurate *a = run->accurate;
@@ -179,7 +182,8 @@ static void choose_method(poise_run *run)
         }
         return;
     }
-    a->stiff_steps = product > STIFF_PRODUCT ? a->stiff_steps + STIFFNESS_CHECK : a->stiff_steps * 3 / 4;
+    a->stiff_steps =
+        product > STIFF_PRODUCT ? a->stiff_steps + STIFFNESS_CHECK : a->stiff_steps * 3 / 4;
     if (a->stiff_steps > price * a->patience) {
         a->stiff = true;
         a->stiff_steps = 0;
@@ -197,7 +201,8 @@ static bool linearise(poise_run *run)
         a->filter = poise_solver_new(a->pool, n);
     }
     bool direct = !a->sliding_count && !s->is_map && !s->differences;
-    if (direct && !poise_jacobian_at(s, run->t, run->x0, run->regime.level, NULL, 0, a->jacobian, NULL, NULL))
+    if (direct &&
+        !poise_jacobian_at(s, run->t, run->x0, run->regime.level, NULL, 0, a->jacobian, NULL, NULL))
         return false;
     for (int j = 0; j < n; j++) {
         a->size[j] = error_weight(run, j, fabs(run->x0[j]));
@@ -211,7 +216,8 @@ static bool linearise(poise_run *run)
     }
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n && (run->regime.pin[i] || a->held_by[i]); j++)
-            POISE_AT(a->jacobian, n, i, j) = POISE_AT(a->jacobian, n, run->regime.pin[i] ? poise_driver(s, i) : i, j) = 0;
+            POISE_AT(a->jacobian, n, i, j) =
+                POISE_AT(a->jacobian, n, run->regime.pin[i] ? poise_driver(s, i) : i, j) = 0;
     double later = run->t + fmax(1e-6 * a->h, 1e-12 * run->t);
     bool timed = s->uses_time && rates(run, later, run->x0, a->dfdt);
     for (int i = 0; i < n; i++)
@@ -226,7 +232,8 @@ static void prepare_filter(poise_run *run)
     const int n = run->system->n;
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++)
-            POISE_AT(a->filter_matrix, n, i, j) = (i == j) - 1e-5 * a->taken * POISE_AT(a->jacobian, n, i, j);
+            POISE_AT(a->filter_matrix, n, i, j) =
+                (i == j) - 1e-5 * a->taken * POISE_AT(a->jacobian, n, i, j);
     poise_solver_factor(a->filter, n, a->filter_matrix, a->size);
 }
 
@@ -236,7 +243,8 @@ static _Noreturn void give_up(poise_run *run)
     poise_copy(run->x, run->x0, s->width);
     if (!isnan(run->accurate->trouble_time))
         poise_blame(s, run->accurate->trouble_time, run->accurate->trouble);
-    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the rates grow without bound, so the run cannot go on", ""};
+    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE,
+                         "the rates grow without bound, so the run cannot go on", ""};
     poise_fail_at(s, &error, run->t, run->x);
 }
 
@@ -261,14 +269,16 @@ static void take_step(poise_run *run, double end)
     a->h = a->h > 0 ? a->h : first_step(run);
     choose_method(run);
     a->stiff = a->stiff && linearise(run);
-    a->from = (poise_ode_start){run->t, run->x0, a->rate0, a->stiff ? a->jacobian : NULL, a->dfdt, a->size};
+    a->from = (poise_ode_start){run->t,  run->x0, a->rate0, a->stiff ? a->jacobian : NULL,
+                                a->dfdt, a->size};
     a->h = fmax(a->h, 64 * DBL_EPSILON * fabs(run->t));
     for (int failures = 0;; failures++) {
         bool last = a->h >= end - run->t;
         double h = last ? end - run->t : (run->t + a->h) - run->t;
         double ratio = try_step(run, h) ? error_ratio(run, h) : INFINITY;
         if (ratio <= 1 && rates(run, run->t + h, run->x, a->rate)) {
-            double factor = fmin(failures ? 1 : 4, 0.85 * pow(ratio + 1e-30, a->stiff ? -0.1 : -0.125));
+            double factor =
+                fmin(failures ? 1 : 4, 0.85 * pow(ratio + 1e-30, a->stiff ? -0.1 : -0.125));
             a->h = last ? fmax(a->h, h * factor) : fmin(h * factor, 1e300);
             a->taken = h;
             run->t0 = run->t;
@@ -279,7 +289,7 @@ static void take_step(poise_run *run, double end)
         // A rate that is only the rounding of its terms can never meet a relative tolerance.
         if (failures == 1 || (failures == 0 && a->stiff))
             poise_change_noise(s, run->t, run->x0, run->regime.level, a->floor);
-        if (!(a->h > 2 * DBL_EPSILON * fabs(run->t)) || a->h < 1e-290)
+        if (!(a->h > 16 * DBL_EPSILON * fabs(run->t)) || a->h < 1e-290)
             give_up(run);
     }
     if (a->stiff)

@@ -64,7 +64,8 @@ static poise_cubic cubic_of(const poise_reading *a, const poise_reading *b, int 
 static bool is_plain(const poise_reading *a, const poise_reading *b, int g, double doubt)
 {
     double length = b->offset - a->offset, rise = b->value[g] - a->value[g];
-    double first = a->slope[g] * length, last = b->slope[g] * length, least = fmin(a->value[g], b->value[g]);
+    double first = a->slope[g] * length, last = b->slope[g] * length,
+           least = fmin(a->value[g], b->value[g]);
     if (!isfinite(rise) || least >= 4 * (fabs(first) + fabs(last) + fabs(rise)))
         return true;
     poise_cubic p = cubic_of(a, b, g);
@@ -106,7 +107,8 @@ static bool locate(scan *c, const poise_reading *early, const poise_reading *lat
     if (last == INFINITY)
         return false;
     double tolerance = fmax(1e-15 * (late->offset - early->offset), DBL_EPSILON * c->run->t0);
-    c->found = poise_root(least_at, c, early->offset, late->offset, first > 0 ? first : 1e-3, last, tolerance);
+    c->found = poise_root(least_at, c, early->offset, late->offset, first > 0 ? first : 1e-3, last,
+                          tolerance);
     least_at(c, c->found);
     for (int g = 0; g < a->guard_count; g++) {
         double fall = fabs(early->value[g]) - late->value[g];
@@ -118,25 +120,29 @@ static bool locate(scan *c, const poise_reading *early, const poise_reading *lat
 }
 
 /// `doubt` is how far the enclosing cubic missed at its middle, or NULL for a whole step.
-static bool search(scan *c, const poise_reading *early, const poise_reading *late, const double *doubt, int depth)
+static bool search(scan *c, const poise_reading *early, const poise_reading *late,
+                   const double *doubt, int depth)
 {
     const int count = c->run->accurate->guard_count;
     double length = late->offset - early->offset;
     bool plain = true;
     for (int g = 0; g < count && plain; g++)
         plain = is_plain(early, late, g, doubt ? doubt[g] : INFINITY);
-    if (plain || depth == MAX_DEPTH || c->readings > MAX_READINGS || length <= 64 * DBL_EPSILON * c->run->t)
+    if (plain || depth == MAX_DEPTH || c->readings > MAX_READINGS ||
+        length <= 64 * DBL_EPSILON * c->run->t)
         return locate(c, early, late);
     POISE_SCRATCH(scratch);
     // Off centre, so that a periodic guard cannot hide in step with the halving.
     const double share = 0.47;
-    const poise_reading *middle = take_reading(c, 2 + depth, early->offset + share * length, length);
+    const poise_reading *middle =
+        take_reading(c, 2 + depth, early->offset + share * length, length);
     double *missed = poise_vector(scratch, count);
     for (int g = 0; g < count; g++) {
         poise_cubic p = cubic_of(early, late, g);
         missed[g] = fabs(poise_cubic_at(&p, share) - middle->value[g]);
     }
-    return search(c, early, middle, missed, depth + 1) || search(c, middle, late, missed, depth + 1);
+    return search(c, early, middle, missed, depth + 1) ||
+           search(c, middle, late, missed, depth + 1);
 }
 
 /// A guard that starts on its boundary, or a hair past it, gets room for rounding.
@@ -147,7 +153,8 @@ static void set_slack(scan *c, poise_reading *start)
     for (int g = 0; g < a->guard_count; g++) {
         double noise = 0;
         if (g < 2 * s->switch_count && !s->switches[g / 2].triggers) {
-            double size = isnan(c->run->regime.edge[g / 2]) ? c->run->watched[s->switch_count + g / 2] : 1;
+            double size =
+                isnan(c->run->regime.edge[g / 2]) ? c->run->watched[s->switch_count + g / 2] : 1;
             noise = size * (s->switches[g / 2].jumps ? 16 * DBL_EPSILON : 1e-9);
         }
         a->slack[g] = start->value[g] < noise ? noise - start->value[g] : 0;
@@ -183,7 +190,8 @@ bool poise_find_crossing(poise_run *run)
     poise_accurate *a = run->accurate;
     const size_t width = run->system->width;
     double *room = poise_vector(scratch, 4 * width + a->guard_count);
-    scan c = {run, room, room + width, room + 2 * width, room + 3 * width, .value = room + 4 * width};
+    scan c = {
+        run, room, room + width, room + 2 * width, room + 3 * width, .value = room + 4 * width};
     for (int g = 0; g < a->guard_count; g++)
         a->slack[g] = 0;
     poise_reading *start = take_reading(&c, 0, 0, a->taken);

@@ -19,7 +19,8 @@ static void rates(void *context, double t, const double *x, double *dxdt)
     poise_frames *f = run->frames;
     poise_copy(f->point, x, s->n);
     if (s->has_tape)
-        poise_tape_emulate(f->tape, run->options.arithmetic, poise_load(s, t, f->point, NULL), dxdt);
+        poise_tape_emulate(f->tape, run->options.arithmetic, poise_load(s, t, f->point, NULL),
+                           dxdt);
     else
         poise_change(s, t, f->point, NULL, dxdt);
     if (!poise_all_finite(dxdt, s->n) && isnan(f->trouble_time)) {
@@ -51,7 +52,8 @@ void poise_frames_new(poise_pool *pool, poise_run *run)
     f->point = poise_vector(pool, s->width);
     f->trouble = poise_vector(pool, s->width);
     if (s->has_tape)
-        f->tape = poise_tape_new(pool, s->graph, s->is_map ? s->frame : s->change, s->is_map ? s->width : s->n);
+        f->tape = poise_tape_new(pool, s->graph, s->is_map ? s->frame : s->change,
+                                 s->is_map ? s->width : s->n);
     f->cost = 20 + (f->tape ? f->tape->length : 10 * s->n);
     int *triggers = POISE_NEW(pool, int, model->jump_count);
     for (int j = 0; j < model->jump_count; j++)
@@ -62,7 +64,13 @@ void poise_frames_new(poise_pool *pool, poise_run *run)
     bool implicit = !poise_method_stages(method);
     if (implicit)
         poise_system_require_dense(s);
-    poise_flow flow = {s->n, 1, poise_velocities(pool, model), run->options.arithmetic, run, rates, jacobian,
+    poise_flow flow = {s->n,
+                       1,
+                       poise_velocities(pool, model),
+                       run->options.arithmetic,
+                       run,
+                       rates,
+                       jacobian,
                        implicit && !s->knob_count && poise_has_constant_jacobian(s)};
     f->stepper = poise_stepper_new(pool, method, &flow);
 }
@@ -108,7 +116,8 @@ static void advance(poise_run *run)
     if (f->stepper)
         poise_stepper_step(f->stepper, run->t, s->dt, NULL, run->x);
     else if (s->has_tape)
-        poise_tape_emulate(f->tape, run->options.arithmetic, poise_load(s, run->t, run->x0, NULL), run->x);
+        poise_tape_emulate(f->tape, run->options.arithmetic, poise_load(s, run->t, run->x0, NULL),
+                           run->x);
     else
         callbacks->update(callbacks->context, run->t, s->dt, s->params, run->x);
     run->work += f->stepper ? 8 * s->n : f->cost;
@@ -129,7 +138,8 @@ poise_piece poise_frames_next(poise_run *run, double until)
     poise_system *s = run->system;
     poise_frames *f = run->frames;
     if (!f->tested && s->model->jump_count) {
-        poise_tape_emulate(f->conditions, run->options.arithmetic, poise_load(s, run->t, run->x, NULL),
+        poise_tape_emulate(f->conditions, run->options.arithmetic,
+                           poise_load(s, run->t, run->x, NULL),
                            run->watched + 2 * (size_t)s->switch_count);
         if (poise_fire_due_jump(run)) {
             round_state(run);

@@ -14,21 +14,39 @@ struct poise_stepper {
     double prepared_dt; ///< The step for which `solver` or `matrix` is up to date.
 };
 
-#define RATES(to, from, divisor) {POISE_STAGE_RATES, POISE_##to, POISE_##from, 0, divisor}
-#define STAGE(kind, to, from, by, number) {POISE_STAGE_##kind, POISE_##to, POISE_##from, POISE_##by, number}
+#define RATES(to, from, divisor)                                                                   \
+    {                                                                                              \
+        POISE_STAGE_RATES, POISE_##to, POISE_##from, 0, divisor                                    \
+    }
+#define STAGE(kind, to, from, by, number)                                                          \
+    {                                                                                              \
+        POISE_STAGE_##kind, POISE_##to, POISE_##from, POISE_##by, number                           \
+    }
 #define KICK(divisor) STAGE(KICK, STATE, STATE, SLOPE, divisor)
 #define DRIFT STAGE(DRIFT, STATE, STATE, STATE, 1)
 
-static const poise_stage euler[] = {RATES(SLOPE, STATE, 0), STAGE(MOVE, STATE, STATE, SLOPE, 1), {0}};
-static const poise_stage midpoint[] = {RATES(SLOPE, STATE, 0), STAGE(MOVE, TRIAL, STATE, SLOPE, 2),
-                                       RATES(SLOPE, TRIAL, 2), STAGE(MOVE, STATE, STATE, SLOPE, 1), {0}};
-static const poise_stage rk4[] = {
-    RATES(SLOPE, STATE, 0), STAGE(MOVE, TRIAL, STATE, SLOPE, 2),
-    RATES(LATER, TRIAL, 2), STAGE(ADD, SLOPE, SLOPE, LATER, 2), STAGE(MOVE, TRIAL, STATE, LATER, 2),
-    RATES(LATER, TRIAL, 2), STAGE(ADD, SLOPE, SLOPE, LATER, 2), STAGE(MOVE, TRIAL, STATE, LATER, 1),
-    RATES(LATER, TRIAL, 1), STAGE(ADD, SLOPE, SLOPE, LATER, 1), STAGE(MOVE, STATE, STATE, SLOPE, 6), {0}};
+static const poise_stage euler[] = {
+    RATES(SLOPE, STATE, 0), STAGE(MOVE, STATE, STATE, SLOPE, 1), {0}};
+static const poise_stage midpoint[] = {RATES(SLOPE, STATE, 0),
+                                       STAGE(MOVE, TRIAL, STATE, SLOPE, 2),
+                                       RATES(SLOPE, TRIAL, 2),
+                                       STAGE(MOVE, STATE, STATE, SLOPE, 1),
+                                       {0}};
+static const poise_stage rk4[] = {RATES(SLOPE, STATE, 0),
+                                  STAGE(MOVE, TRIAL, STATE, SLOPE, 2),
+                                  RATES(LATER, TRIAL, 2),
+                                  STAGE(ADD, SLOPE, SLOPE, LATER, 2),
+                                  STAGE(MOVE, TRIAL, STATE, LATER, 2),
+                                  RATES(LATER, TRIAL, 2),
+                                  STAGE(ADD, SLOPE, SLOPE, LATER, 2),
+                                  STAGE(MOVE, TRIAL, STATE, LATER, 1),
+                                  RATES(LATER, TRIAL, 1),
+                                  STAGE(ADD, SLOPE, SLOPE, LATER, 1),
+                                  STAGE(MOVE, STATE, STATE, SLOPE, 6),
+                                  {0}};
 static const poise_stage semi_implicit[] = {RATES(SLOPE, STATE, 0), KICK(1), DRIFT, {0}};
-static const poise_stage verlet[] = {RATES(SLOPE, STATE, 0), KICK(2), DRIFT, RATES(SLOPE, STATE, 1), KICK(2), {0}};
+static const poise_stage verlet[] = {RATES(SLOPE, STATE, 0), KICK(2), DRIFT,
+                                     RATES(SLOPE, STATE, 1), KICK(2), {0}};
 
 static void backward_euler(poise_stepper *s, double t, double dt, double *x);
 static void spring_rule(poise_stepper *s, double t, double dt, double *x);
@@ -58,7 +76,8 @@ const poise_stage *poise_method_stages(poise_method method)
 poise_stepper *poise_stepper_new(poise_pool *pool, poise_method method, const poise_flow *flow)
 {
     poise_stepper *s = POISE_NEW(pool, poise_stepper, 1);
-    *s = (poise_stepper){*flow, method, (size_t)flow->n * flow->lanes, .factor = poise_vector(pool, flow->lanes)};
+    *s = (poise_stepper){*flow, method, (size_t)flow->n * flow->lanes,
+                         .factor = poise_vector(pool, flow->lanes)};
     for (int i = POISE_TRIAL; i <= POISE_LATER; i++)
         s->vectors[i] = poise_vector(pool, s->length);
     if (!methods[method].stages) {
@@ -70,7 +89,8 @@ poise_stepper *poise_stepper_new(poise_pool *pool, poise_method method, const po
     return s;
 }
 
-POISE_VECTORISED static void move_lanes(int lanes, double *to, const double *from, const double *factor, const double *by)
+POISE_VECTORISED static void move_lanes(int lanes, double *to, const double *from,
+                                        const double *factor, const double *by)
 {
 #pragma omp simd
     for (int k = 0; k < lanes; k++)
@@ -81,9 +101,12 @@ static void move(poise_stepper *s, poise_stage stage, double dt, const double *l
 {
     const poise_flow *f = &s->flow;
     const size_t lanes = f->lanes;
-    double factor = stage.kind == POISE_STAGE_ADD ? stage.number : poise_multiply_add(f->arithmetic, dt / stage.number, 1, 0);
+    double factor = stage.kind == POISE_STAGE_ADD
+                        ? stage.number
+                        : poise_multiply_add(f->arithmetic, dt / stage.number, 1, 0);
     for (size_t k = 0; k < lanes; k++)
-        s->factor[k] = lane_dt && stage.kind != POISE_STAGE_ADD ? lane_dt[k] / stage.number : factor;
+        s->factor[k] =
+            lane_dt && stage.kind != POISE_STAGE_ADD ? lane_dt[k] / stage.number : factor;
     for (int i = 0; i < f->n; i++) {
         bool drifts = stage.kind == POISE_STAGE_DRIFT;
         if ((drifts || stage.kind == POISE_STAGE_KICK) && drifts != (f->velocity[i] >= 0))
@@ -94,7 +117,8 @@ static void move(poise_stepper *s, poise_stage stage, double dt, const double *l
         if (lanes > 1)
             move_lanes(f->lanes, to, from, s->factor, by);
         else
-            *to = f->arithmetic ? poise_multiply_add(f->arithmetic, *s->factor, *by, *from) : *from + *s->factor * *by;
+            *to = f->arithmetic ? poise_multiply_add(f->arithmetic, *s->factor, *by, *from)
+                                : *from + *s->factor * *by;
     }
 }
 
@@ -114,7 +138,8 @@ void poise_stepper_step(poise_stepper *s, double t, double dt, const double *lan
     }
     for (const poise_stage *stage = methods[s->method].stages; stage->kind; stage++) {
         if (stage->kind == POISE_STAGE_RATES)
-            f->rates(f->context, stage->number ? t + dt / stage->number : t, s->vectors[stage->from], s->vectors[stage->to]);
+            f->rates(f->context, stage->number ? t + dt / stage->number : t,
+                     s->vectors[stage->from], s->vectors[stage->to]);
         else
             move(s, *stage, dt, lane_dt);
     }
@@ -153,7 +178,8 @@ static void backward_euler(poise_stepper *s, double t, double dt, double *x)
 {
     enum { MAX_ITERATIONS = 200 };
     const poise_flow *f = &s->flow;
-    double *before = s->vectors[POISE_TRIAL], *step = s->vectors[POISE_SLOPE], *last = s->vectors[POISE_LATER];
+    double *before = s->vectors[POISE_TRIAL], *step = s->vectors[POISE_SLOPE],
+           *last = s->vectors[POISE_LATER];
     poise_copy(before, x, s->length);
     for (int k = 0; k < MAX_ITERATIONS; k++) {
         f->rates(f->context, t + dt, x, step);
@@ -166,7 +192,8 @@ static void backward_euler(poise_stepper *s, double t, double dt, double *x)
         if (refresh(s, t + dt, dt, x)) {
             for (int j = 0; j < f->n; j++)
                 for (int i = 0; i < f->n; i++)
-                    POISE_AT(s->matrix, f->n, i, j) = (i == j) - dt * POISE_AT(s->jacobian, f->n, i, j);
+                    POISE_AT(s->matrix, f->n, i, j) =
+                        (i == j) - dt * POISE_AT(s->jacobian, f->n, i, j);
             if (!poise_solver_factor(s->solver, f->n, s->matrix, NULL))
                 break;
         }
@@ -220,7 +247,8 @@ static void spring_rule(poise_stepper *s, double t, double dt, double *x)
                 if (v >= 0)
                     POISE_AT(s->matrix, n, v, w) =
                         (v == w) - dt * POISE_AT(s->jacobian, n, v, w) -
-                        (s->method == POISE_SOFT_STEP ? dt * dt * POISE_AT(s->jacobian, n, v, q) : 0);
+                        (s->method == POISE_SOFT_STEP ? dt * dt * POISE_AT(s->jacobian, n, v, q)
+                                                      : 0);
             }
         }
         if (!poise_solver_factor(s->solver, n, s->matrix, NULL)) {
@@ -231,7 +259,8 @@ static void spring_rule(poise_stepper *s, double t, double dt, double *x)
     spring_push(s, t, dt, x, push);
     for (int i = 0; i < n; i++)
         for (int k = 0, v = f->velocity[i]; k < lanes && v >= 0; k++)
-            POISE_AT(x, lanes, k, i) += dt * (POISE_AT(x, lanes, k, v) + POISE_AT(push, lanes, k, v));
+            POISE_AT(x, lanes, k, i) +=
+                dt * (POISE_AT(x, lanes, k, v) + POISE_AT(push, lanes, k, v));
     if (s->method == POISE_SOFT_STEP)
         spring_push(s, t, dt, x, push);
     for (int i = 0; i < n; i++)
@@ -264,9 +293,12 @@ static void exact(poise_stepper *s, double t, double dt, double *x)
     f->rates(f->context, t, x, slope);
     for (int i = 0; i < f->n; i++) {
         for (int j = 0; j < f->n; j++) {
-            double weight = poise_multiply_add(f->arithmetic, POISE_AT(s->matrix, f->n, i, j), 1, 0);
+            double weight =
+                poise_multiply_add(f->arithmetic, POISE_AT(s->matrix, f->n, i, j), 1, 0);
             for (int k = 0; k < f->lanes && weight != 0; k++)
-                POISE_AT(x, f->lanes, k, i) = poise_multiply_add(f->arithmetic, weight, POISE_AT(slope, f->lanes, k, j), POISE_AT(x, f->lanes, k, i));
+                POISE_AT(x, f->lanes, k, i) =
+                    poise_multiply_add(f->arithmetic, weight, POISE_AT(slope, f->lanes, k, j),
+                                       POISE_AT(x, f->lanes, k, i));
         }
     }
 }
@@ -292,7 +324,8 @@ static void linear_jacobian(void *context, double t, const double *x, double *ja
 }
 
 // Each lane starts as one column of the identity.
-double *poise_step_matrix(poise_pool *pool, poise_method method, int n, const double *a, const int *velocity, double dt)
+double *poise_step_matrix(poise_pool *pool, poise_method method, int n, const double *a,
+                          const int *velocity, double dt)
 {
     POISE_SCRATCH(scratch);
     linear_flow l = {n, a, poise_matrix(scratch, n)};

@@ -6,7 +6,12 @@
 
 /// An explicit method is a list of stages on these vectors. Stepping in any arithmetic, on any
 /// number of lanes, and exported code all follow the same list.
-typedef enum poise_vector_name { POISE_STATE, POISE_TRIAL, POISE_SLOPE, POISE_LATER } poise_vector_name;
+typedef enum poise_vector_name {
+    POISE_STATE,
+    POISE_TRIAL,
+    POISE_SLOPE,
+    POISE_LATER
+} poise_vector_name;
 
 typedef struct poise_stage {
     enum {
@@ -39,13 +44,15 @@ typedef struct poise_flow {
 typedef struct poise_stepper poise_stepper;
 poise_stepper *poise_stepper_new(poise_pool *pool, poise_method method, const poise_flow *flow);
 /// `lane_dt`, if not NULL, gives each lane of an explicit method its own step.
-void poise_stepper_step(poise_stepper *stepper, double t, double dt, const double *lane_dt, double *x);
+void poise_stepper_step(poise_stepper *stepper, double t, double dt, const double *lane_dt,
+                        double *x);
 
 /// The matrix of one step on x' = a x, less the identity.
 double *poise_step_matrix(poise_pool *pool, poise_method method, int n, const double *a,
                           const int *velocity, double dt);
 int *poise_velocities(poise_pool *pool, const poise_model *model);
-/// The integral of exp(a s) over one step: times the rates, it is the exact change of a linear model.
+/// The integral of exp(a s) over one step: times the rates, it is the exact change of a linear
+/// model.
 bool poise_exact_step(int n, const double *a, double dt, double *integral);
 
 #endif

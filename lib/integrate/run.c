@@ -18,8 +18,12 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options op
     poise_run *run = POISE_NEW(pool, poise_run, 1);
     options.tolerance = options.tolerance > 0 ? options.tolerance : 1e-10;
     options.max_jumps = options.max_jumps > 0 ? options.max_jumps : DEFAULT_MAX_JUMPS;
-    *run = (poise_run){s, options, .x = poise_vector(pool, s->width), .x0 = poise_vector(pool, s->width),
-                       .peak = poise_vector(pool, s->n), .regime = poise_regime_new(pool, s),
+    *run = (poise_run){s,
+                       options,
+                       .x = poise_vector(pool, s->width),
+                       .x0 = poise_vector(pool, s->width),
+                       .peak = poise_vector(pool, s->n),
+                       .regime = poise_regime_new(pool, s),
                        .memory = POISE_NEW(pool, poise_jump_memory, model->jump_count),
                        .bodies = POISE_NEW(pool, poise_tape *, model->jump_count),
                        .watched = poise_vector(pool, 2 * s->switch_count + model->jump_count)};
@@ -46,7 +50,8 @@ void poise_run_restart(poise_run *run, double t, const double *x)
     for (int j = 0; j < s->model->jump_count; j++) {
         double time = s->jump_times[j];
         int kind = s->model->jumps[j].kind;
-        double past = kind == POISE_EVERY ? floor(with_leeway(run, t) / time) : kind == POISE_AT && t > 0 && time <= t;
+        double past = kind == POISE_EVERY ? floor(with_leeway(run, t) / time)
+                                          : kind == POISE_AT && t > 0 && time <= t;
         run->memory[j] = (poise_jump_memory){.armed = true, .count = past, .last_time = NAN};
     }
     for (int i = 0; i < s->n; i++)
@@ -75,7 +80,9 @@ static double timer_of(const poise_run *run, int j)
 {
     double time = run->system->jump_times[j], count = run->memory[j].count;
     int kind = run->system->model->jumps[j].kind;
-    return kind == POISE_EVERY ? (count + 1) * time : kind == POISE_AT && count == 0 ? time : INFINITY;
+    return kind == POISE_EVERY              ? (count + 1) * time
+           : kind == POISE_AT && count == 0 ? time
+                                            : INFINITY;
 }
 
 double poise_run_next_timer(const poise_run *run)
@@ -91,12 +98,18 @@ static void fire(poise_run *run, int j)
     poise_system *s = run->system;
     const poise_jump *jump = &s->model->jumps[j];
     poise_error error = {POISE_UNFINISHED, jump->where, "", ""};
-    bool endless = jump->kind == POISE_WHEN && ++run->chain > POISE_MAX_CHAIN + s->model->jump_count;
+    bool endless =
+        jump->kind == POISE_WHEN && ++run->chain > POISE_MAX_CHAIN + s->model->jump_count;
     if (endless || run->jumps >= run->options.max_jumps) {
         POISE_SCRATCH(scratch);
         strncat(error.message,
-                endless ? poise_format(scratch, "jumps trigger one another without end: over %d at one instant", POISE_MAX_CHAIN)
-                        : poise_format(scratch, "the run has made its %lld jumps (--max-jumps raises the limit)", (long long)run->jumps),
+                endless
+                    ? poise_format(scratch,
+                                   "jumps trigger one another without end: over %d at one instant",
+                                   POISE_MAX_CHAIN)
+                    : poise_format(scratch,
+                                   "the run has made its %lld jumps (--max-jumps raises the limit)",
+                                   (long long)run->jumps),
                 sizeof error.message - 1);
         poise_fail_at(s, &error, run->t, run->x);
     }
@@ -155,7 +168,8 @@ void poise_run_to(poise_run *run, double until)
     const double most = run->work + POISE_MAX_LEG_WORK;
     while (poise_run_next(run, until))
         if (run->work > most)
-            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "the run needs too many steps to pass t = %s", POISE_NUM(run->t));
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE,
+                       "the run needs too many steps to pass t = %s", POISE_NUM(run->t));
 }
 
 void poise_run_sample(poise_run *run, double t, double *x, double *rate)

@@ -20,9 +20,9 @@ typedef struct poise_run_options {
 
 /// What a run remembers of one jump of the model.
 typedef struct poise_jump_memory {
-    bool armed;       ///< Its condition has been false since it last ran.
-    bool held;        ///< Its firings piled up, and its states are at rest against the condition.
-    double count;     ///< Firings so far, or the multiple of `every` that is past.
+    bool armed;   ///< Its condition has been false since it last ran.
+    bool held;    ///< Its firings piled up, and its states are at rest against the condition.
+    double count; ///< Firings so far, or the multiple of `every` that is past.
     double last_time, interval, ratio, longest;
     int64_t resolved; ///< The run's count of that name when it last ran.
 } poise_jump_memory;
@@ -34,8 +34,8 @@ typedef struct poise_run {
     double *x, *x0; ///< After the last piece, and before it.
     int jump;
     int64_t jumps, steps;
-    double work; ///< Operations spent, as a measure of effort that does not depend on the machine.
-    double zeno; ///< When jumps first piled up, or NaN.
+    double work;  ///< Operations spent, as a measure of effort that does not depend on the machine.
+    double zeno;  ///< When jumps first piled up, or NaN.
     double *peak; ///< The largest size that each state has had.
     poise_regime regime;
 

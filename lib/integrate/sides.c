@@ -34,10 +34,12 @@ static void blend(poise_run *run, double t, const double *x, double *rate)
     POISE_SCRATCH(scratch);
     const poise_accurate *a = run->accurate;
     const int count = a->sliding_count;
-    double *level = run->regime.level, *speed = poise_vector(scratch, count), *slopes = poise_matrix(scratch, count);
+    double *level = run->regime.level, *speed = poise_vector(scratch, count),
+           *slopes = poise_matrix(scratch, count);
     poise_solver *solver = poise_solver_new(scratch, count);
     run->work += 200;
-    for (int iteration = 0; iteration < MAX_ITERATIONS && sliding_speeds(run, t, x, rate, speed); iteration++) {
+    for (int iteration = 0; iteration < MAX_ITERATIONS && sliding_speeds(run, t, x, rate, speed);
+         iteration++) {
         for (int j = 0; j < count && (iteration == 0 || iteration > 1); j++) {
             const double nudge = 1.0 / 1024, held = level[a->sliding[j]];
             double *column = &POISE_AT(slopes, count, 0, j);
@@ -163,7 +165,8 @@ static void choose_side(poise_run *run, int k)
     const bool exactly = run->watched[k] == a->touch[k];
     run->regime.edge[k] = NAN;
     a->sliding_count = poise_sliding(s, &run->regime, a->sliding);
-    double below = speed_on_side(run, k, top - 1, sw->state), above = speed_on_side(run, k, top, sw->state);
+    double below = speed_on_side(run, k, top - 1, sw->state),
+           above = speed_on_side(run, k, top, sw->state);
     if (sw->jumps && below > 0 && above < 0) {
         run->regime.level[k] = top - 1 + below / (below - above);
         run->regime.edge[k] = a->touch[k];

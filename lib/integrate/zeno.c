@@ -10,7 +10,8 @@ static const double NEARLY_OVER = 1e-4;
 
 void poise_release_hold(poise_run *run, int jump)
 {
-    run->memory[jump] = (poise_jump_memory){.armed = true, .count = run->memory[jump].count, .last_time = NAN};
+    run->memory[jump] =
+        (poise_jump_memory){.armed = true, .count = run->memory[jump].count, .last_time = NAN};
     for (int i = 0; i < run->system->n; i++)
         if (run->accurate->held_by[i] == jump + 1)
             run->accurate->held_by[i] = 0;
@@ -35,11 +36,13 @@ static bool *states_of_condition(poise_pool *pool, const poise_run *run, int jum
 {
     poise_system *s = run->system;
     bool *used = POISE_NEW(pool, bool, s->width + 1);
-    int count, *order = poise_graph_reach(pool, s->graph, &s->image[s->model->jumps[jump].trigger], 1, &count);
+    int count, *order = poise_graph_reach(pool, s->graph, &s->image[s->model->jumps[jump].trigger],
+                                          1, &count);
     for (int k = 0; k < count; k++) {
         const poise_node *node = &s->graph->nodes[order[k]];
         if (node->op == POISE_OP_INPUT && node->input <= s->width)
-            used[node->input] = used[node->input < s->n ? poise_driver(s, node->input) : node->input] = true;
+            used[node->input] =
+                used[node->input < s->n ? poise_driver(s, node->input) : node->input] = true;
     }
     return used;
 }
@@ -61,14 +64,17 @@ static void hold(poise_run *run, int jump, double zeno)
     for (int i = 0; i < s->n; i++) {
         int velocity = poise_driver(s, i);
         if (used[i] && velocity != i) {
-            moving |= fabs(run->x[velocity]) > 10 * NEARLY_OVER * run->peak[velocity] && fabs(run->x[velocity]) > 1e-6 * s->scale[velocity];
+            moving |= fabs(run->x[velocity]) > 10 * NEARLY_OVER * run->peak[velocity] &&
+                      fabs(run->x[velocity]) > 1e-6 * s->scale[velocity];
             run->x[velocity] = 0;
         }
     }
     if (moving) {
-        poise_error error = {POISE_UNFINISHED, s->model->jumps[jump].where,
-                             "these jumps pile up against something that moves, where a run cannot rest; "
-                             "measure the position from the moving surface", ""};
+        poise_error error = {
+            POISE_UNFINISHED, s->model->jumps[jump].where,
+            "these jumps pile up against something that moves, where a run cannot rest; "
+            "measure the position from the moving surface",
+            ""};
         poise_fail_at(s, &error, run->t, run->x0);
     }
     poise_change(s, run->t, run->x, NULL, a->free_rate);
@@ -92,10 +98,12 @@ static bool is_dead_stop(poise_run *run, int jump)
             continue;
         POISE_SCRATCH(scratch);
         double *x = POISE_CLONE(scratch, run->x, s->width), *rate = poise_vector(scratch, s->n);
-        double *watched = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count), inside[2];
+        double *watched = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count),
+               inside[2];
         poise_change(s, run->t, x, NULL, rate);
         for (int side = 0; side < 2; side++) {
-            x[i] = run->x[i] + (side ? 1e-9 : -1e-9) * copysign(fmax(fabs(run->x[i]), s->scale[i]), rate[velocity]);
+            x[i] = run->x[i] + (side ? 1e-9 : -1e-9) *
+                                   copysign(fmax(fabs(run->x[i]), s->scale[i]), rate[velocity]);
             poise_watch(s, run->t, x, NULL, watched);
             inside[side] = watched[2 * s->switch_count + jump];
         }
@@ -138,7 +146,8 @@ void poise_watch_pile_up(poise_run *run)
     if (steady && interval < NEARLY_OVER * m->longest) {
         go_to_limits(run, jump, older, old);
         hold(run, jump, run->t + interval * ratio / (1 - ratio));
-    } else if (at_once || (interval > 0 && interval < 1e-9 * m->longest) || is_dead_stop(run, jump)) {
+    } else if (at_once || (interval > 0 && interval < 1e-9 * m->longest) ||
+               is_dead_stop(run, jump)) {
         hold(run, jump, run->t);
     }
     poise_copy(older, old, n);

@@ -29,7 +29,8 @@ static void run_let(poise_compiler *c, const poise_statement *s)
         int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
         const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
         // A constant that stays one may be an index, so a listing folds it too.
-        if (c->listing && (!poise_is_constant(c->graph, value) || is_assigned(c, s->next, s->target.name))) {
+        if (c->listing &&
+            (!poise_is_constant(c->graph, value) || is_assigned(c, s->next, s->target.name))) {
             int input = --c->listed_inputs;
             list(c, (poise_line){POISE_LINE_LET, input, value, poise_format(c->pool, "%s", name)});
             value = poise_input(c->graph, input);
@@ -49,7 +50,8 @@ static int *place_of(poise_compiler *c, const poise_reference *target)
         return &local->node;
     const poise_symbol *symbol = poise_symbol_resolve(c, target, target->primes);
     if (symbol->kind != POISE_STMT_STATE && symbol->kind != POISE_STMT_VAR)
-        POISE_REJECT(target->where, "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
+        POISE_REJECT(target->where,
+                     "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
                      symbol->name, poise_statement_keyword(symbol->kind));
     return &c->cells[symbol->input];
 }
@@ -70,7 +72,8 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
         int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
         int *place = place_of(c, &s->target);
         c->graph->where = s->where;
-        store(c, place, s->operation ? poise_apply_operator(c, s->operation, *place, value) : value);
+        store(c, place,
+              s->operation ? poise_apply_operator(c, s->operation, *place, value) : value);
     }
 }
 

@@ -94,28 +94,50 @@ static int smoothstep(poise_graph *g, const int *x)
 }
 
 static const builtin functions[] = {
-    {"+", 2, POISE_OP_ADD, NULL},       {"-", 2, POISE_OP_SUB, NULL},
-    {"*", 2, POISE_OP_MUL, NULL},       {"/", 2, POISE_OP_DIV, NULL},
-    {"-", 1, POISE_OP_NEG, NULL},       {"^", 2, 0, power},
-    {"<", 2, POISE_OP_LT, NULL},        {"<=", 2, POISE_OP_LE, NULL},
-    {">", 2, 0, greater},               {">=", 2, 0, at_least},
-    {"==", 2, POISE_OP_EQ, NULL},       {"!=", 2, 0, differs},
-    {"!", 1, 0, negation},              {"&&", 2, POISE_OP_AND, NULL},
-    {"||", 2, POISE_OP_OR, NULL},       {"if", 3, POISE_OP_IF, NULL},
-    {"min", 2, POISE_OP_MIN, NULL},     {"max", 2, POISE_OP_MAX, NULL},
-    {"clamp", 3, 0, clamp},             {"abs", 1, POISE_OP_ABS, NULL},
-    {"sign", 1, 0, sign},               {"floor", 1, POISE_OP_FLOOR, NULL},
-    {"ceil", 1, 0, ceiling},            {"round", 1, POISE_OP_ROUND, NULL},
-    {"mod", 2, 0, modulo},              {"sqrt", 1, POISE_OP_SQRT, NULL},
-    {"exp", 1, POISE_OP_EXP, NULL},     {"log", 1, POISE_OP_LOG, NULL},
-    {"log2", 1, POISE_OP_LOG2, NULL},   {"log10", 1, POISE_OP_LOG10, NULL},
-    {"pow", 2, 0, power},               {"sin", 1, POISE_OP_SIN, NULL},
-    {"cos", 1, POISE_OP_COS, NULL},     {"tan", 1, POISE_OP_TAN, NULL},
-    {"asin", 1, POISE_OP_ASIN, NULL},   {"acos", 1, POISE_OP_ACOS, NULL},
-    {"atan", 1, POISE_OP_ATAN, NULL},   {"atan2", 2, POISE_OP_ATAN2, NULL},
-    {"sinh", 1, POISE_OP_SINH, NULL},   {"cosh", 1, POISE_OP_COSH, NULL},
-    {"tanh", 1, POISE_OP_TANH, NULL},   {"hypot", 2, POISE_OP_HYPOT, NULL},
-    {"lerp", 3, 0, lerp},               {"smoothstep", 3, 0, smoothstep},
+    {"+", 2, POISE_OP_ADD, NULL},
+    {"-", 2, POISE_OP_SUB, NULL},
+    {"*", 2, POISE_OP_MUL, NULL},
+    {"/", 2, POISE_OP_DIV, NULL},
+    {"-", 1, POISE_OP_NEG, NULL},
+    {"^", 2, 0, power},
+    {"<", 2, POISE_OP_LT, NULL},
+    {"<=", 2, POISE_OP_LE, NULL},
+    {">", 2, 0, greater},
+    {">=", 2, 0, at_least},
+    {"==", 2, POISE_OP_EQ, NULL},
+    {"!=", 2, 0, differs},
+    {"!", 1, 0, negation},
+    {"&&", 2, POISE_OP_AND, NULL},
+    {"||", 2, POISE_OP_OR, NULL},
+    {"if", 3, POISE_OP_IF, NULL},
+    {"min", 2, POISE_OP_MIN, NULL},
+    {"max", 2, POISE_OP_MAX, NULL},
+    {"clamp", 3, 0, clamp},
+    {"abs", 1, POISE_OP_ABS, NULL},
+    {"sign", 1, 0, sign},
+    {"floor", 1, POISE_OP_FLOOR, NULL},
+    {"ceil", 1, 0, ceiling},
+    {"round", 1, POISE_OP_ROUND, NULL},
+    {"mod", 2, 0, modulo},
+    {"sqrt", 1, POISE_OP_SQRT, NULL},
+    {"exp", 1, POISE_OP_EXP, NULL},
+    {"log", 1, POISE_OP_LOG, NULL},
+    {"log2", 1, POISE_OP_LOG2, NULL},
+    {"log10", 1, POISE_OP_LOG10, NULL},
+    {"pow", 2, 0, power},
+    {"sin", 1, POISE_OP_SIN, NULL},
+    {"cos", 1, POISE_OP_COS, NULL},
+    {"tan", 1, POISE_OP_TAN, NULL},
+    {"asin", 1, POISE_OP_ASIN, NULL},
+    {"acos", 1, POISE_OP_ACOS, NULL},
+    {"atan", 1, POISE_OP_ATAN, NULL},
+    {"atan2", 2, POISE_OP_ATAN2, NULL},
+    {"sinh", 1, POISE_OP_SINH, NULL},
+    {"cosh", 1, POISE_OP_COSH, NULL},
+    {"tanh", 1, POISE_OP_TANH, NULL},
+    {"hypot", 2, POISE_OP_HYPOT, NULL},
+    {"lerp", 3, 0, lerp},
+    {"smoothstep", 3, 0, smoothstep},
     {"ln", 1, POISE_OP_LOG, NULL},
 };
 
@@ -195,8 +217,9 @@ static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise
     poise_model *model = c->model;
     bool has_subject = kind >= POISE_MEASURE_FINAL;
     if (e->arg_count != has_subject)
-        POISE_REJECT(e->ref.where, has_subject ? "%s takes one value, as in %s(x)"
-                                               : "%s takes no value; write just '%s'",
+        POISE_REJECT(e->ref.where,
+                     has_subject ? "%s takes one value, as in %s(x)"
+                                 : "%s takes no value; write just '%s'",
                      measures[kind], measures[kind]);
     int subject = has_subject ? poise_lower(c, e->args[0]) : POISE_ZERO, index = 0;
     poise_spend(c, model->measure_count / 8, e->ref.where);
@@ -217,7 +240,8 @@ int poise_lower_builtin(poise_compiler *c, const poise_expr *e)
     if (function && e->kind == POISE_EXPR_CALL)
         return lower_function(c, function, e);
     for (int kind = 0; kind < POISE_COUNT(measures); kind++)
-        if (strcmp(name, measures[kind]) == 0 && (e->kind == POISE_EXPR_CALL || kind < POISE_MEASURE_FINAL))
+        if (strcmp(name, measures[kind]) == 0 &&
+            (e->kind == POISE_EXPR_CALL || kind < POISE_MEASURE_FINAL))
             return lower_measure(c, kind, e);
     if (e->kind == POISE_EXPR_CALL)
         return POISE_NO_NODE;

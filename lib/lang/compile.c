@@ -1,6 +1,7 @@
 // A model from its statements.
 #include "base/unicode.h"
 #include "lang/compiler.h"
+#include "lang/objective.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +41,8 @@ static void declare_velocities(poise_compiler *c)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
             if (!velocity_of(c, rate_target(c, s)))
-                poise_symbol_add(c, c->name->data, (poise_symbol){.kind = POISE_STMT_STATE, .total = 1});
+                poise_symbol_add(c, c->name->data,
+                                 (poise_symbol){.kind = POISE_STMT_STATE, .total = 1});
     }
 }
 
@@ -48,7 +50,9 @@ static int in_file_order(const void *a, const void *b)
 {
     const poise_symbol *x = *(poise_symbol *const *)a, *y = *(poise_symbol *const *)b;
     poise_span p = x->statement->where, q = y->statement->where;
-    return p.line != q.line ? p.line - q.line : p.column != q.column ? p.column - q.column : x->ordinal - y->ordinal;
+    return p.line != q.line       ? p.line - q.line
+           : p.column != q.column ? p.column - q.column
+                                  : x->ordinal - y->ordinal;
 }
 
 /// Gives each symbol of that kind its input. A velocity that is not declared follows its position.
@@ -111,8 +115,10 @@ static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_varia
                                  .value = poise_symbol_define(c, symbol),
                                  .velocity = -1,
                                  .where = s ? s->target.where : POISE_NOWHERE};
-    variable->low = ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
-    variable->high = ranged ? poise_lower_for(c, symbol, s->high) : poise_constant(c->graph, INFINITY);
+    variable->low =
+        ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
+    variable->high =
+        ranged ? poise_lower_for(c, symbol, s->high) : poise_constant(c->graph, INFINITY);
 }
 
 /// Everything is defined, used or not, so that no mistake lies in wait.
@@ -124,7 +130,7 @@ static void define_all(poise_compiler *c, poise_statement_kind kind)
         if (symbol->kind != kind || symbol->is_array)
             continue;
         poise_label label = {poise_symbol_define(c, symbol), symbol->name,
- symbol->statement ? symbol->statement->target.where : POISE_NOWHERE};
+                             symbol->statement ? symbol->statement->target.where : POISE_NOWHERE};
         if (kind == POISE_STMT_LET)
             POISE_PUSH(c->pool, model->lets, model->let_count, label);
         else if (kind == POISE_STMT_CONST)
@@ -221,7 +227,8 @@ static void compile_step(poise_compiler *c)
     if (options->method)
         model->method = options->method;
     if (model->method && model->is_map != (model->method == POISE_UPDATE))
-        POISE_REJECT(model->step_where, model->is_map
+        POISE_REJECT(model->step_where,
+                     model->is_map
                          ? "an 'update' block is its own method; give only the length of its step"
                          : "the method 'update' needs an 'update' block");
     if (s && !model->method && !model->is_map)
@@ -265,9 +272,14 @@ static const char *words_of(poise_compiler *c, poise_statement_kind kind, const 
 static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *model)
 {
     model->graph = poise_graph_new(pool);
-    return (poise_compiler){.pool = pool, .scratch = scratch, .model = model, .graph = model->graph,
-                            .settings = {.pool = scratch}, .symbol_names = {.pool = scratch},
-                            .local_names = {.pool = scratch}, .name = poise_text_new(scratch)};
+    return (poise_compiler){.pool = pool,
+                            .scratch = scratch,
+                            .model = model,
+                            .graph = model->graph,
+                            .settings = {.pool = scratch},
+                            .symbol_names = {.pool = scratch},
+                            .local_names = {.pool = scratch},
+                            .name = poise_text_new(scratch)};
 }
 
 typedef struct source {
@@ -276,7 +288,18 @@ typedef struct source {
     const poise_load_options *options;
     poise_model *model;
     poise_pool *pool;
+    const char *objective;
 } source;
+
+static void keep_options(poise_pool *pool, poise_model *model, const poise_load_options *options)
+{
+    poise_setting *settings = POISE_NEW(pool, poise_setting, options->setting_count);
+    for (int i = 0; i < options->setting_count; i++)
+        settings[i] = (poise_setting){poise_format(pool, "%s", options->settings[i].name),
+                                      poise_format(pool, "%s", options->settings[i].value)};
+    model->loaded = *options;
+    model->loaded.settings = settings;
+}
 
 static void compile(void *context)
 {
@@ -291,6 +314,7 @@ static void compile(void *context)
     poise_compiler c = start(in->pool, scratch, model);
     c.statements = poise_parse_statements(scratch, &tokens);
     c.options = &options;
+    keep_options(in->pool, model, &options);
     for (int i = 0; i < options.setting_count; i++)
         poise_names_set(&c.settings, options.settings[i].name, i);
     model->title = words_of(&c, POISE_STMT_TITLE, NULL);
@@ -314,6 +338,10 @@ static void compile(void *context)
         POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
     compile_step(&c);
     compile_goals(&c);
+    if (in->objective)
+        model->objective =
+            (poise_label){poise_lower(&c, poise_parse_lone_expression(scratch, in->objective)),
+                          in->objective, POISE_NOWHERE};
     poise_check_uses(&c);
     poise_model_settle(model);
     poise_warn_of_slips(&c, &tokens);
@@ -339,6 +367,18 @@ poise_model *poise_model_parse(const char *text, size_t length, const poise_load
 {
     source in = {.text = text, .length = length, .options = options};
     return poise_produce(sizeof(poise_model), make_model, &in, error);
+}
+
+poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *model,
+                                        const char *expression)
+{
+    if (!model->source)
+        POISE_REFUSE("a callback model has no measures");
+    poise_model *copy = POISE_NEW(pool, poise_model, 1);
+    make_model(
+        pool, copy,
+        &(source){model->source, strlen(model->source), &model->loaded, .objective = expression});
+    return copy;
 }
 
 typedef struct number_text {

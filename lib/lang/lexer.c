@@ -67,7 +67,8 @@ static poise_token *emit(lexer *l, int kind, const char *end, const char *text)
 static int symbol_at(const char *at)
 {
     for (int i = 0; i < POISE_COUNT(symbols); i++)
-        if (*at == *symbols[i].typed && strncmp(at, symbols[i].typed, strlen(symbols[i].typed)) == 0)
+        if (*at == *symbols[i].typed &&
+            strncmp(at, symbols[i].typed, strlen(symbols[i].typed)) == 0)
             return i;
     return -1;
 }
@@ -240,7 +241,8 @@ static void lex_one(lexer *l)
 
 poise_tokens poise_lex(poise_pool *pool, const char *source, bool placed)
 {
-    lexer l = {.pool = pool, .at = source, .counted = source, .line = 1, .column = 1, .placed = placed};
+    lexer l = {
+        .pool = pool, .at = source, .counted = source, .line = 1, .column = 1, .placed = placed};
     while (*l.at)
         lex_one(&l);
     // An error at the end of the file points just past the last token, not at an empty line.

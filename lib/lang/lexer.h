@@ -5,8 +5,14 @@
 #include "base/job.h"
 
 typedef struct poise_token {
-    enum { POISE_TOKEN_END, POISE_TOKEN_BREAK, POISE_TOKEN_NUMBER, POISE_TOKEN_NAME,
-           POISE_TOKEN_STRING, POISE_TOKEN_SYMBOL } kind;
+    enum {
+        POISE_TOKEN_END,
+        POISE_TOKEN_BREAK,
+        POISE_TOKEN_NUMBER,
+        POISE_TOKEN_NAME,
+        POISE_TOKEN_STRING,
+        POISE_TOKEN_SYMBOL
+    } kind;
     const char *text; ///< A symbol has one spelling here, however it was typed.
     double number;
     const char *begin, *end; ///< In the source.

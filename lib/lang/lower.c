@@ -51,10 +51,11 @@ static int lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span wher
     if (symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET) {
         int node = poise_symbol_define(c, symbol);
         if (symbol->kind == POISE_STMT_CONST && !poise_is_constant(c->graph, node))
-            POISE_REJECT(symbol->statement->target.where,
-                         "the const '%s' must be a number made only of numbers and consts; to follow "
-                         "a param, make it a param",
-                         symbol->name);
+            POISE_REJECT(
+                symbol->statement->target.where,
+                "the const '%s' must be a number made only of numbers and consts; to follow "
+                "a param, make it a param",
+                symbol->name);
         return node;
     }
     if (symbol->input == POISE_NO_NODE)

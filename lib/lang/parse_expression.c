@@ -9,9 +9,9 @@ typedef struct operator_rule {
 } operator_rule;
 
 static const operator_rule infixes[] = {
-    {"or", "||", OR},      {"||", "||", OR},      {"and", "&&", AND},    {"&&", "&&", AND},
-    {"<", "<", COMPARE},   {"<=", "<=", COMPARE}, {">", ">", COMPARE},   {">=", ">=", COMPARE},
-    {"==", "==", COMPARE}, {"!=", "!=", COMPARE}, {"+", "+", SUM},       {"-", "-", SUM},
+    {"or", "||", OR},      {"||", "||", OR},      {"and", "&&", AND},  {"&&", "&&", AND},
+    {"<", "<", COMPARE},   {"<=", "<=", COMPARE}, {">", ">", COMPARE}, {">=", ">=", COMPARE},
+    {"==", "==", COMPARE}, {"!=", "!=", COMPARE}, {"+", "+", SUM},     {"-", "-", SUM},
     {"*", "*", PRODUCT},   {"/", "/", PRODUCT},   {"^", "^", POWER},
 };
 
@@ -58,8 +58,11 @@ void poise_nest(poise_parser *p)
 static poise_expr *expr_at(poise_parser *p, int kind, const poise_token *token)
 {
     poise_expr *e = POISE_NEW(p->pool, poise_expr, 1);
-    *e = (poise_expr){kind, token->number, {token->text, .where = token->where},
-                      .begin = token->begin, .end = token->end};
+    *e = (poise_expr){kind,
+                      token->number,
+                      {token->text, .where = token->where},
+                      .begin = token->begin,
+                      .end = token->end};
     return e;
 }
 

@@ -2,9 +2,10 @@
 #include "lang/parser.h"
 #include "model/model.h"
 
-static const char *const keywords[] = {
-    "param", "const", "state", "var",   "let",     "fn",       "title",    "time", "step",   "until",
-    "update", "when", "at",    "every", "require", "minimize", "maximize", "if",   "repeat", "stop"};
+static const char *const keywords[] = {"param",    "const",    "state", "var",    "let",
+                                       "fn",       "title",    "time",  "step",   "until",
+                                       "update",   "when",     "at",    "every",  "require",
+                                       "minimize", "maximize", "if",    "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -45,8 +46,9 @@ static poise_statement *parse_list(poise_parser *p, bool in_block)
         if (ends_statement(p->token) || poise_token_is(p->token - 1, "}"))
             continue;
         if (poise_token_is(p->token, ",") && p->token[1].kind == POISE_TOKEN_NUMBER)
-            poise_fail(POISE_BAD_INPUT, p->token->where,
-                       "a number cannot hold a comma; write 0.5 with a point, and 1200 with nothing");
+            poise_fail(
+                POISE_BAD_INPUT, p->token->where,
+                "a number cannot hold a comma; write 0.5 with a point, and 1200 with nothing");
         poise_unexpected(p, "an operator or the end of the line");
     }
 }

@@ -12,8 +12,10 @@ typedef struct uses {
 static void must_be_fixed(const uses *u, int node, poise_span where, const char *what)
 {
     if (node != POISE_NO_NODE && (u->motion[node] || u->measures[node] || u->step[node]))
-        POISE_REJECT(where, "%s is fixed before the run, so it cannot use a state, t, dt or a measure; "
-                            "a changing quantity is a 'let'", what);
+        POISE_REJECT(where,
+                     "%s is fixed before the run, so it cannot use a state, t, dt or a measure; "
+                     "a changing quantity is a 'let'",
+                     what);
 }
 
 static void must_run(const poise_compiler *c, const uses *u, const int *nodes, int count)
@@ -21,8 +23,10 @@ static void must_run(const poise_compiler *c, const uses *u, const int *nodes, i
     for (int i = 0; nodes && i < count; i++) {
         poise_span where = c->graph->nodes[nodes[i]].where;
         if (u->measures[nodes[i]])
-            POISE_REJECT(where, "a measure such as '%s' is of a whole run, so only 'require', "
-                                "'minimize' and 'maximize' can use it", c->model->measures[0].text);
+            POISE_REJECT(where,
+                         "a measure such as '%s' is of a whole run, so only 'require', "
+                         "'minimize' and 'maximize' can use it",
+                         c->model->measures[0].text);
         if (u->step[nodes[i]] && c->model->step == POISE_NO_NODE)
             POISE_REJECT(where, "this uses dt, but the model has no 'step' line");
     }
@@ -31,8 +35,9 @@ static void must_run(const poise_compiler *c, const uses *u, const int *nodes, i
 static void must_be_measured(const uses *u, const poise_label *goal)
 {
     if (goal->text && u->motion[goal->node])
-        POISE_REJECT(goal->where, "a state changes during the run; say which of its values is meant: "
-                                  "final(x), lowest(x), highest(x) or mean(x)");
+        POISE_REJECT(goal->where,
+                     "a state changes during the run; say which of its values is meant: "
+                     "final(x), lowest(x), highest(x) or mean(x)");
 }
 
 void poise_check_uses(poise_compiler *c)
@@ -43,19 +48,22 @@ void poise_check_uses(poise_compiler *c)
               poise_graph_depends(c->scratch, c->graph, poise_measure_input(model, 0), INT32_MAX),
               poise_graph_depends(c->scratch, c->graph, step, step + 1)};
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
-        const poise_variable *v = i < 0 ? &model->params[i + model->param_count] : &model->states[i];
+        const poise_variable *v =
+            i < 0 ? &model->params[i + model->param_count] : &model->states[i];
         must_be_fixed(&u, v->value, v->where, i < 0 ? "a param" : "a start value");
         must_be_fixed(&u, v->low, v->where, "a range");
         must_be_fixed(&u, v->high, v->where, "a range");
     }
     for (int i = 0; i < model->const_count; i++)
         if (!poise_is_constant(c->graph, model->consts[i].node))
-            POISE_REJECT(model->consts[i].where, "a const must be a number made only of numbers and consts");
+            POISE_REJECT(model->consts[i].where,
+                         "a const must be a number made only of numbers and consts");
     must_be_fixed(&u, model->step, model->step_where, "the step");
     must_be_fixed(&u, model->until, model->until_where, "'until'");
     must_run(c, &u, model->rates, model->state_count);
     must_run(c, &u, model->frame.next, poise_width(model));
-    for (const poise_jump *j = model->jumps; model->jumps && j < model->jumps + model->jump_count; j++) {
+    for (const poise_jump *j = model->jumps; model->jumps && j < model->jumps + model->jump_count;
+         j++) {
         if (j->kind != POISE_WHEN)
             must_be_fixed(&u, j->trigger, j->where, "the time of a jump");
         must_run(c, &u, &j->trigger, 1);
@@ -86,12 +94,14 @@ void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens)
     for (int i = 0; i < tokens->divisor_count; i++) {
         const poise_token *divisor = &tokens->divisors[i];
         const poise_symbol *named = poise_symbol_find(c, divisor->text);
-        if (divisor->kind == POISE_TOKEN_NUMBER || (named && named->statement->where.line != divisor->where.line))
+        if (divisor->kind == POISE_TOKEN_NUMBER ||
+            (named && named->statement->where.line != divisor->where.line))
             warn(c, divisor->where,
                  "'//' starts a comment; for whole-number division write floor(a / b)");
     }
     const bool *flows = poise_graph_depends(c->scratch, c->graph, 0, model->state_count);
-    const bool *timed = poise_graph_depends(c->scratch, c->graph, poise_time_input(model), poise_step_input(model));
+    const bool *timed =
+        poise_graph_depends(c->scratch, c->graph, poise_time_input(model), poise_step_input(model));
     for (int i = 0; i < model->jump_count && !model->is_map; i++) {
         int trigger = model->jumps[i].trigger;
         if (c->graph->nodes[trigger].op == POISE_OP_EQ && (flows[trigger] || timed[trigger]))

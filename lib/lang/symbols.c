@@ -108,7 +108,8 @@ const char *poise_element_name(poise_compiler *c, const poise_reference *ref, in
     for (int i = 0; i < ref->subscript_count; i++) {
         const poise_subscript *s = &ref->subscripts[i];
         const poise_local *loop = s->name ? poise_local_find(c, s->name) : NULL;
-        int index = loop ? (int)c->graph->nodes[loop->node].value : poise_lower_whole_number(c, s->from);
+        int index =
+            loop ? (int)c->graph->nodes[loop->node].value : poise_lower_whole_number(c, s->from);
         out += snprintf(out, 14, "%c%d", i ? ',' : '[', index);
     }
     poise_text_clear(c->name);
@@ -156,8 +157,8 @@ static void lay_out(poise_compiler *c, poise_symbol *array)
         if (!declares_array(s) || strcmp(s->target.name, array->name) != 0)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
-            poise_symbol element = {.statement = s, .kind = s->kind, .ordinal = e.ordinal,
-                                    .total = e.total};
+            poise_symbol element = {
+                .statement = s, .kind = s->kind, .ordinal = e.ordinal, .total = e.total};
             memcpy(element.index, e.index, sizeof e.index);
             poise_symbol_add(c, poise_element_name(c, &s->target, s->target.primes), element);
         }
@@ -173,8 +174,8 @@ void poise_declare_all(poise_compiler *c)
         if (s->kind > POISE_STMT_FN)
             continue;
         const poise_symbol *known = poise_symbol_find(c, s->target.name);
-        poise_symbol symbol = {.statement = s, .kind = s->kind, .total = 1,
-                               .is_array = declares_array(s)};
+        poise_symbol symbol = {
+            .statement = s, .kind = s->kind, .total = 1, .is_array = declares_array(s)};
         if (symbol.is_array && known && known->is_array && known->kind == s->kind)
             continue;
         bool primed = s->target.primes && !symbol.is_array;
@@ -185,7 +186,8 @@ void poise_declare_all(poise_compiler *c)
             lay_out(c, c->symbols[i]);
 }
 
-static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *ref, const char *name)
+static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *ref,
+                                     const char *name)
 {
     const poise_symbol *bare = poise_symbol_find(c, ref->name);
     name = poise_format(c->scratch, "%s", name);
@@ -263,7 +265,8 @@ static int setting_for(const poise_compiler *c, const poise_symbol *symbol)
 
 int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
 {
-    if (symbol->node != POISE_NO_NODE && (symbol->kind != POISE_STMT_LET || symbol->version == c->version))
+    if (symbol->node != POISE_NO_NODE &&
+        (symbol->kind != POISE_STMT_LET || symbol->version == c->version))
         return symbol->node;
     const poise_statement *s = symbol->statement;
     poise_enter_definition(c, symbol, s ? s->target.where : POISE_NOWHERE);

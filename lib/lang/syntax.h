@@ -22,7 +22,13 @@ typedef struct poise_reference {
 
 struct poise_expr {
     /// An operator is a call to its own symbol. A sum has its loop as a subscript.
-    enum { POISE_EXPR_NUMBER, POISE_EXPR_NAME, POISE_EXPR_CALL, POISE_EXPR_SUM, POISE_EXPR_LIST } kind;
+    enum {
+        POISE_EXPR_NUMBER,
+        POISE_EXPR_NAME,
+        POISE_EXPR_CALL,
+        POISE_EXPR_SUM,
+        POISE_EXPR_LIST
+    } kind;
     double number;
     poise_reference ref;
     poise_expr **args;

@@ -14,7 +14,12 @@ struct poise_system_cache {
     double *natural_scale;
 
     poise_totals totals;
-    enum { POISE_TOTALS_UNKNOWN, POISE_TOTALS_FIXED, POISE_TOTALS_STALE, POISE_TOTALS_FRESH } totals_state;
+    enum {
+        POISE_TOTALS_UNKNOWN,
+        POISE_TOTALS_FIXED,
+        POISE_TOTALS_STALE,
+        POISE_TOTALS_FRESH
+    } totals_state;
 };
 
 #endif

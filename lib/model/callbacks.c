@@ -11,12 +11,14 @@ static poise_variable *describe(poise_pool *pool, poise_graph *graph, const pois
     for (int i = 0; i < count; i++) {
         poise_quantity q = given[i];
         bool unbounded = q.low == 0 && q.high == 0;
-        q.name = q.name ? poise_format(pool, "%s", q.name) : poise_format(pool, "%s%d", stem, i + 1);
-        variables[i] = (poise_variable){.shipped = q,
-                                        .value = poise_constant(graph, q.value),
-                                        .low = poise_constant(graph, unbounded ? -INFINITY : q.low),
-                                        .high = poise_constant(graph, unbounded ? INFINITY : q.high),
-                                        .velocity = -1};
+        q.name =
+            q.name ? poise_format(pool, "%s", q.name) : poise_format(pool, "%s%d", stem, i + 1);
+        variables[i] =
+            (poise_variable){.shipped = q,
+                             .value = poise_constant(graph, q.value),
+                             .low = poise_constant(graph, unbounded ? -INFINITY : q.low),
+                             .high = poise_constant(graph, unbounded ? INFINITY : q.high),
+                             .velocity = -1};
     }
     return variables;
 }
@@ -83,7 +85,9 @@ static void make(poise_pool *pool, void *result, void *context)
         .param_order = POISE_NEW(pool, int, c.param_count),
         .callbacks = c,
         .is_map = c.update != NULL,
-        .method = c.update ? POISE_UPDATE : stepped && !c.method ? POISE_EULER : c.method,
+        .method = c.update               ? POISE_UPDATE
+                  : stepped && !c.method ? POISE_EULER
+                                         : c.method,
         .step = stepped ? poise_constant(graph, c.dt != 0 ? c.dt : 1) : POISE_NO_NODE,
         .until = POISE_NO_NODE,
     };

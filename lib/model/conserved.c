@@ -35,7 +35,8 @@ typedef struct expander {
 static int by_key(const void *a, const void *b)
 {
     const term *x = a, *y = b;
-    return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : (x->size < y->size) - (x->size > y->size);
+    return x->key != y->key ? (x->key > y->key) - (x->key < y->key)
+                            : (x->size < y->size) - (x->size > y->size);
 }
 
 static form collect(term *terms, int count)
@@ -45,7 +46,9 @@ static form collect(term *terms, int count)
     bool moved = false;
     for (int i = 0, end; i < count; i = end) {
         term sum = terms[i];
-        for (end = i + 1; end < count && terms[end].key == sum.key && terms[end].size >= DWARFED * sum.size; end++) {
+        for (end = i + 1;
+             end < count && terms[end].key == sum.key && terms[end].size >= DWARFED * sum.size;
+             end++) {
             sum.coefficient += terms[end].coefficient;
             sum.size += terms[end].size;
         }
@@ -105,7 +108,9 @@ static form expand(expander *e, poise_op op, form a, form b, form c)
     case POISE_OP_MUL: return product_of(e, a, b);
     case POISE_OP_SQUARE: return product_of(e, a, a);
     case POISE_OP_DIV:
-        return product_of(e, a, b.count == 1 ? single(e, -b.terms->key, 1 / b.terms->coefficient) : single(e, -hash_of(b), 1));
+        return product_of(e, a,
+                          b.count == 1 ? single(e, -b.terms->key, 1 / b.terms->coefficient)
+                                       : single(e, -hash_of(b), 1));
     case POISE_OP_IF: return sum_of(e, c, product_of(e, a, sum_of(e, b, c, -1)), 1);
     case POISE_OP_MIN:
     case POISE_OP_MAX: return single(e, poise_mix(op + hash_of(a) + hash_of(b)), 1);
@@ -120,13 +125,15 @@ static form *expand_rows(poise_pool *pool, poise_system *s)
     poise_tape *tape = poise_tape_new(pool, s->graph, s->unclamped, s->n);
     poise_tape_run(tape, poise_load(s, 0, s->start, NULL), poise_vector(pool, s->n));
     const bool *moves = poise_graph_depends(pool, s->graph, 0, s->width + 1);
-    form *forms = POISE_NEW(pool, form, tape->length), *rows = POISE_NEW(pool, form, s->n), none = single(&e, 0, 0);
+    form *forms = POISE_NEW(pool, form, tape->length), *rows = POISE_NEW(pool, form, s->n),
+         none = single(&e, 0, 0);
     for (int i = 0; i < tape->length && e.budget > 0; i++) {
         poise_instruction in = tape->code[i];
         int operands = poise_op_operands(in.op);
         forms[i] = !moves[tape->node[i]] ? single(&e, 0, tape->value[i])
                    : !operands           ? single(&e, poise_mix(in.a + 1), 1)
-                                         : expand(&e, in.op, forms[in.a], operands > 1 ? forms[in.b] : none, forms[in.c]);
+                               : expand(&e, in.op, forms[in.a], operands > 1 ? forms[in.b] : none,
+                                        forms[in.c]);
     }
     for (int i = 0; i < s->n; i++)
         rows[i] = forms[tape->output[i]];
@@ -148,8 +155,9 @@ static form *sample_rows(poise_pool *pool, poise_system *s)
             return NULL;
         for (int i = 0; i < n; i++)
             if (change[i] != 0)
-                POISE_PUSH(pool, rows[i].terms, rows[i].count,
-                           (term){k, change[i], 8 * (fabs(change[i]) + (s->is_map ? fabs(x[i]) : 0))});
+                POISE_PUSH(
+                    pool, rows[i].terms, rows[i].count,
+                    (term){k, change[i], 8 * (fabs(change[i]) + (s->is_map ? fabs(x[i]) : 0))});
     }
     return rows;
 }
@@ -217,7 +225,8 @@ static int eliminate(poise_pool *pool, const form *given, int n, bool reverse, p
         pivots[i] = rows[i].count ? pivot_of(rows[i]) : NULL;
         if (pivots[i])
             continue;
-        totals->weights = poise_reserve(pool, totals->weights, (size_t)totals->count * n, n, sizeof(double));
+        totals->weights =
+            poise_reserve(pool, totals->weights, (size_t)totals->count * n, n, sizeof(double));
         for (const term *t = weights[i].terms; t < weights[i].terms + weights[i].count; t++) {
             POISE_AT(totals->weights, n, t->key, totals->count) = t->coefficient;
             awkward += t->coefficient < 0 ? 4 : 1;
@@ -231,7 +240,8 @@ static poise_totals find_totals(poise_pool *pool, poise_system *s)
 {
     POISE_SCRATCH(scratch);
     poise_totals forward = {0}, backward;
-    const form *rows = s->n > POISE_MAX_DENSE ? NULL : (s->has_tape ? expand_rows : sample_rows)(scratch, s);
+    const form *rows =
+        s->n > POISE_MAX_DENSE ? NULL : (s->has_tape ? expand_rows : sample_rows)(scratch, s);
     int first = rows ? eliminate(pool, rows, s->n, false, &forward) : -1;
     if (first <= 0 || !poise_all_finite(forward.weights, (size_t)forward.count * s->n))
         return (poise_totals){0};
@@ -244,7 +254,8 @@ static poise_totals find_totals(poise_pool *pool, poise_system *s)
 static poise_totals totals_nearby(poise_system *s, double shift)
 {
     POISE_SCRATCH(scratch);
-    double *held = POISE_CLONE(scratch, s->knob_values, s->knob_count), *moved = poise_vector(scratch, s->knob_count), dt = s->dt;
+    double *held = POISE_CLONE(scratch, s->knob_values, s->knob_count),
+           *moved = poise_vector(scratch, s->knob_count), dt = s->dt;
     for (int k = 0; k < s->knob_count; k++)
         moved[k] = held[k] != 0 ? held[k] * (1 + shift / (k + M_SQRT2)) : shift / (k + M_SQRT2);
     poise_system_turn(s, moved);
@@ -267,17 +278,26 @@ const poise_totals *poise_system_totals(poise_system *s)
     struct poise_system_cache *cache = s->cache;
     if (cache->totals_state == POISE_TOTALS_UNKNOWN) {
         cache->totals = s->knob_count ? totals_nearby(s, 0.01) : find_totals(s->pool, s);
-        poise_totals other = s->knob_count && cache->totals.count ? totals_nearby(s, 0.02) : cache->totals;
-        cache->totals_state = same_weights(&cache->totals, &other, s->n) ? POISE_TOTALS_FIXED : POISE_TOTALS_STALE;
+        poise_totals other =
+            s->knob_count && cache->totals.count ? totals_nearby(s, 0.02) : cache->totals;
+        cache->totals_state =
+            same_weights(&cache->totals, &other, s->n) ? POISE_TOTALS_FIXED : POISE_TOTALS_STALE;
     }
     if (cache->totals_state == POISE_TOTALS_STALE) {
         POISE_SCRATCH(scratch);
         poise_totals fresh = find_totals(scratch, s);
         for (int k = 0; k < fresh.count && fresh.count == cache->totals.count; k++) {
-            poise_copy(&POISE_AT(cache->totals.weights, s->n, 0, k), &POISE_AT(fresh.weights, s->n, 0, k), s->n);
+            poise_copy(&POISE_AT(cache->totals.weights, s->n, 0, k),
+                       &POISE_AT(fresh.weights, s->n, 0, k), s->n);
             cache->totals.dependent[k] = fresh.dependent[k];
         }
         cache->totals_state = POISE_TOTALS_FRESH;
     }
     return &cache->totals;
+}
+
+bool poise_totals_follow_knobs(poise_system *s)
+{
+    poise_system_totals(s);
+    return s->cache->totals_state != POISE_TOTALS_FIXED;
 }

@@ -70,7 +70,8 @@ void poise_watch(poise_system *s, double t, const double *x, const double *level
         poise_tape_run(tape, poise_load(s, t, x, NULL), out);
 }
 
-poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count, int input_end)
+poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count,
+                                  int input_end)
 {
     POISE_SCRATCH(scratch);
     poise_gradient g;
@@ -123,9 +124,11 @@ poise_interval *poise_load_box(poise_pool *pool, const poise_system *s)
 }
 
 /// The tape's outputs over the loaded point, with each state widened by its doubt and by rounding.
-static poise_interval *enclose(poise_pool *pool, poise_system *s, poise_tape *tape, const double *doubt, double relative)
+static poise_interval *enclose(poise_pool *pool, poise_system *s, poise_tape *tape,
+                               const double *doubt, double relative)
 {
-    poise_interval *box = poise_load_box(pool, s), *out = POISE_NEW(pool, poise_interval, tape->output_count);
+    poise_interval *box = poise_load_box(pool, s),
+                   *out = POISE_NEW(pool, poise_interval, tape->output_count);
     for (int i = 0; i < s->n; i++) {
         double radius = relative * fabs(s->input[i]) + (doubt ? doubt[i] : 0);
         box[i] = (poise_interval){s->input[i] - radius, s->input[i] + radius};
@@ -152,20 +155,24 @@ static bool exact_jacobian(const point *p, double *jacobian, const double *doubt
     const int n = s->n, size = n + p->extra_count;
     int *place = s->cache->place;
     poise_tape_run(g->tape, poise_load(s, p->t, p->x, p->level), g->values);
-    const poise_interval *bounds = error ? enclose(scratch, s, g->tape, doubt, 2 * DBL_EPSILON) : NULL;
+    const poise_interval *bounds =
+        error ? enclose(scratch, s, g->tape, doubt, 2 * DBL_EPSILON) : NULL;
     for (int k = 0; k < p->extra_count; k++)
         place[p->extra[k]] = n + k;
     bool finite = true;
     for (int i = 0; i < g->count; i++) {
         poise_partial d = g->partials[i];
         int row = d.row < n ? d.row : place[d.row - n];
-        int column = d.input < n ? d.input : d.input >= s->level_input ? place[d.input - s->level_input] : -1;
+        int column = d.input < n                 ? d.input
+                     : d.input >= s->level_input ? place[d.input - s->level_input]
+                                                 : -1;
         if (row < 0 || column < 0)
             continue;
         POISE_AT(jacobian, size, row, column) = g->values[i];
         finite &= isfinite(g->values[i]) != 0;
         if (error)
-            POISE_AT(error, size, row, column) = poise_magnitude(poise_interval_sub(bounds[i], poise_point(g->values[i])));
+            POISE_AT(error, size, row, column) =
+                poise_magnitude(poise_interval_sub(bounds[i], poise_point(g->values[i])));
     }
     for (int k = 0; k < p->extra_count; k++)
         place[p->extra[k]] = -1;
@@ -201,7 +208,8 @@ static bool difference_jacobian(point *p, double *jacobian, const double *doubt,
         z[n + k] = p->level[p->extra[k]];
     poise_equations f = {size, p, scale, residual_at, NULL, NULL};
     for (int j = 0; j < size; j++)
-        if (!poise_difference(&f, size, z, j, &POISE_AT(jacobian, size, 0, j), error ? &POISE_AT(error, size, 0, j) : bound))
+        if (!poise_difference(&f, size, z, j, &POISE_AT(jacobian, size, 0, j),
+                              error ? &POISE_AT(error, size, 0, j) : bound))
             return false;
     if (!error)
         return true;
@@ -212,7 +220,8 @@ static bool difference_jacobian(point *p, double *jacobian, const double *doubt,
             terms += fabs(POISE_AT(jacobian, size, i, j) * z[j]);
         for (int j = 0; j < size; j++)
             if (i == j || POISE_AT(jacobian, size, i, j) != 0)
-                POISE_AT(error, size, i, j) += 1e4 * DBL_EPSILON * terms / fmax(fabs(z[j]), scale[j]);
+                POISE_AT(error, size, i, j) +=
+                    1e4 * DBL_EPSILON * terms / fmax(fabs(z[j]), scale[j]);
     }
     double *moved = poise_vector(scratch, size);
     for (int i = 0; i < n && doubt; i++)
@@ -224,14 +233,16 @@ static bool difference_jacobian(point *p, double *jacobian, const double *doubt,
 }
 
 bool poise_jacobian_at(poise_system *s, double t, const double *x, const double *level,
-                       const int *extra, int extra_count, double *jacobian, const double *doubt, double *error)
+                       const int *extra, int extra_count, double *jacobian, const double *doubt,
+                       double *error)
 {
     point p = {s, t, x, (double *)level, extra, extra_count, NULL};
     size_t bytes = sizeof *jacobian * (s->n + extra_count) * (s->n + extra_count);
     memset(jacobian, 0, bytes);
     if (error)
         memset(error, 0, bytes);
-    return s->differences ? difference_jacobian(&p, jacobian, doubt, error) : exact_jacobian(&p, jacobian, doubt, error);
+    return s->differences ? difference_jacobian(&p, jacobian, doubt, error)
+                          : exact_jacobian(&p, jacobian, doubt, error);
 }
 
 /// Without a tape, the size of a row's terms is judged from its slopes.
@@ -243,12 +254,14 @@ static void noise_from_slopes(poise_system *s, double t, const double *x, double
     for (int i = 0; i < s->n; i++) {
         out[i] = s->is_map ? fabs(x[i]) : 0;
         for (int j = 0; j < s->n && finite; j++)
-            out[i] += fabs(POISE_AT(jacobian, s->n, i, j)) * (x[j] != 0 ? fmax(fabs(x[j]), 1e-3 * s->scale[j]) : 0);
+            out[i] += fabs(POISE_AT(jacobian, s->n, i, j)) *
+                      (x[j] != 0 ? fmax(fabs(x[j]), 1e-3 * s->scale[j]) : 0);
         out[i] *= 64 * DBL_EPSILON;
     }
 }
 
-void poise_change_noise(poise_system *s, double t, const double *x, const double *level, double *out)
+void poise_change_noise(poise_system *s, double t, const double *x, const double *level,
+                        double *out)
 {
     if (!s->has_tape) {
         noise_from_slopes(s, t, x, out);
@@ -298,7 +311,8 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
     poise_text *text = poise_text_new(scratch);
     poise_putf(text, "%s, at t = %s", error->message, poise_rounded(t, 6).text);
     for (int i = 0; i < s->n && s->n <= SHOWN; i++)
-        poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i), POISE_NUM(x[i]));
+        poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i),
+                   POISE_NUM(x[i]));
     snprintf(error->message, sizeof error->message, "%s", text->data);
     poise_error_quote(error, s->model->source);
     poise_fail_with(error);
@@ -306,7 +320,8 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
 
 void poise_blame(poise_system *s, double t, const double *x)
 {
-    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite", ""};
+    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite",
+                         ""};
     if (poise_change(s, t, x, NULL, s->cache->buffer))
         return;
     if (s->has_tape)

@@ -162,6 +162,15 @@ static void make_changed(poise_pool *pool, void *result, void *context)
     poise_knob knob = poise_knob_named(c->model, c->name);
     poise_model_derive(pool, result, c->model);
     poise_model_assign(result, knob, c->value);
+    poise_load_options *loaded = &((poise_model *)result)->loaded;
+    poise_setting *settings = POISE_NEW(pool, poise_setting, loaded->setting_count + 1);
+    for (int i = 0; i < loaded->setting_count; i++)
+        settings[i] = loaded->settings[i];
+    settings[loaded->setting_count] = (poise_setting){
+        poise_knob_name(c->model, knob), poise_format(pool, "%s", poise_exact(c->value).text)};
+    loaded->settings = settings;
+    loaded->setting_count += knob.kind != POISE_KNOB_STEP;
+    loaded->dt = knob.kind == POISE_KNOB_STEP ? c->value : loaded->dt;
     poise_model_settle(result);
 }
 
@@ -189,6 +198,11 @@ int poise_model_state_count(const poise_model *model)
 int poise_model_var_count(const poise_model *model)
 {
     return model->var_count;
+}
+
+int poise_model_jump_count(const poise_model *model)
+{
+    return model->jump_count;
 }
 
 int poise_model_param_count(const poise_model *model)

@@ -16,8 +16,14 @@ typedef struct poise_variable {
 
 /// One line of a block, kept for export. Its nodes read the values of that moment as inputs.
 typedef struct poise_line {
-    enum { POISE_LINE_SET, POISE_LINE_LET, POISE_LINE_IF, POISE_LINE_ELSE, POISE_LINE_REPEAT,
-           POISE_LINE_END } kind;
+    enum {
+        POISE_LINE_SET,
+        POISE_LINE_LET,
+        POISE_LINE_IF,
+        POISE_LINE_ELSE,
+        POISE_LINE_REPEAT,
+        POISE_LINE_END
+    } kind;
     int target; ///< The input that is set.
     int value;
     const char *name; ///< Of a `let`.
@@ -92,6 +98,7 @@ struct poise_model {
 
     poise_label *lets, *consts;
     int let_count, const_count;
+    poise_load_options loaded; ///< As it was given, with its own copy of the settings.
     poise_error *warnings;
     int warning_count;
 };

@@ -13,7 +13,8 @@ typedef struct poise_regime {
 
 poise_regime poise_regime_new(poise_pool *pool, const poise_system *system);
 void poise_regime_copy(const poise_system *system, poise_regime *to, const poise_regime *from);
-poise_regime poise_regime_clone(poise_pool *pool, const poise_system *system, const poise_regime *from);
+poise_regime poise_regime_clone(poise_pool *pool, const poise_system *system,
+                                const poise_regime *from);
 /// Lists the sliding switches in `out`, and returns how many there are.
 int poise_sliding(const poise_system *system, const poise_regime *regime, int *out);
 /// Locks each switch that is not sliding on the side where `x` lies; one that `x` is exactly on

@@ -5,8 +5,8 @@
 typedef struct finder {
     poise_system *s;
     poise_graph *g;
-    int *image;       ///< The sided copy of each node.
-    int *of_node;     ///< The switch that a node became, plus one.
+    int *image;   ///< The sided copy of each node.
+    int *of_node; ///< The switch that a node became, plus one.
     int *u, *size;
     int *pairs, *bucket, *chain; ///< Finds the switch on the same two nodes.
     poise_pool *scratch;
@@ -36,8 +36,9 @@ static int switch_on(finder *f, int node, int a, int b, bool stairs)
     f->pairs[k] = b;
     f->chain[k] = f->bucket[a];
     f->bucket[a] = k + 1;
-    f->u[k] = g->nodes[node].op == POISE_OP_ROUND ? POISE_BINARY(g, ADD, f->image[a], poise_constant(g, 0.5))
-                                                  : POISE_BINARY(g, SUB, f->image[a], f->image[other]);
+    f->u[k] = g->nodes[node].op == POISE_OP_ROUND
+                  ? POISE_BINARY(g, ADD, f->image[a], poise_constant(g, 0.5))
+                  : POISE_BINARY(g, SUB, f->image[a], f->image[other]);
     int first = POISE_UNARY(g, ABS, f->image[a]);
     f->size[k] = POISE_BINARY(g, ADD, first, POISE_UNARY(g, ABS, f->image[other]));
     return k;
@@ -50,7 +51,8 @@ static int sided_node(finder *f, int node)
     const int natural = poise_node_copy(g, n, f->image), a = n.operand[0], b = n.operand[1];
     bool stairs = n.op == POISE_OP_FLOOR || n.op == POISE_OP_ROUND;
     bool compares = n.op == POISE_OP_LT || n.op == POISE_OP_LE;
-    if (!stairs && !compares && n.op != POISE_OP_MIN && n.op != POISE_OP_MAX && n.op != POISE_OP_ABS)
+    if (!stairs && !compares && n.op != POISE_OP_MIN && n.op != POISE_OP_MAX &&
+        n.op != POISE_OP_ABS)
         return natural;
     // The side that moves comes first, so that "above" means above a fixed threshold.
     bool swap = !stairs && (poise_is_constant(g, a) || (b > a && !poise_is_constant(g, b)));
@@ -89,7 +91,8 @@ void poise_find_switches(poise_system *s)
     const poise_model *model = s->model;
     poise_graph *g = s->graph;
     const int n = s->n, jumps = model->jump_count, nodes = g->count;
-    int *roots = POISE_NEW(scratch, int, n + jumps), *room = POISE_NEW(scratch, int, 7 * (size_t)nodes), count;
+    int *roots = POISE_NEW(scratch, int, n + jumps),
+        *room = POISE_NEW(scratch, int, 7 * (size_t)nodes), count;
     for (int i = 0; i < n + jumps; i++)
         roots[i] = i < n ? s->change[i] : s->image[model->jumps[i - n].trigger];
     finder f = {.s = s, .g = g, .scratch = scratch};
@@ -102,7 +105,8 @@ void poise_find_switches(poise_system *s)
     const bool *turns = poise_graph_depends(scratch, g, s->width, s->level_input);
     int *order = poise_graph_reach(scratch, g, roots, n + jumps, &count);
     for (int i = 0; i < count; i++)
-        f.image[order[i]] = moves[order[i]] || turns[order[i]] ? sided_node(&f, order[i]) : order[i];
+        f.image[order[i]] =
+            moves[order[i]] || turns[order[i]] ? sided_node(&f, order[i]) : order[i];
     mark_uses(&f, roots, n, true);
     mark_uses(&f, roots + n, jumps, false);
 

@@ -12,7 +12,8 @@ poise_knob poise_knob_named(const poise_model *model, const char *name)
     POISE_SCRATCH(scratch);
     poise_guess guess = {.typed = name};
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
-        poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START, i < 0 ? i + model->param_count : i};
+        poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START,
+                           i < 0 ? i + model->param_count : i};
         if (strcmp(name, poise_knob_name(model, knob)) == 0)
             return knob;
         poise_guess_offer(&guess, poise_knob_name(model, knob));
@@ -37,7 +38,8 @@ const char *poise_knob_name(const poise_model *model, poise_knob knob)
 
 double poise_knob_shipped(const poise_model *model, poise_knob knob)
 {
-    return knob.kind == POISE_KNOB_STEP ? model->shipped_dt : variable_of(model, knob)->shipped.value;
+    return knob.kind == POISE_KNOB_STEP ? model->shipped_dt
+                                        : variable_of(model, knob)->shipped.value;
 }
 
 void poise_model_assign(poise_model *model, poise_knob knob, double value)
@@ -54,10 +56,15 @@ poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model
     POISE_SCRATCH(scratch);
     poise_system *s = POISE_NEW(pool, poise_system, 1);
     const poise_node *nodes = model->graph->nodes;
-    *s = (poise_system){.pool = pool, .model = model, .graph = poise_graph_new(pool),
+    *s = (poise_system){.pool = pool,
+                        .model = model,
+                        .graph = poise_graph_new(pool),
                         .image = POISE_NEW(pool, int, model->graph->count),
-                        .n = model->state_count, .width = poise_width(model), .is_map = model->is_map,
-                        .knobs = POISE_CLONE(pool, knobs, knob_count), .knob_count = knob_count,
+                        .n = model->state_count,
+                        .width = poise_width(model),
+                        .is_map = model->is_map,
+                        .knobs = POISE_CLONE(pool, knobs, knob_count),
+                        .knob_count = knob_count,
                         .level_input = poise_measure_input(model, model->measure_count)};
     bool *turns = POISE_NEW(scratch, bool, model->param_count);
     for (int k = 0; k < knob_count; k++)
@@ -68,7 +75,8 @@ poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model
         if (nodes[i].op == POISE_OP_CONST)
             s->image[i] = poise_node_copy(s->graph, nodes[i], s->image);
     for (int i = 0; i < model->graph->count; i++) {
-        int param = nodes[i].op == POISE_OP_INPUT ? nodes[i].input - poise_param_input(model, 0) : -1;
+        int param =
+            nodes[i].op == POISE_OP_INPUT ? nodes[i].input - poise_param_input(model, 0) : -1;
         if (param >= 0 && param < model->param_count && !turns[param])
             s->image[i] = s->image[model->params[param].value];
         else if (nodes[i].op != POISE_OP_CONST)
@@ -87,7 +95,8 @@ double poise_system_constant(poise_system *s, int node, poise_span where, const 
     poise_error error;
     poise_tape_run(tape, poise_vector(s->pool, s->level_input), &value);
     if (poise_tape_blame(tape, &error))
-        poise_fail(POISE_BAD_INPUT, error.where.line ? error.where : where, "'%s' has no value: %s", name, error.message);
+        poise_fail(POISE_BAD_INPUT, error.where.line ? error.where : where, "'%s' has no value: %s",
+                   name, error.message);
     return value;
 }
 
@@ -103,8 +112,9 @@ poise_tape *poise_system_tape(poise_pool *pool, poise_system *s, const int *mode
 void poise_system_require_dense(const poise_system *s)
 {
     if (s->n > POISE_MAX_DENSE)
-        POISE_REFUSE("the model has %d states; the limit for this analysis is %d (simulate takes more)",
-                     s->n, POISE_MAX_DENSE);
+        POISE_REFUSE(
+            "the model has %d states; the limit for this analysis is %d (simulate takes more)",
+            s->n, POISE_MAX_DENSE);
 }
 
 /// One tape gives the start, the ranges, the params, the times of jumps, the step and `until`.
@@ -152,7 +162,9 @@ static int less(poise_graph *g, int node, int x, int *budget)
         second = n.op == POISE_OP_ADD ? less(g, b, x, budget) : -1;
         return second < 0 ? -1 : POISE_BINARY(g, ADD, a, second);
     case POISE_OP_MUL:
-        return a == x || b == x ? POISE_BINARY(g, MUL, x, POISE_BINARY(g, SUB, a == x ? b : a, POISE_ONE)) : -1;
+        return a == x || b == x
+                   ? POISE_BINARY(g, MUL, x, POISE_BINARY(g, SUB, a == x ? b : a, POISE_ONE))
+                   : -1;
     case POISE_OP_IF:
         first = less(g, b, x, budget);
         second = less(g, c, x, budget);
@@ -198,7 +210,8 @@ static double declared_scale(const poise_system *s, int i)
 {
     if (s->start[i] != 0)
         return fabs(s->start[i]);
-    double low = isfinite(s->low[i]) ? fabs(s->low[i]) : 0, high = isfinite(s->high[i]) ? fabs(s->high[i]) : 0;
+    double low = isfinite(s->low[i]) ? fabs(s->low[i]) : 0,
+           high = isfinite(s->high[i]) ? fabs(s->high[i]) : 0;
     return fmax(low, high);
 }
 
@@ -218,12 +231,14 @@ static void find_natural_scale(poise_system *s)
     double *rate = poise_vector(scratch, n), speed = 0;
     for (int i = 0; i < n; i++)
         s->scale[i] = size[i] > 0 ? size[i] : 1;
-    if (!poise_change(s, 0, s->start, NULL, rate) || !poise_jacobian_at(s, 0, s->start, NULL, NULL, 0, jacobian, NULL, NULL))
+    if (!poise_change(s, 0, s->start, NULL, rate) ||
+        !poise_jacobian_at(s, 0, s->start, NULL, NULL, 0, jacobian, NULL, NULL))
         return;
     for (int j = 0; j < n; j++) {
         speed = poise_larger(speed, size[j] > 0 ? fabs(rate[j]) / size[j] : 0);
         for (int i = 0; i <= j; i++)
-            speed = poise_larger(speed, sqrt(fabs(POISE_AT(jacobian, n, i, j) * POISE_AT(jacobian, n, j, i))));
+            speed = poise_larger(
+                speed, sqrt(fabs(POISE_AT(jacobian, n, i, j) * POISE_AT(jacobian, n, j, i))));
     }
     speed = speed > 0 ? speed : 1;
     for (int pass = 0; pass < 3; pass++) {
@@ -249,7 +264,9 @@ void poise_system_turn(poise_system *s, const double *values)
     s->until = s->jump_times[model->jump_count + 1];
     for (int k = 0; k < s->knob_count; k++) {
         poise_knob knob = s->knobs[k];
-        *(knob.kind == POISE_KNOB_STEP ? &s->dt : knob.kind == POISE_KNOB_START ? &s->start[knob.index] : &s->params[knob.index]) = values[k];
+        *(knob.kind == POISE_KNOB_STEP    ? &s->dt
+          : knob.kind == POISE_KNOB_START ? &s->start[knob.index]
+                                          : &s->params[knob.index]) = values[k];
     }
     if (!s->cache->natural_scale)
         find_natural_scale(s);
@@ -282,7 +299,8 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
     s->input = poise_vector(pool, s->input_count);
     s->scale = poise_vector(pool, s->n);
     s->knob_values = poise_vector(pool, knob_count);
-    s->cache->buffer = poise_vector(pool, s->n + s->width + 2 * s->switch_count + model->jump_count);
+    s->cache->buffer =
+        poise_vector(pool, s->n + s->width + 2 * s->switch_count + model->jump_count);
     for (int k = 0; k < knob_count; k++) {
         s->knob_values[k] = poise_knob_shipped(model, knobs[k]);
         if (knobs[k].kind == POISE_KNOB_STEP && !s->method)

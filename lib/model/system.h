@@ -56,8 +56,8 @@ typedef struct poise_system {
     int *image; ///< The node here for each node of the model.
     int n, width;
     bool is_map, differences;
-    bool has_tape;    ///< False for callbacks, which have no switches, intervals or float32.
-    bool uses_time;   ///< The change depends on t.
+    bool has_tape;  ///< False for callbacks, which have no switches, intervals or float32.
+    bool uses_time; ///< The change depends on t.
     bool has_clamps;
     poise_method method;
 
@@ -94,13 +94,15 @@ void poise_system_turn(poise_system *system, const double *values);
 /// Refuses a model too large for dense matrices.
 void poise_system_require_dense(const poise_system *system);
 /// A tape of nodes of the model, to be run on the inputs that `poise_load` gives.
-poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes, int count);
+poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes,
+                              int count);
 
 // evaluate.c. A state `x` has `width` elements. `level` locks each switch that it does not give as
 // NaN, and may be NULL.
 const double *poise_load(poise_system *system, double t, const double *x, const double *level);
 /// Returns whether the result is finite.
-bool poise_change(poise_system *system, double t, const double *x, const double *level, double *out);
+bool poise_change(poise_system *system, double t, const double *x, const double *level,
+                  double *out);
 /// The rest of `sided`, after the change.
 void poise_watch(poise_system *system, double t, const double *x, const double *level, double *out);
 /// How fast each `u` changes when the states change at `rate`.
@@ -113,14 +115,16 @@ bool poise_jacobian_at(poise_system *system, double t, const double *x, const do
                        const int *extra, int extra_count, double *jacobian, const double *doubt,
                        double *error);
 /// How large rounding alone can make the change and, after it, each `u`.
-void poise_change_noise(poise_system *system, double t, const double *x, const double *level, double *out);
+void poise_change_noise(poise_system *system, double t, const double *x, const double *level,
+                        double *out);
 /// Whether the Jacobian is the same everywhere, and nothing switches, clamps or jumps.
 bool poise_is_linear(poise_system *system);
 /// Whether the Jacobian is the same at every state and time.
 bool poise_has_constant_jacobian(poise_system *system);
 /// Fails, pointing at the operation that makes the change not finite here. Returns if none does.
 void poise_blame(poise_system *system, double t, const double *x);
-_Noreturn void poise_fail_at(const poise_system *system, poise_error *error, double t, const double *x);
+_Noreturn void poise_fail_at(const poise_system *system, poise_error *error, double t,
+                             const double *x);
 poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count,
                                   int input_end);
 /// A box of inputs that holds just the loaded point.
@@ -142,5 +146,7 @@ static inline double poise_level_above(const poise_switch *s, double edge)
 
 // conserved.c
 const poise_totals *poise_system_totals(poise_system *system);
+/// Whether their weights change as the knobs turn.
+bool poise_totals_follow_knobs(poise_system *system);
 
 #endif

@@ -55,7 +55,8 @@ poise_ode_stepper *poise_ode_stepper_new(poise_pool *pool, poise_ode ode)
 {
     prepare();
     poise_ode_stepper *s = POISE_NEW(pool, poise_ode_stepper, 1);
-    *s = (poise_ode_stepper){pool, ode, .x = poise_vector(pool, ode.n), .size = poise_vector(pool, ode.n)};
+    *s = (poise_ode_stepper){pool, ode, .x = poise_vector(pool, ode.n),
+                             .size = poise_vector(pool, ode.n)};
     s->plain = poise_own(pool, gsl_odeiv2_step_alloc(gsl_odeiv2_step_rk8pd, ode.n), free_step);
     return s;
 }
@@ -87,12 +88,14 @@ static int shifted_jacobian(double t, const double *u, double *by_row, double *d
     for (int i = 0; i < n; i++) {
         dfdt[i] = s->from->dfdt[i] / s->size[i];
         for (int j = 0; j < n; j++)
-            POISE_AT(by_row, n, j, i) = POISE_AT(s->from->jacobian, n, i, j) * s->size[j] / s->size[i];
+            POISE_AT(by_row, n, j, i) =
+                POISE_AT(s->from->jacobian, n, i, j) * s->size[j] / s->size[i];
     }
     return GSL_SUCCESS;
 }
 
-static int stiff_step(poise_ode_stepper *s, const poise_ode_start *from, double h, double *x, double *error)
+static int stiff_step(poise_ode_stepper *s, const poise_ode_start *from, double h, double *x,
+                      double *error)
 {
     const int n = s->ode.n;
     if (!s->stiff)
@@ -112,13 +115,15 @@ static int stiff_step(poise_ode_stepper *s, const poise_ode_start *from, double 
     return status;
 }
 
-bool poise_ode_step(poise_ode_stepper *s, const poise_ode_start *from, double h, double *x, double *error)
+bool poise_ode_step(poise_ode_stepper *s, const poise_ode_start *from, double h, double *x,
+                    double *error)
 {
     const int n = s->ode.n;
     gsl_odeiv2_system system = {plain_rates, NULL, n, &s->ode};
     poise_copy(x, from->x, n);
     int status = from->jacobian ? stiff_step(s, from, h, x, error)
-                                : gsl_odeiv2_step_apply(s->plain, from->t, h, x, error, from->dxdt, NULL, &system);
+                                : gsl_odeiv2_step_apply(s->plain, from->t, h, x, error, from->dxdt,
+                                                        NULL, &system);
     return status == GSL_SUCCESS && poise_all_finite(x, n) && poise_all_finite(error, n);
 }
 
@@ -147,12 +152,14 @@ static void free_root_solver(void *solver)
     gsl_root_fsolver_free(solver);
 }
 
-double poise_root(poise_function *f, void *context, double a, double b, double fa, double fb, double tolerance)
+double poise_root(poise_function *f, void *context, double a, double b, double fa, double fb,
+                  double tolerance)
 {
     enum { MAX_ITERATIONS = 200 };
     POISE_SCRATCH(scratch);
     prepare();
-    gsl_root_fsolver *solver = poise_own(scratch, gsl_root_fsolver_alloc(gsl_root_fsolver_brent), free_root_solver);
+    gsl_root_fsolver *solver =
+        poise_own(scratch, gsl_root_fsolver_alloc(gsl_root_fsolver_brent), free_root_solver);
     bracket k = {f, context, a, b, fa, fb};
     gsl_function function = {bracketed, &k};
     int status = gsl_root_fsolver_set(solver, &function, fmin(a, b), fmax(a, b));
@@ -176,7 +183,8 @@ double *poise_spread(poise_pool *pool, int dimension, int count)
     prepare();
     double *points = poise_vector(pool, (size_t)dimension * count);
     int even = dimension < SOBOL_DIMENSIONS ? dimension : SOBOL_DIMENSIONS;
-    gsl_qrng *sobol = even ? poise_own(scratch, gsl_qrng_alloc(gsl_qrng_sobol, even), free_sequence) : NULL;
+    gsl_qrng *sobol =
+        even ? poise_own(scratch, gsl_qrng_alloc(gsl_qrng_sobol, even), free_sequence) : NULL;
     uint64_t seed = 1;
     for (int k = 0; k < count && sobol; k++) {
         gsl_qrng_get(sobol, &POISE_AT(points, dimension, 0, k));
@@ -213,13 +221,14 @@ static void free_minimiser(void *minimiser)
     gsl_multimin_fminimizer_free(minimiser);
 }
 
-double poise_minimise(double (*f)(void *, const double *), void *context, int n, double *x, double step,
-                      double tolerance, int max_iterations)
+double poise_minimise(double (*f)(void *, const double *), void *context, int n, double *x,
+                      double step, double tolerance, int max_iterations)
 {
     POISE_SCRATCH(scratch);
     prepare();
-    gsl_multimin_fminimizer *simplex = poise_own(
-        scratch, gsl_multimin_fminimizer_alloc(gsl_multimin_fminimizer_nmsimplex2, n), free_minimiser);
+    gsl_multimin_fminimizer *simplex =
+        poise_own(scratch, gsl_multimin_fminimizer_alloc(gsl_multimin_fminimizer_nmsimplex2, n),
+                  free_minimiser);
     gsl_multimin_function function = {evaluate, n, &(objective){f, context}};
     gsl_vector_view start = gsl_vector_view_array(x, n);
     gsl_vector_view steps = gsl_vector_view_array(poise_filled(scratch, n, step), n);

@@ -46,9 +46,9 @@ bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_e
     double *copy = poise_vector(scratch, square(n) + room), unused;
     poise_copy(copy, a, square(n));
     char job = vectors ? 'V' : 'N';
-    int info = LAPACKE_dgeevx_work(LAPACK_COL_MAJOR, 'S', job, job, 'N', n, copy, n, out->re, out->im,
-                                   out->left, n, out->right, n, &low, &high, out->balance, &out->norm,
-                                   &unused, &unused, copy + square(n), room, &low);
+    int info = LAPACKE_dgeevx_work(LAPACK_COL_MAJOR, 'S', job, job, 'N', n, copy, n, out->re,
+                                   out->im, out->left, n, out->right, n, &low, &high, out->balance,
+                                   &out->norm, &unused, &unused, copy + square(n), room, &low);
     return info == 0 && poise_all_finite(out->re, 2 * (size_t)n);
 }
 
@@ -80,12 +80,14 @@ bool poise_eigen_pencil(poise_pool *pool, int n, const double *a, const double *
     poise_copy(out->right, a, square(n));
     poise_copy(out->left, b, square(n));
     return LAPACKE_dsygv_work(LAPACK_COL_MAJOR, 1, vectors ? 'V' : 'N', 'L', n, out->right, n,
-                              out->left, n, out->re, poise_vector(scratch, 70 * (size_t)n), 70 * n) == 0;
+                              out->left, n, out->re, poise_vector(scratch, 70 * (size_t)n),
+                              70 * n) == 0;
 }
 
 bool poise_is_positive_definite(int n, double *a)
 {
-    return poise_all_finite(a, square(n)) && LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a, n) == 0;
+    return poise_all_finite(a, square(n)) &&
+           LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a, n) == 0;
 }
 
 bool poise_lapack_factor(int n, double *a, int *pivot)
@@ -104,8 +106,8 @@ bool poise_least_squares(int n, const double *a, double *b, double cutoff)
         return false;
     POISE_SCRATCH(scratch);
     int room = 70 * n + 64, rank;
-    return LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, n, n, 1, POISE_CLONE(scratch, a, square(n)), n, b, n,
-                               POISE_NEW(scratch, int, n), cutoff, &rank,
+    return LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, n, n, 1, POISE_CLONE(scratch, a, square(n)), n, b,
+                               n, POISE_NEW(scratch, int, n), cutoff, &rank,
                                poise_vector(scratch, room), room) == 0;
 }
 

@@ -97,7 +97,8 @@ static void equilibrate(poise_solver *s, const double *a, const double *size)
     }
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++)
-            s->row_scale[i] = poise_larger(s->row_scale[i], fabs(POISE_AT(a, n, i, j)) * s->column_scale[j]);
+            s->row_scale[i] =
+                poise_larger(s->row_scale[i], fabs(POISE_AT(a, n, i, j)) * s->column_scale[j]);
     for (int i = 0; i < n; i++)
         s->row_scale[i] = reciprocal(s->row_scale[i]);
     for (int j = 0; j < n; j++) {
@@ -155,12 +156,14 @@ static void drop(double *values, int count, int index)
     poise_copy(values + index, values + index + 1, count - index - 1);
 }
 
-bool poise_restrict(poise_uncertain *m, double *constraint, int count, int stride, const double *size)
+bool poise_restrict(poise_uncertain *m, double *constraint, int count, int stride,
+                    const double *size)
 {
     const int n = m->n;
     int gone = 0;
     for (int j = 1; j < n; j++)
-        if (fabs(constraint[j]) * size[m->state[j]] >= fabs(constraint[gone]) * size[m->state[gone]])
+        if (fabs(constraint[j]) * size[m->state[j]] >=
+            fabs(constraint[gone]) * size[m->state[gone]])
             gone = j;
     if (n == 0 || constraint[gone] == 0)
         return false;
@@ -171,8 +174,8 @@ bool poise_restrict(poise_uncertain *m, double *constraint, int count, int strid
             continue;
         for (int i = 0; i < n; i++) {
             double term = weight * POISE_AT(m->a, n, i, gone);
-            POISE_AT(m->error, n, i, j) += fabs(weight) * POISE_AT(m->error, n, i, gone) +
-                                           2 * DBL_EPSILON * fabs(term);
+            POISE_AT(m->error, n, i, j) +=
+                fabs(weight) * POISE_AT(m->error, n, i, gone) + 2 * DBL_EPSILON * fabs(term);
             POISE_AT(m->a, n, i, j) += term;
         }
         for (int k = 1; k < count; k++)

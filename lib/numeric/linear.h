@@ -33,7 +33,8 @@ typedef struct poise_uncertain {
 /// Restricts the matrix to the subspace `constraint · x = 0`, which it must leave invariant, by
 /// eliminating one coordinate. The `count - 1` constraints that follow, `stride` apart, are
 /// rewritten to match. False if the constraint is zero.
-bool poise_restrict(poise_uncertain *m, double *constraint, int count, int stride, const double *size);
+bool poise_restrict(poise_uncertain *m, double *constraint, int count, int stride,
+                    const double *size);
 
 static inline double poise_larger(double a, double b)
 {

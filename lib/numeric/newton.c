@@ -39,13 +39,16 @@ poise_newton_end poise_newton(const poise_equations *f, double *z, int max_itera
     POISE_SCRATCH(scratch);
     const size_t n = f->n;
     double *room = poise_vector(scratch, (5 + n) * n), *jacobian = room + 5 * n;
-    iteration it = {f, poise_solver_new(scratch, f->n), room, room + n, room + 2 * n, room + 3 * n, room + 4 * n};
+    iteration it = {
+        f,           poise_solver_new(scratch, f->n), room, room + n, room + 2 * n, room + 3 * n,
+        room + 4 * n};
     if (!f->residual(f->context, z, it.r))
         return POISE_LEFT_DOMAIN;
     for (int k = 0; k < max_iterations; k++) {
         for (size_t i = 0; i < n; i++)
             it.weight[i] = poise_larger(fabs(z[i]), f->size[i]);
-        if (!f->jacobian(f->context, z, jacobian) || !poise_solver_factor(it.solver, f->n, jacobian, it.weight))
+        if (!f->jacobian(f->context, z, jacobian) ||
+            !poise_solver_factor(it.solver, f->n, jacobian, it.weight))
             return f->is_root(f->context, z) ? POISE_CONVERGED : POISE_LEFT_DOMAIN;
         poise_copy(it.step, it.r, n);
         poise_solver_solve(it.solver, it.step, 1);
@@ -62,10 +65,11 @@ poise_newton_end poise_newton(const poise_equations *f, double *z, int max_itera
 }
 
 /// A second-order slope over `h`: centred if `side` is 0, and otherwise only on that side.
-static bool slope(const poise_equations *f, int rows, double *z, int j, double h, int side, double *room,
-                  double *out, double *noise)
+static bool slope(const poise_equations *f, int rows, double *z, int j, double h, int side,
+                  double *room, double *out, double *noise)
 {
-    static const double offsets[2][3] = {{-1, 1, 0}, {0, 1, 2}}, weights[2][3] = {{-0.5, 0.5, 0}, {-1.5, 2, -0.5}};
+    static const double offsets[2][3] = {{-1, 1, 0}, {0, 1, 2}},
+                        weights[2][3] = {{-0.5, 0.5, 0}, {-1.5, 2, -0.5}};
     const double centre = z[j];
     bool finite = true;
     h = (centre + (side < 0 ? -h : h)) - centre;
@@ -85,7 +89,8 @@ static bool slope(const poise_equations *f, int rows, double *z, int j, double h
     return finite;
 }
 
-bool poise_difference(const poise_equations *f, int rows, double *z, int j, double *column, double *error)
+bool poise_difference(const poise_equations *f, int rows, double *z, int j, double *column,
+                      double *error)
 {
     POISE_SCRATCH(scratch);
     const size_t n = rows;
@@ -93,21 +98,25 @@ bool poise_difference(const poise_equations *f, int rows, double *z, int j, doub
     double *narrow = middle + n, *noise = narrow + n;
     // The state's own size suits a function that varies with it, and its typical size one that is
     // near zero by chance. Each element keeps the step at which two extrapolations agree best.
-    const double sizes[] = {fmax(fabs(z[j]), f->size[j]), fabs(z[j]) > 0 ? fabs(z[j]) : 1e-6 * f->size[j]};
+    const double sizes[] = {fmax(fabs(z[j]), f->size[j]),
+                            fabs(z[j]) > 0 ? fabs(z[j]) : 1e-6 * f->size[j]};
     const double steps[] = {1e-3 * sizes[0], 1e-5 * sizes[0], 1e-3 * sizes[1]};
     bool found = false;
     for (int k = 0; k < (sizes[1] < 1e-3 * sizes[0] ? 3 : 2); k++) {
         int side = 0;
-        while (side < 3 && !slope(f, rows, z, j, steps[k], side == 2 ? -1 : side, room, wide, noise))
+        while (side < 3 &&
+               !slope(f, rows, z, j, steps[k], side == 2 ? -1 : side, room, wide, noise))
             side++;
         side = side == 2 ? -1 : side;
         if (side == 3 || !slope(f, rows, z, j, steps[k] / 2, side, room, middle, noise) ||
             !slope(f, rows, z, j, steps[k] / 4, side, room, narrow, noise))
             continue;
         for (size_t i = 0; i < n; i++) {
-            double coarse = middle[i] + (middle[i] - wide[i]) / 3, fine = narrow[i] + (narrow[i] - middle[i]) / 3;
+            double coarse = middle[i] + (middle[i] - wide[i]) / 3,
+                   fine = narrow[i] + (narrow[i] - middle[i]) / 3;
             // Terms cancel at a root, so their rounding is judged from the slope, not the value.
-            double bound = 2 * fabs(fine - coarse) + noise[i] + 16 * DBL_EPSILON * fabs(fine) * sizes[0] / steps[k];
+            double bound = 2 * fabs(fine - coarse) + noise[i] +
+                           16 * DBL_EPSILON * fabs(fine) * sizes[0] / steps[k];
             // A step too small to change the result says nothing.
             if (!found || (bound < error[i] && fine != 0 && coarse != fine)) {
                 column[i] = fine;

@@ -57,7 +57,8 @@ bool poise_symmetrise(int n, double *a, double *companion)
     return true;
 }
 
-static double complex component(const poise_eigensystem *e, const double *vectors, int n, int i, int k)
+static double complex component(const poise_eigensystem *e, const double *vectors, int n, int i,
+                                int k)
 {
     const double *at = &POISE_AT(vectors, n, i, k);
     return e->im[k] == 0 ? *at : e->im[k] > 0 ? at[0] + at[n] * I : at[-n] - at[0] * I;
@@ -99,7 +100,8 @@ static void estimate(const poise_uncertain *m, const poise_eigensystem *e, poise
         double bound = 0, total = 0;
         out[k] = (poise_eigenvalue){.re = e->re[k], .im = e->im[k]};
         for (int i = 0; i < n; i++) {
-            double complex x = component(e, e->right, n, i, k), y = conj(component(e, e->left, n, i, k));
+            double complex x = component(e, e->right, n, i, k),
+                           y = conj(component(e, e->left, n, i, k));
             double residual = size_of(component(e, image, n, i, k) - value * x);
             double share = sqrt(creal(x * y) * creal(x * y) + cimag(x * y) * cimag(x * y));
             bound += size_of(y) * (POISE_AT(spread, n, i, k) + residual);
@@ -120,14 +122,16 @@ static double gap(const poise_eigenvalue *a, const poise_eigenvalue *b)
 
 /// Rounding splits a repeated eigenvalue by a root of the error, and makes the first-order estimate
 /// meaningless; the mean of the pieces is accurate.
-static void mend_clusters(const poise_uncertain *m, const poise_eigensystem *e, poise_eigenvalue *out)
+static void mend_clusters(const poise_uncertain *m, const poise_eigensystem *e,
+                          poise_eigenvalue *out)
 {
     POISE_SCRATCH(scratch);
     const int n = m->n;
     double noise = 0;
     for (int j = 0; j < n; j++)
         for (int i = 0; i < n; i++)
-            noise = poise_larger(noise, POISE_AT(m->error, n, i, j) * e->balance[j] / e->balance[i]);
+            noise =
+                poise_larger(noise, POISE_AT(m->error, n, i, j) * e->balance[j] / e->balance[i]);
     noise = SAFETY * n * (DBL_EPSILON + noise / e->norm);
     for (int k = 0; k < n; k++) {
         int near = 0;
@@ -152,17 +156,19 @@ static void mend_clusters(const poise_uncertain *m, const poise_eigensystem *e, 
     }
 }
 
-static bool block_spectrum(const poise_uncertain *whole, const int *members, int n, poise_eigenvalue *out)
+static bool block_spectrum(const poise_uncertain *whole, const int *members, int n,
+                           poise_eigenvalue *out)
 {
     POISE_SCRATCH(scratch);
-    poise_uncertain m = {n, poise_matrix(scratch, n), poise_matrix(scratch, n), POISE_NEW(scratch, int, n)};
+    poise_uncertain m = {n, poise_matrix(scratch, n), poise_matrix(scratch, n),
+                         POISE_NEW(scratch, int, n)};
     for (int j = 0; j < n; j++) {
         m.state[j] = whole->state ? whole->state[members[j]] : members[j];
         for (int i = 0; i < n; i++) {
             size_t from = members[i] + (size_t)members[j] * whole->n;
             POISE_AT(m.a, n, i, j) = whole->a[from];
-            POISE_AT(m.error, n, i, j) = 2 * DBL_EPSILON * fabs(whole->a[from]) +
-                                         (whole->error ? whole->error[from] : 0);
+            POISE_AT(m.error, n, i, j) =
+                2 * DBL_EPSILON * fabs(whole->a[from]) + (whole->error ? whole->error[from] : 0);
         }
     }
     if (n == 1) {
@@ -173,7 +179,8 @@ static bool block_spectrum(const poise_uncertain *whole, const int *members, int
     // once it is symmetric.
     poise_eigensystem e;
     bool symmetric = n > 2 && poise_symmetrise(n, m.a, m.error);
-    if (!(symmetric ? poise_eigen_symmetric(scratch, n, m.a, &e) : poise_eigen(scratch, n, m.a, true, &e)))
+    if (!(symmetric ? poise_eigen_symmetric(scratch, n, m.a, &e)
+                    : poise_eigen(scratch, n, m.a, true, &e)))
         return false;
     estimate(&m, &e, out);
     if (!symmetric)
@@ -217,7 +224,12 @@ poise_eigenvalue *poise_spectrum(poise_pool *pool, const poise_uncertain *m)
     POISE_SCRATCH(scratch);
     const int n = m->n;
     int *room = POISE_NEW(scratch, int, 3 * (size_t)n);
-    blocks b = {m, room, room + n, room + 2 * (size_t)n, .out = POISE_NEW(pool, poise_eigenvalue, n), .solved = true};
+    blocks b = {m,
+                room,
+                room + n,
+                room + 2 * (size_t)n,
+                .out = POISE_NEW(pool, poise_eigenvalue, n),
+                .solved = true};
     for (int j = 0; j < n; j++)
         if (!b.order[j])
             visit(&b, j);

@@ -45,6 +45,9 @@ typedef struct poise_error {
 /// Frees the result of any analysis, with all that it points to. Accepts NULL.
 POISE_API void poise_result_free(void *result);
 
+/// The name that a mistyped one was most likely meant to be, or NULL if none is close.
+POISE_API const char *poise_nearest_name(const char *typed, const char *const *names, int count);
+
 /// The library's version, such as "0.1.0".
 POISE_API const char *poise_version(void);
 

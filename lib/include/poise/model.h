@@ -82,8 +82,8 @@ typedef struct poise_callbacks {
 
 static inline poise_callbacks poise_callbacks_defaults(void)
 {
-    poise_callbacks callbacks = {sizeof callbacks, NULL, 0, NULL, 0,   NULL,
-                                 NULL, NULL, POISE_NO_METHOD, 0, NULL, NULL};
+    poise_callbacks callbacks = {sizeof callbacks, NULL, 0,    NULL, 0, NULL, NULL, NULL,
+                                 POISE_NO_METHOD,  0,    NULL, NULL};
     return callbacks;
 }
 
@@ -101,6 +101,7 @@ POISE_API const char *poise_model_title(const poise_model *model);
 /// A state vector holds the states, then the vars.
 POISE_API int poise_model_state_count(const poise_model *model);
 POISE_API int poise_model_var_count(const poise_model *model);
+POISE_API int poise_model_jump_count(const poise_model *model);
 POISE_API int poise_model_param_count(const poise_model *model);
 /// Vars follow the states. NULL for an index out of range.
 POISE_API const poise_quantity *poise_model_state(const poise_model *model, int index);

@@ -1,0 +1,68 @@
+/// One judgement of a system as its knobs stand, and what `check` adds to it.
+#ifndef POISE_ANALYSIS_CHECK_CHECK_H
+#define POISE_ANALYSIS_CHECK_CHECK_H
+
+#include "analysis/request.h"
+#include "analysis/step/step.h"
+
+typedef struct poise_assess_options {
+    double effort;
+    bool float32;
+    bool for_report;      ///< Measure and trace the run even if no goal needs it.
+    bool need_not_settle; ///< A model with an `until` and no `require` is judged on that stretch
+                          ///< alone.
+    bool measures_only;   ///< Measure the run, and leave the step alone.
+    const int *extra;     ///< Nodes of the model to measure too.
+    int extra_count;
+} poise_assess_options;
+
+typedef struct poise_assessment {
+    poise_verdict verdict;
+    const poise_outcome *outcome;
+    poise_measured measured; ///< Its count is 0 if nothing needed it.
+    poise_reference reference;
+    poise_step_check *step;
+    double *measures;  ///< The value of each of the model's; NaN if it does not exist,
+    bool *unsettled;   ///< or if this says that it could not be found.
+    poise_goal *goals; ///< Without their `measured`.
+    double shortfall;  ///< 0 when it passes, and larger the further it is from that.
+    double objective;  ///< NaN if it has none.
+    double work;
+} poise_assessment;
+
+poise_assessment poise_assess(poise_pool *pool, poise_system *system, poise_assess_options options);
+/// The goal with the values of the measures that it uses.
+poise_goal *poise_explain_goal(poise_pool *pool, poise_system *system,
+                               const poise_assessment *assessment, const poise_label *label,
+                               poise_goal goal);
+/// Why it does not pass, in a few words.
+const char *poise_describe_fault(poise_pool *pool, poise_system *system,
+                                 const poise_assessment *assessment);
+/// A system of a copy of the model with those values, as `--set` would give it.
+poise_system *poise_system_with(poise_pool *pool, const poise_request *request,
+                                const poise_knob *knobs, const double *values, int count);
+
+/// A state that starts above zero, cannot be below, and never comes back from it.
+bool poise_is_population(poise_system *system, int state);
+
+/// The value that lies `share` of the way through a range; wide positive ranges go by ratio.
+double poise_in_range(const poise_quantity *quantity, double share);
+double poise_share_of_range(const poise_quantity *quantity, double value);
+/// The params that have a finite range.
+poise_knob *poise_ranged_params(poise_pool *pool, const poise_model *model, int *count);
+
+void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request);
+/// The model's divisors that change during a run, with their places.
+int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count);
+void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system *system,
+                        const poise_assessment *assessment, const int *divisions,
+                        int division_count);
+/// Compares the shipped loop in float with the same in double, up to `until`.
+void poise_warn_of_float(poise_pool *pool, poise_system *system, double until,
+                         const char ***warnings, int *count);
+void poise_find_remedies(poise_pool *pool, poise_check_result *out, const poise_request *request,
+                         poise_system *system, const poise_assessment *assessment);
+void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_request *request,
+                        const poise_assessment *shipped);
+
+#endif

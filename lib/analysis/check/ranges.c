@@ -1,0 +1,206 @@
+// Does the check pass for every combination of the params' ranges? Thousands of rests are screened
+// on the batched path; the corners, a spread, the suspects and a local search get a whole
+// assessment.
+#include "analysis/check/check.h"
+#include "analysis/map/lanes.h"
+
+enum {
+    MOST_CORNER_PARAMS = 8,
+    SPREAD = 128,
+    SCREENED = 64 * POISE_LANES,
+    MOST_SUSPECTS = 32,
+    SEARCH_STEPS = 60
+};
+
+typedef struct survey {
+    const poise_request *request;
+    const poise_knob *knobs;
+    int count;
+    double *shares; ///< `count` for each combination.
+    int total, room;
+    poise_verdict *verdicts;
+    double *danger;
+    poise_pool *pool;
+} survey;
+
+static void to_values(const survey *v, const double *shares, double *values)
+{
+    for (int k = 0; k < v->count; k++)
+        values[k] =
+            poise_in_range(&v->request->model->params[v->knobs[k].index].shipped, shares[k]);
+}
+
+/// Rises toward 0 as a passing model nears the edge of stability, or the limit of its step.
+static double danger_of(const poise_system *s, const poise_assessment *a)
+{
+    const poise_outcome *o = a->outcome;
+    double danger = a->step && a->step->limit > 0 ? s->dt / a->step->limit - 1 : -1;
+    if (o->fate == POISE_SETTLES && o->rest_is_root && o->sides->count) {
+        const poise_eigenvalue *last = &o->sides->values[o->sides->count - 1];
+        danger = fmax(danger, o->sides->growth / (hypot(last->re, last->im) + DBL_MIN));
+    }
+    return a->verdict == POISE_FAIL ? 1 : danger;
+}
+
+static poise_verdict assess_at(const survey *v, const double *shares, double effort, double *danger,
+                               const char **fault)
+{
+    POISE_SCRATCH(scratch);
+    double *values = poise_vector(scratch, v->count);
+    to_values(v, shares, values);
+    poise_system *s = poise_system_with(scratch, v->request, v->knobs, values, v->count);
+    poise_assessment a =
+        poise_assess(scratch, s, (poise_assess_options){effort, v->request->options.float32});
+    *danger = danger_of(s, &a);
+    if (fault && a.verdict == POISE_FAIL)
+        *fault = poise_format(v->pool, "%s", poise_describe_fault(scratch, s, &a));
+    return a.verdict;
+}
+
+typedef struct round_of_tries {
+    survey *v;
+    int first;
+} round_of_tries;
+
+static void work(void *context, poise_queue *queue)
+{
+    const round_of_tries *r = context;
+    for (long k; poise_queue_next(queue, &k);) {
+        k += r->first;
+        r->v->verdicts[k] = assess_at(r->v, &POISE_AT(r->v->shares, r->v->count, 0, k),
+                                      POISE_SEARCH_EFFORT, &r->v->danger[k], NULL);
+    }
+}
+
+static double *add(survey *v, const double *shares)
+{
+    double *place = &POISE_AT(v->shares, v->count, 0, v->total++);
+    poise_copy(place, shares, v->count);
+    return place;
+}
+
+/// Follows the shipped rest to many combinations at once, and adds those where it is not plainly
+/// safe.
+static int screen(survey *v, const poise_assessment *shipped)
+{
+    enum { STAGES = 6 };
+    POISE_SCRATCH(scratch);
+    const poise_outcome *o = shipped->outcome;
+    poise_system *s =
+        poise_system_new(scratch, v->request->model, v->knobs, v->count, &v->request->options);
+    poise_lane_solver *solver =
+        o->fate == POISE_SETTLES && o->rest_is_root ? poise_lane_solver_new(scratch, s) : NULL;
+    if (!solver)
+        return 0;
+    const double *spread =
+        poise_spread(scratch, v->count, SPREAD + SCREENED) + (size_t)SPREAD * v->count;
+    double *values = poise_vector(scratch, (size_t)v->count * POISE_LANES);
+    for (int first = 0, suspects = 0; first < SCREENED; first += POISE_LANES) {
+        for (int lane = 0; lane < POISE_LANES; lane++) {
+            to_values(v, &POISE_AT(spread, v->count, 0, first + lane),
+                      &POISE_AT(values, v->count, 0, lane));
+            poise_lane_put(solver, lane, o->rest.x);
+        }
+        for (int round = 0; round < 3 * STAGES; round++) {
+            double share = fmin(1, (round / 2 + 1.0) / STAGES);
+            for (int k = 0; k < v->count; k++)
+                for (int lane = 0; lane < POISE_LANES; lane++)
+                    poise_lane_knob(solver, k)[lane] =
+                        s->knob_values[k] +
+                        share * (POISE_AT(values, v->count, k, lane) - s->knob_values[k]);
+            poise_lane_correct(solver);
+        }
+        for (int lane = 0; lane < POISE_LANES && suspects < MOST_SUSPECTS; lane++)
+            if (solver->code[lane] != POISE_LANE_STABLE && ++suspects)
+                add(v, &POISE_AT(spread, v->count, 0, first + lane));
+    }
+    return SCREENED;
+}
+
+static double safety(void *context, const double *shares)
+{
+    survey *v = context;
+    if (v->verdicts[v->total - 1] == POISE_FAIL || v->total == v->room)
+        return -1;
+    int k = v->total;
+    v->verdicts[k] = assess_at(v, add(v, shares), POISE_SEARCH_EFFORT, &v->danger[k], NULL);
+    return -v->danger[k];
+}
+
+/// The first failure, in the order of the list, that a full effort confirms; or -1.
+static int find_witness(survey *v, poise_check_result *out, int first)
+{
+    for (int k = first; k < v->total; k++) {
+        if (v->verdicts[k] == POISE_FAIL)
+            v->verdicts[k] = assess_at(v, &POISE_AT(v->shares, v->count, 0, k), POISE_FULL_EFFORT,
+                                       &v->danger[k], &out->witness_fault);
+        if (v->verdicts[k] == POISE_FAIL)
+            return k;
+    }
+    return -1;
+}
+
+static void list_combinations(poise_pool *pool, survey *v)
+{
+    const int corners = 1 << (v->count < MOST_CORNER_PARAMS ? v->count : MOST_CORNER_PARAMS);
+    v->room = 1 + corners + SPREAD + MOST_SUSPECTS + 3 * SEARCH_STEPS;
+    v->shares = poise_vector(pool, (size_t)v->room * v->count);
+    v->verdicts = POISE_NEW(pool, poise_verdict, v->room);
+    v->danger = poise_vector(pool, v->room);
+    const double *spread = poise_spread(pool, v->count, corners > SPREAD ? corners : SPREAD);
+    for (int c = 0; c < corners; c++) {
+        double *corner = add(v, &POISE_AT(spread, v->count, 0, c));
+        for (int k = 0; k < v->count; k++)
+            corner[k] = k < MOST_CORNER_PARAMS ? c >> k & 1 : round(corner[k]);
+    }
+    for (int k = 0; k < SPREAD; k++)
+        add(v, &POISE_AT(spread, v->count, 0, k));
+}
+
+void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_request *request,
+                        const poise_assessment *shipped)
+{
+    enum { ROUND = 16 };
+    POISE_SCRATCH(scratch);
+    survey v = {.request = request, .pool = pool};
+    v.knobs = poise_ranged_params(scratch, request->model, &v.count);
+    if (!v.count)
+        POISE_REFUSE(
+            "--ranges needs a param with a range, as in 'param growth = 0.1 in [0.01, 0.5]'");
+    list_combinations(scratch, &v);
+    out->screened = screen(&v, shipped);
+    int witness = -1, worst = 0;
+    for (const int listed = v.total; out->tried < listed && witness < 0; v.total = listed) {
+        int first = out->tried;
+        v.total = out->tried = first + ROUND < listed ? first + ROUND : listed;
+        poise_parallel(request->options.threads, v.total - first, work,
+                       &(round_of_tries){&v, first});
+        witness = find_witness(&v, out, first);
+        poise_progress(&request->options, (double)v.total / listed);
+    }
+    if (witness < 0) {
+        for (int k = 0; k < v.total; k++)
+            worst = v.danger[k] > v.danger[worst] ? k : worst;
+        poise_minimise(safety, &v, v.count,
+                       POISE_CLONE(scratch, &POISE_AT(v.shares, v.count, 0, worst), v.count), -0.1,
+                       1e-3, SEARCH_STEPS);
+        witness = find_witness(&v, out, out->tried);
+        out->tried = v.total;
+    }
+    for (int k = 0; k < out->tried; k++)
+        out->undecided_tries += v.verdicts[k] == POISE_NO_VERDICT;
+    if (witness < 0 && out->verdict != POISE_FAIL) {
+        out->verdict = out->undecided_tries ? POISE_NO_VERDICT : out->verdict;
+        return;
+    }
+    double *values = poise_vector(scratch, v.count);
+    if (witness >= 0)
+        to_values(&v, &POISE_AT(v.shares, v.count, 0, witness), values);
+    for (int k = 0; k < v.count; k++)
+        POISE_PUSH(pool, out->witness, out->witness_count,
+                   (poise_value){
+                       poise_format(pool, "%s", poise_knob_name(request->model, v.knobs[k])),
+                       witness < 0 ? poise_knob_shipped(request->model, v.knobs[k]) : values[k]});
+    out->witness_fault = witness < 0 ? "these are the shipped values" : out->witness_fault;
+    out->verdict = POISE_FAIL;
+}

@@ -1,0 +1,233 @@
+// What a designer would want to hear, even of a model that passes.
+#include "analysis/check/check.h"
+
+enum { MOST_OF_A_KIND = 4, MOST_DIVISORS = 16, MOST_SHOCKED_STATES = 12 };
+
+#define WARN(...)                                                                                  \
+    POISE_PUSH(pool, out->warnings, out->warning_count, poise_format(pool, __VA_ARGS__))
+
+int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count)
+{
+    poise_graph *graph = poise_graph_clone(pool, model->graph);
+    const int *roots = model->rates ? model->rates : model->frame.next;
+    const bool *moves = poise_graph_depends(pool, graph, 0, model->state_count);
+    int *divisors = POISE_NEW(pool, int, MOST_DIVISORS), reached;
+    const int *order =
+        poise_graph_reach(pool, graph, roots, roots ? model->state_count : 0, &reached);
+    *divisions = POISE_NEW(pool, int, MOST_DIVISORS);
+    *count = 0;
+    for (int i = 0; i < reached && *count < MOST_DIVISORS; i++) {
+        const poise_node *node = &graph->nodes[order[i]];
+        bool known = node->op != POISE_OP_DIV || !moves[node->operand[1]];
+        for (int k = 0; k < *count; k++)
+            known |= divisors[k] == node->operand[1];
+        if (!known) {
+            (*divisions)[*count] = order[i];
+            divisors[(*count)++] = node->operand[1];
+        }
+    }
+    return divisors;
+}
+
+static bool is_mechanical(const poise_system *s, int state)
+{
+    for (int i = 0; i < s->n; i++)
+        if (s->model->states[i].velocity == state)
+            return true;
+    return s->model->states[state].velocity >= 0;
+}
+
+bool poise_is_population(poise_system *s, int i)
+{
+    POISE_SCRATCH(scratch);
+    double *x = POISE_CLONE(scratch, s->start, s->width), *change = poise_vector(scratch, s->n);
+    x[i] = 0;
+    return s->start[i] > 0 && s->low[i] >= 0 && !is_mechanical(s, i) &&
+           poise_change(s, 0, x, NULL, change) && change[i] == 0;
+}
+
+static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_system *s)
+{
+    const int most = out->warning_count + MOST_OF_A_KIND;
+    for (int i = 0; i < s->n && out->warning_count < most; i++) {
+        const char *name = poise_state_name(s->model, i);
+        double lowest = out->lowest[i], highest = out->highest[i],
+               slack = 1e-7 * fmin(highest - lowest, s->scale[i]);
+        bool under = lowest<s->low[i] - slack, over = highest> s->high[i] + slack;
+        if (under && isfinite(lowest) && s->low[i] == 0)
+            WARN("%s goes negative, down to %s; if the game stops it at 0, mark it 'clamped'", name,
+                 POISE_NUM(lowest));
+        else if ((under && isfinite(lowest)) || (over && isfinite(highest)))
+            WARN("%s leaves its range [%s, %s], and reaches %s", name, POISE_NUM(s->low[i]),
+                 POISE_NUM(s->high[i]), POISE_NUM(under && isfinite(lowest) ? lowest : highest));
+        else if (lowest < -slack && s->start[i] > 0 &&
+                 (s->low[i] == 0 || (isinf(s->low[i]) && !s->is_map)) && !is_mechanical(s, i))
+            WARN("%s goes negative", name);
+        else if (lowest < 1e-3 * s->start[i] && poise_is_population(s, i) && out->rest &&
+                 out->rest->state[i] <= 0)
+            WARN("%s dies out", name);
+        else if ((lowest < 1e-6 * s->start[i] || (lowest < 1 && s->start[i] > 2)) &&
+                 highest > 2 * lowest && !(out->final[i] < 2 * lowest) && poise_is_population(s, i))
+            WARN("%s falls to %s on the way; a population counted in whole numbers would die out",
+                 name, POISE_NUM(lowest));
+    }
+}
+
+static void warn_of_divisions(poise_pool *pool, poise_check_result *out, poise_system *s,
+                              const poise_measured *m, const int *divisions, int count)
+{
+    for (int k = 0; k < count; k++) {
+        double lowest = m->lowest[m->count - count + k], highest = m->highest[m->count - count + k];
+        double nearest = lowest <= 0 && highest >= 0 ? 0 : fmin(fabs(lowest), fabs(highest)), start;
+        const poise_node *division = &s->model->graph->nodes[divisions[k]];
+        POISE_SCRATCH(scratch);
+        poise_tape_run(poise_system_tape(scratch, s, &division->operand[1], 1),
+                       poise_load(s, 0, s->start, NULL), &start);
+        if (lowest <= highest && nearest <= 1e-3 * fabs(start))
+            WARN("the division on line %d comes close to zero: its divisor gets to %s",
+                 division->where.line, POISE_NUM(nearest));
+    }
+}
+
+/// Whether a run from the rest, with one state moved, ends at `other`.
+static bool tips(poise_system *s, const double *rest, const double *other, int state, double value)
+{
+    POISE_SCRATCH(scratch);
+    double *x = POISE_CLONE(scratch, rest, s->width);
+    x[state] = value;
+    const poise_outcome *o = poise_fate_of(scratch, s, x, POISE_SEARCH_EFFORT / 20);
+    return o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, other, s->scale) <
+                                           0.1 * poise_distance(s->n, o->rest.x, rest, s->scale);
+}
+
+/// The smallest change to the state, on that side, that tips the run; NaN if none in range does.
+static double smallest_shock(poise_system *s, const double *rest, const double *other, int state,
+                             int side)
+{
+    enum { RUNGS = 8, HALVINGS = 12 };
+    double room = poise_bound(s, state, side) - rest[state], safe = 0;
+    room = isfinite(room) ? 0.999 * room
+                          : side * 4 * (fabs(other[state] - rest[state]) + s->scale[state]);
+    for (int rung = 1; rung <= RUNGS && room != 0; rung++) {
+        double shock = room * pow((double)rung / RUNGS, 2);
+        if (!tips(s, rest, other, state, rest[state] + shock)) {
+            safe = shock;
+            continue;
+        }
+        for (int k = 0; k < HALVINGS; k++) {
+            double middle = (safe + shock) / 2;
+            *(tips(s, rest, other, state, rest[state] + middle) ? &shock : &safe) = middle;
+        }
+        return shock;
+    }
+    return NAN;
+}
+
+static void warn_of_other_rest(poise_pool *pool, poise_check_result *out, poise_system *s,
+                               const double *other)
+{
+    const double *rest = out->rest->state;
+    poise_text *text = poise_text_new(pool);
+    poise_put(text, "another stable rest exists, at ");
+    for (int i = 0; i < s->n && i < MOST_OF_A_KIND; i++)
+        poise_putf(text, "%s%s %s", i ? ", " : "", poise_state_name(s->model, i),
+                   POISE_NUM(other[i]));
+    double best = INFINITY, shock = 0;
+    int shocked = -1;
+    for (int k = 0; k < 2 * s->n && s->n <= MOST_SHOCKED_STATES; k++) {
+        int i = k / 2;
+        double own = smallest_shock(s, rest, other, i, k % 2 ? 1 : -1),
+               share = fabs(own) / (rest[i] != 0 ? fabs(rest[i]) : s->scale[i]);
+        if (share < best) {
+            best = share;
+            shock = own;
+            shocked = i;
+        }
+    }
+    if (shocked >= 0)
+        poise_putf(text, "; a sudden %s of %s in %s tips the model into it",
+                   shock > 0 ? "gain" : "loss", POISE_NUM(poise_round_toward(fabs(shock), 3, 1)),
+                   poise_state_name(s->model, shocked));
+    WARN("%s", text->data);
+}
+
+static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    if (!out->rest || s->uses_time || s->model->jump_count || s->n > 40 || poise_is_linear(s))
+        return;
+    poise_rests rests = poise_find_rests(scratch, s, 0, 1e6, 40);
+    for (int k = 0, told = 0; k < rests.count && told < 2; k++) {
+        const poise_rest *other = &rests.items[k];
+        if (poise_distance(s->n, other->x, out->rest->state, s->scale) > 1e-5 &&
+            poise_linearise(scratch, s, other, NULL).stability == POISE_STABLE &&
+            poise_judge(scratch, s, other, false)->stability == POISE_STABLE) {
+            warn_of_other_rest(pool, out, s, other->x);
+            told++;
+        }
+    }
+}
+
+void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system *s,
+                        const poise_assessment *a, const int *divisions, int division_count)
+{
+    const poise_outcome *o = a->outcome;
+    if (o->fate == POISE_SETTLES && poise_rounding_stalls(s, &o->rest))
+        WARN("rounding stalls it: floor or round swallows the last of the change, so it stops "
+             "short of where it would rest");
+    warn_of_levels(pool, out, s);
+    warn_of_divisions(pool, out, s, &a->measured, divisions, division_count);
+    warn_of_other_rests(pool, out, s);
+}
+
+typedef struct pair {
+    poise_run *single, *twin;
+    double until, *moved_at;
+} pair;
+
+static void run_pair(void *context)
+{
+    pair *p = context;
+    while (p->single->work < POISE_FULL_EFFORT / 3 && poise_run_next(p->single, p->until)) {
+        poise_run_to(p->twin, p->single->t);
+        for (int i = 0; i < p->single->system->n; i++)
+            p->moved_at[i] = p->single->x[i] != p->single->x0[i] ? p->single->t : p->moved_at[i];
+    }
+}
+
+void poise_warn_of_float(poise_pool *pool, poise_system *s, double until, const char ***warnings,
+                         int *count)
+{
+    POISE_SCRATCH(scratch);
+    pair p = {poise_run_new(scratch, s, poise_shipped(s, true)),
+              poise_run_new(scratch, s, poise_shipped(s, false)), until,
+              poise_vector(scratch, s->n)};
+    poise_error error;
+    bool finished = poise_attempt(run_pair, &p, &error);
+    for (int i = 0, told = 0; finished && i < s->n && told < MOST_OF_A_KIND; i++) {
+        double single = p.single->x[i], exact = p.twin->x[i], pace = fabs(exact - p.twin->x0[i]);
+        double gap = fabs(single - exact), frozen = p.single->t - p.moved_at[i];
+        const char *name = poise_state_name(s->model, i), *text = NULL;
+        if (frozen > 4 * s->dt && gap > 8 * FLT_EPSILON * fabs(single) && gap > 1e-30 * s->scale[i])
+            text = pace * frozen / s->dt > 0.5 * gap
+                       ? poise_format(pool,
+                                      "%s grows too large for its own increment: a float sticks at "
+                                      "%s from t = %s, where a double goes on to %s",
+                                      name, poise_rounded(single, 9).text, POISE_NUM(p.moved_at[i]),
+                                      poise_rounded(exact, 9).text)
+                       : poise_format(pool,
+                                      "%s stalls short of its rest: a float sticks at %s from t = "
+                                      "%s, where a double reaches %s",
+                                      name, poise_rounded(single, 9).text, POISE_NUM(p.moved_at[i]),
+                                      poise_rounded(exact, 9).text);
+        else if (pace > 0 && pace < 4 * FLT_EPSILON * fabs(single) &&
+                 gap > 1e-3 * fabs(exact - s->start[i]) &&
+                 pace * p.single->t / s->dt > 0.1 * fabs(exact - s->start[i]))
+            text = poise_format(pool,
+                                "%s is too large for its own increment: a float rounds each step, "
+                                "and has %s where a double has %s",
+                                name, poise_rounded(single, 9).text, poise_rounded(exact, 9).text);
+        if (text && ++told)
+            POISE_PUSH(pool, *warnings, *count, text);
+    }
+}

@@ -1,0 +1,140 @@
+// Runs thinned for drawing.
+#include "analysis/fate/fate.h"
+#include "numeric/cubic.h"
+
+enum { MOST_COLUMNS = 12, CAPACITY = 9000, BUCKETS = 240, MOST_INNER_POINTS = 6 };
+
+poise_trace *poise_trace_new(poise_pool *pool, const poise_system *s)
+{
+    poise_trace *trace = POISE_NEW(pool, poise_trace, 1);
+    const int count = s->width - 1 < MOST_COLUMNS ? s->width - 1 : MOST_COLUMNS;
+    *trace = (poise_trace){POISE_NEW(pool, int, count), count, 0,
+                           poise_vector(pool, (size_t)CAPACITY * (count + 2))};
+    for (int k = 0; k < count; k++)
+        trace->states[k] =
+            count == s->width - 1 || s->n <= count ? k : (int)((long)k * (s->n - 1) / (count - 1));
+    return trace;
+}
+
+/// In each slice of time, keeps the first row and those in which a column is highest or lowest.
+static void thin(poise_trace *trace)
+{
+    const int stride = trace->column_count + 2;
+    double *rows = trace->rows,
+           span = (POISE_AT(rows, stride, 0, trace->row_count - 1) - rows[0]) / BUCKETS;
+    int kept = 0;
+    for (int first = 0, end, bucket = 1; first < trace->row_count; first = end, bucket++) {
+        int low[MOST_COLUMNS + 2], high[MOST_COLUMNS + 2];
+        for (int c = 1; c < stride; c++)
+            low[c] = high[c] = first;
+        for (end = first;
+             end < trace->row_count &&
+             (end == first || POISE_AT(rows, stride, 0, end) <= rows[0] + bucket * span ||
+              bucket >= BUCKETS);
+             end++) {
+            for (int c = 1; c < stride; c++) {
+                low[c] = POISE_AT(rows, stride, c, end) < POISE_AT(rows, stride, c, low[c])
+                             ? end
+                             : low[c];
+                high[c] = POISE_AT(rows, stride, c, end) > POISE_AT(rows, stride, c, high[c])
+                              ? end
+                              : high[c];
+            }
+        }
+        for (int row = first; row < end; row++) {
+            bool keep = row == first || row == end - 1;
+            for (int c = 1; c < stride; c++)
+                keep |= row == low[c] || row == high[c];
+            if (keep)
+                poise_copy(&POISE_AT(rows, stride, 0, kept++), &POISE_AT(rows, stride, 0, row),
+                           stride);
+        }
+    }
+    trace->row_count = kept;
+}
+
+static double *new_row(poise_trace *trace, double t, bool jumped)
+{
+    if (trace->row_count == CAPACITY)
+        thin(trace);
+    double *row = &POISE_AT(trace->rows, trace->column_count + 2, 0, trace->row_count++);
+    row[0] = t;
+    row[1] = jumped;
+    return row + 2;
+}
+
+void poise_trace_add(poise_trace *trace, double t, bool jumped, const double *x)
+{
+    double *row = new_row(trace, t, jumped);
+    for (int k = 0; k < trace->column_count; k++)
+        row[k] = x[trace->states[k]];
+}
+
+void poise_trace_piece(poise_trace *trace, poise_run *run, poise_piece piece)
+{
+    const poise_system *s = run->system;
+    const double h = run->t - run->t0;
+    if (piece == POISE_RUN_MOVED && run->accurate && run->steps < CAPACITY) {
+        POISE_SCRATCH(scratch);
+        double *first = poise_vector(scratch, s->width), *last = poise_vector(scratch, s->width),
+               *x = poise_vector(scratch, s->width);
+        poise_run_sample(run, run->t0, NULL, first);
+        poise_run_sample(run, run->t, NULL, last);
+        // The few long steps of an easy run are sampled exactly, and the many short ones by a
+        // cubic.
+        const bool exactly = run->steps < 40 && s->n <= MOST_COLUMNS;
+        const int inner = exactly            ? 4 * MOST_INNER_POINTS
+                          : run->steps < 600 ? MOST_INNER_POINTS
+                                             : 2;
+        for (int k = 1; k <= inner; k++) {
+            double share = k / (inner + 1.0);
+            if (exactly)
+                poise_run_sample(run, run->t0 + share * h, x, NULL);
+            for (int c = 0; c < trace->column_count && !exactly; c++) {
+                int i = trace->states[c];
+                poise_cubic p = poise_hermite(run->x0[i], run->x[i], h * first[i], h * last[i]);
+                x[i] = poise_cubic_at(&p, share);
+            }
+            poise_trace_add(trace, run->t0 + share * h, false, x);
+        }
+    }
+    poise_trace_add(trace, run->t, piece == POISE_RUN_JUMPED, run->x);
+}
+
+typedef struct recording {
+    poise_trace *trace;
+    poise_run *run;
+    double until;
+} recording;
+
+static void record(void *context)
+{
+    recording *r = context;
+    const poise_system *s = r->run->system;
+    poise_trace_add(r->trace, r->run->t, false, r->run->x);
+    for (poise_piece piece;
+         r->run->work < POISE_SEARCH_EFFORT && (piece = poise_run_next(r->run, r->until));) {
+        poise_trace_piece(r->trace, r->run, piece);
+        if (poise_distance(s->n, r->run->x, NULL, s->scale) > 1e30)
+            return;
+    }
+}
+
+poise_trace *poise_trace_run(poise_pool *pool, poise_system *s, poise_run_options options,
+                             double until)
+{
+    POISE_SCRATCH(scratch);
+    recording r = {poise_trace_new(pool, s), poise_run_new(scratch, s, options), until};
+    poise_error ignored;
+    poise_attempt(record, &r, &ignored);
+    return r.trace;
+}
+
+poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace)
+{
+    poise_trace *copy = POISE_CLONE(pool, trace, 1);
+    copy->states = POISE_CLONE(pool, trace->states, trace->column_count);
+    copy->rows =
+        POISE_CLONE(pool, trace->rows, (size_t)trace->row_count * (trace->column_count + 2));
+    return copy;
+}

@@ -1,0 +1,297 @@
+// Follows the shipped rest along A, then up and down each column. Lanes predict each row from the
+// three before it and take one Newton step; a lane that is in doubt, or changes class, is followed
+// again with care.
+#include "analysis/map/grid.h"
+#include "analysis/sweep/tracer.h"
+
+/// A correction larger than this share of the state may have landed on another rest.
+static const double LEAP = 0.05;
+enum { MOST_CORRECTIONS = 5, MOST_TRACED_STEPS = 2000, LOST = -1 };
+
+typedef struct follower {
+    const poise_grid *grid;
+    poise_system *system;
+    poise_tracer *tracer;
+    poise_rest trial;
+} follower;
+
+static follower follower_new(poise_pool *pool, const poise_grid *grid, poise_system *s, int knob)
+{
+    follower f = {grid, s, poise_tracer_new(pool, s, knob, 0, 1),
+                  poise_rest_new(pool, s, s->start)};
+    f.tracer->keeps_range = false;
+    return f;
+}
+
+static void turn(follower *f, const double at[2], poise_rest *rest)
+{
+    poise_system_turn(f->system, at);
+    poise_rest_take_totals(f->system, rest, f->system->start);
+}
+
+/// Moves the rest as one knob goes from its place in `at` to `target`. False if it folds or ends.
+static bool trace_to(follower *f, poise_rest *rest, double at[2], double target)
+{
+    poise_tracer *t = f->tracer;
+    const double *axis = f->grid->values[t->knob], from = at[t->knob];
+    turn(f, at, rest);
+    at[t->knob] = target;
+    if (from == target)
+        return true;
+    t->low = fmin(from, target) - (target > from ? target - from : 0);
+    t->high = fmax(from, target) + (target < from ? from - target : 0);
+    t->span = fmax(fabs(target - from), fmin(axis[f->grid->count[t->knob] - 1] - axis[0],
+                                             10 * fmax(fabs(from), fabs(target))));
+    bool turned = !poise_tracer_start(t, rest, target > from ? 1 : -1);
+    t->curve.h = fmin(t->curve.longest, 1.5 * fabs(target - from) / t->span);
+    for (int steps = 0; !turned && steps < MOST_TRACED_STEPS && poise_tracer_next(t); steps++)
+        for (int k = 0; k < t->event_count; k++)
+            turned |=
+                t->events[k].turns && fabs(t->events[k].point.z[0] - target) > 1e-12 * t->span;
+    if (turned || t->end != POISE_TRACE_AT_END || t->here.z[0] != target)
+        return false;
+    poise_rest_copy(f->system, rest, &t->rest);
+    turn(f, at, rest);
+    poise_rest_copy(f->system, &f->trial, rest);
+    if (poise_rest_solve(f->system, &f->trial, NULL, 8) &&
+        poise_distance(f->system->n, f->trial.x, rest->x, t->curve.size + 1) < 1e-6)
+        poise_rest_copy(f->system, rest, &f->trial);
+    return true;
+}
+
+void poise_find_bases(poise_pool *pool, poise_grid *g)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = g->system;
+    g->bases = POISE_NEW(pool, poise_rest, g->count[0]);
+    poise_system_turn(s, g->shipped);
+    const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT / 3);
+    poise_rest anchor;
+    // A start that runs away may still have one rest that it runs from.
+    if (!poise_anchor_of(scratch, s, o, &anchor)) {
+        anchor = poise_rest_new(scratch, s, s->start);
+        if (s->uses_time || !poise_rest_solve(s, &anchor, NULL, 80))
+            POISE_REFUSE("the shipped values lead to no rest for the map to follow (the fate is "
+                         "'%s'); use --set to start from values that do, or --fate",
+                         poise_fate_name(o->fate));
+    }
+    follower f = follower_new(scratch, g, s, 0);
+    int middle = 0;
+    while (middle < g->count[0] && g->values[0][middle] < g->shipped[0])
+        middle++;
+    for (int side = -1; side <= 1; side += 2) {
+        poise_rest rest = poise_rest_clone(scratch, s, &anchor);
+        double at[] = {g->shipped[0], g->shipped[1]};
+        for (int i = middle - (side < 0); i >= 0 && i < g->count[0]; i += side) {
+            // Between neighbours on a fine grid, plain Newton is enough.
+            poise_rest_copy(s, &f.trial, &rest);
+            turn(&f, (double[]){g->values[0][i], at[1]}, &f.trial);
+            if (g->count[0] > 200 && !s->switch_count && poise_rest_solve(s, &f.trial, NULL, 4) &&
+                poise_distance(s->n, f.trial.x, rest.x, s->scale) < 2e-3) {
+                poise_rest_copy(s, &rest, &f.trial);
+                at[0] = g->values[0][i];
+            } else if (!trace_to(&f, &rest, at, g->values[0][i])) {
+                break;
+            }
+            g->bases[i] = poise_rest_clone(pool, s, &rest);
+        }
+    }
+}
+
+typedef struct marcher {
+    follower f;
+    poise_strip *strip;
+    poise_lane_solver *solver;
+    poise_lanes *history;    ///< The unknowns at the last three rows, newest first.
+    poise_lanes known;       ///< Each lane's last code; LOST once its rest is gone.
+    poise_lanes known_plain; ///< The same, or one that the lanes never give if it is not plain.
+    poise_lanes first_move;
+    poise_rest rests[POISE_LANES];
+    bool plain[POISE_LANES]; ///< Its rest is in `history`: nothing is pinned or slides.
+    double row_value;        ///< B at the last row.
+} marcher;
+
+static int judge_cell(marcher *m, const poise_rest *rest, int lane, int row)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = m->f.system;
+    poise_rest inside = poise_rest_clone(scratch, s, rest);
+    if (!poise_rest_in_range(s, &inside))
+        return POISE_NO_REST;
+    int count;
+    const poise_linear *sides = poise_linearise_sides(scratch, s, &inside, &count);
+    poise_stability stability = sides->stability;
+    if (count > 1 || stability == POISE_NEUTRAL)
+        stability = count == 1 && sides->has_zero
+                        ? POISE_UNDECIDED
+                        : poise_describe_rest(scratch, s, &inside, sides, count, false)->stability;
+    if (m->strip->values && stability == POISE_STABLE)
+        m->strip->values[row * POISE_LANES + lane] = (float)poise_colour_of(m->f.grid, s, &inside);
+    poise_motion motion = poise_motion_of(scratch, s, sides);
+    bool step_fails = stability == POISE_STABLE && s->method && !s->is_map &&
+                      !poise_linear_step_is_stable(&motion, s->method, s->dt);
+    return (int)stability | (step_fails ? POISE_STEP_FLAG : 0);
+}
+
+static double code_of(int cell)
+{
+    return cell == POISE_STABLE     ? POISE_LANE_STABLE
+           : cell == POISE_UNSTABLE ? POISE_LANE_UNSTABLE
+           : cell == POISE_NO_REST  ? POISE_LANE_OUTSIDE
+           : cell & POISE_STEP_FLAG ? POISE_LANE_STEP_FAILS
+                                    : POISE_LANE_UNSURE + 1;
+}
+
+static bool is_plain(const poise_system *s, const poise_rest *rest)
+{
+    bool plain = true;
+    for (int i = 0; i < s->n; i++)
+        plain &= !rest->regime.pin[i] && !rest->held[i];
+    for (int k = 0; k < s->switch_count; k++)
+        plain &= isnan(rest->regime.edge[k]) != 0;
+    return plain;
+}
+
+/// Rebuilds a lane's whole rest at the last row from its unknowns.
+static void recall(marcher *m, int lane, const double at[2])
+{
+    poise_system *s = m->f.system;
+    const poise_totals *totals = poise_system_totals(s);
+    poise_rest *rest = &m->rests[lane];
+    turn(&m->f, at, rest);
+    for (int i = 0; i < m->solver->n; i++)
+        rest->x[m->solver->free[i]] = m->history[i][lane];
+    for (int k = 0; k < totals->count; k++) {
+        double excess = -rest->totals[k];
+        for (int i = 0; i < s->n; i++)
+            excess += POISE_AT(totals->weights, s->n, i, k) * rest->x[i];
+        rest->x[totals->dependent[k]] -= excess;
+    }
+}
+
+static void follow_lane(marcher *m, int lane, int row, bool first)
+{
+    const poise_grid *g = m->f.grid;
+    poise_system *s = m->f.system;
+    poise_rest *rest = &m->rests[lane];
+    double at[] = {g->values[0][m->strip->first + lane], m->row_value};
+    if (m->solver && m->plain[lane])
+        recall(m, lane, at);
+    int cell = POISE_NO_REST;
+    // Where the class is the same as before and the rest has hardly moved, plain Newton is enough.
+    poise_rest_copy(s, &m->f.trial, rest);
+    turn(&m->f, (double[]){at[0], g->values[1][row]}, &m->f.trial);
+    if (!first && poise_rest_solve(s, &m->f.trial, NULL, 5) &&
+        poise_distance(s->n, m->f.trial.x, rest->x, s->scale) < LEAP / 5 &&
+        code_of(cell = judge_cell(m, &m->f.trial, lane, row)) == m->known[lane]) {
+        poise_rest_copy(s, rest, &m->f.trial);
+    } else if (trace_to(&m->f, rest, at, g->values[1][row])) {
+        m->known[lane] = code_of(cell = judge_cell(m, rest, lane, row));
+    } else {
+        m->known[lane] = LOST;
+        cell = POISE_NO_REST;
+    }
+    m->strip->cells[row * POISE_LANES + lane] = (unsigned char)cell;
+    m->plain[lane] = is_plain(s, rest);
+    m->known_plain[lane] =
+        m->plain[lane] || m->known[lane] == LOST ? m->known[lane] : POISE_LANE_UNSURE + 1;
+    if (m->solver)
+        poise_lane_put(m->solver, lane, rest->x);
+}
+
+POISE_VECTORISED static void predict(marcher *m, int order, double b)
+{
+    const int n = m->solver->n;
+    double *knob = poise_lane_knob(m->solver, 1);
+    for (int i = 0; i < n; i++) {
+        double *x = *m->solver->x[i];
+        const double *last = m->history[i], *older = m->history[n + i],
+                     *oldest = m->history[2 * n + i];
+        if (order >= 3)
+            POISE_EACH_LANE(lane) x[lane] = 3 * (last[lane] - older[lane]) + oldest[lane];
+        else
+            POISE_EACH_LANE(lane) x[lane] = order == 2 ? 2 * last[lane] - older[lane] : last[lane];
+    }
+    POISE_EACH_LANE(lane) knob[lane] = b;
+}
+
+POISE_VECTORISED static void remember(marcher *m)
+{
+    const int n = m->solver->n;
+    for (int i = 0; i < n; i++) {
+        const double *x = *m->solver->x[i];
+        double *last = m->history[i], *older = m->history[n + i], *oldest = m->history[2 * n + i];
+        POISE_EACH_LANE(lane)
+        {
+            oldest[lane] = older[lane];
+            older[lane] = last[lane];
+            last[lane] = x[lane];
+        }
+    }
+}
+
+/// How many lanes that are still followed have a code other than their last.
+POISE_VECTORISED static double count_changes(const double *code, const double *known)
+{
+    double changes = 0;
+#pragma omp simd reduction(+ : changes)
+    for (int lane = 0; lane < POISE_LANES; lane++)
+        changes += (code[lane] != known[lane]) & (known[lane] >= 0) ? 1.0 : 0.0;
+    return changes;
+}
+
+static void solve_row(marcher *m, int row, int order, int side)
+{
+    poise_lane_solver *solver = m->solver;
+    unsigned char *cells = m->strip->cells + (size_t)row * POISE_LANES;
+    if (order > 0)
+        memcpy(cells, cells - (ptrdiff_t)side * POISE_LANES, POISE_LANES);
+    bool batched = solver && order > 0 && !m->strip->values, changed = true, easy = false;
+    if (solver)
+        predict(m, order, m->f.grid->values[1][row]);
+    for (int k = 0; batched && changed && k < MOST_CORRECTIONS; k++) {
+        poise_lane_correct(solver);
+        changed = count_changes(solver->code, m->known_plain) > 0;
+        easy = k == 0 && !changed;
+        if (changed && k == 0)
+            memcpy(m->first_move, solver->moved, sizeof m->first_move);
+    }
+    for (int lane = 0; lane < m->strip->width && !easy; lane++)
+        if (m->known[lane] != LOST && (!batched || solver->code[lane] != m->known_plain[lane] ||
+                                       !(m->first_move[lane] < LEAP)))
+            follow_lane(m, lane, row, order == 0);
+    if (solver)
+        remember(m);
+    m->row_value = m->f.grid->values[1][row];
+}
+
+void poise_follow_strip(const poise_grid *g, poise_system *s, poise_strip *strip)
+{
+    POISE_SCRATCH(scratch);
+    marcher *m = POISE_NEW(scratch, marcher, 1);
+    poise_system_turn(s, g->shipped);
+    *m = (marcher){.f = follower_new(scratch, g, s, 1),
+                   .strip = strip,
+                   .solver = poise_lane_solver_new(scratch, s)};
+    m->history = POISE_NEW(scratch, poise_lanes, m->solver ? 3 * m->solver->n : 0);
+    memset(strip->cells, POISE_NO_REST, (size_t)g->count[1] * POISE_LANES);
+    int middle = 0;
+    while (middle < g->count[1] && g->values[1][middle] < g->shipped[1])
+        middle++;
+    for (int side = -1; side <= 1; side += 2) {
+        m->row_value = g->shipped[1];
+        for (int lane = 0; lane < POISE_LANES; lane++) {
+            const int column = strip->first + (lane < strip->width ? lane : 0);
+            const poise_rest *base = &g->bases[column];
+            m->known[lane] = m->known_plain[lane] =
+                base->x && lane < strip->width ? POISE_LANE_UNSURE + 1 : LOST;
+            m->plain[lane] = false;
+            if (base->x)
+                m->rests[lane] = poise_rest_clone(scratch, s, base);
+            if (m->solver)
+                poise_lane_knob(m->solver, 0)[lane] = g->values[0][column];
+        }
+        for (int row = middle - (side < 0), order = 0; row >= 0 && row < g->count[1]; row += side)
+            solve_row(m, row, order++, side);
+    }
+}

@@ -1,0 +1,46 @@
+/// A map is worked out in strips of up to 64 columns, each on its own, so that neither the number
+/// of threads nor the direction of an axis can change a cell.
+#ifndef POISE_ANALYSIS_MAP_GRID_H
+#define POISE_ANALYSIS_MAP_GRID_H
+
+#include "analysis/check/check.h"
+#include "analysis/map/lanes.h"
+#include "poise/map.h"
+
+typedef struct poise_grid {
+    const poise_request *request;
+    poise_knob knobs[2];
+    int count[2];
+    double *values[2]; ///< Rising.
+    double shipped[2];
+    /// The rest of each column at the shipped B; its `x` is NULL where it could not be followed
+    /// there.
+    poise_rest *bases;
+    poise_system *system; ///< That `bases` belong to. Each thread has one like it.
+    enum {
+        POISE_COLOUR_CLASS,
+        POISE_COLOUR_LIMIT,
+        POISE_COLOUR_SETTLING,
+        POISE_COLOUR_MEASURE
+    } colour;
+} poise_grid;
+
+/// Added to a cell's class where the rest is stable and the shipped step is not.
+enum { POISE_STEP_FLAG = 0x80 };
+
+typedef struct poise_strip {
+    int first, width;
+    unsigned char *cells; ///< POISE_LANES for each row.
+    float *values;        ///< The same, or NULL.
+    double *rests;        ///< With `fate`: where each cell settles, `n` numbers each.
+} poise_strip;
+
+// follow.c
+void poise_find_bases(poise_pool *pool, poise_grid *grid);
+void poise_follow_strip(const poise_grid *grid, poise_system *system, poise_strip *strip);
+
+// map.c
+/// The colour of a cell with the system's knobs at it. `rest` is NULL for a map of fates.
+double poise_colour_of(const poise_grid *grid, poise_system *system, const poise_rest *rest);
+
+#endif

@@ -1,0 +1,65 @@
+/// Newton steps and guarded classification of 64 rests at once. A lane gets a class only when an
+/// error bound allows; the rest are left for LAPACK to judge.
+#ifndef POISE_ANALYSIS_MAP_LANES_H
+#define POISE_ANALYSIS_MAP_LANES_H
+
+#include "expr/batch.h"
+#include "model/system.h"
+
+/// Codes are doubles, so that they are made at the width of the arithmetic.
+enum {
+    POISE_LANE_STABLE,
+    POISE_LANE_UNSTABLE,
+    POISE_LANE_STEP_FAILS,
+    POISE_LANE_OUTSIDE,
+    POISE_LANE_UNSURE
+};
+
+/// Proves how many eigenvalues are unstable for every matrix near one that LAPACK has decomposed.
+typedef struct poise_certificate {
+    int n;
+    bool is_map, valid;
+    bool stable;
+    double *form;    ///< The Lyapunov form.
+    double *balance; ///< The scaling in which it is written.
+    poise_lanes *scaled, *product, *test;
+} poise_certificate;
+
+typedef struct poise_lane_solver {
+    poise_lanes code, moved; ///< `moved` is the last Newton step, relative to the state.
+    poise_system *system;
+    int n;     ///< Unknowns: the states that no conserved total fixes.
+    int *free; ///< Which they are.
+    poise_lanes *input, **x;
+    poise_lanes *output; ///< The change, the Jacobian by column, how far inside the ranges and the
+                         ///< clamps, and dt.
+    poise_lanes *work;
+    double *floor; ///< Added to each unknown's size.
+    poise_batch *batch;
+    struct poise_stepper *stepper;
+    poise_certificate *certificates[2]; ///< For the change and for the step, past three unknowns.
+    bool steps;                         ///< The shipped method is judged too.
+} poise_lane_solver;
+
+/// NULL if the model cannot take the batched path.
+poise_lane_solver *poise_lane_solver_new(poise_pool *pool, poise_system *system);
+double *poise_lane_knob(poise_lane_solver *solver, int knob);
+void poise_lane_put(poise_lane_solver *solver, int lane, const double *x);
+/// One Newton step on every lane, which also sets `code` and `moved`.
+void poise_lane_correct(poise_lane_solver *solver);
+
+// kernels.c
+/// Solves for the Newton step and takes it.
+void poise_lanes_newton(poise_lane_solver *solver);
+/// Sets `code` to stable, unstable or unsure for n by n matrices whose elements are uncertain by
+/// `doubt` of their norm. A map's matrix is its Jacobian less the identity. For n up to 3.
+void poise_lanes_classify(int n, bool is_map, const poise_lanes *a, const double *doubt,
+                          double *code);
+
+// certificate.c
+poise_certificate *poise_certificate_new(poise_pool *pool, int n, bool is_map);
+/// The same for any n.
+void poise_lanes_certify(poise_certificate *certificate, const poise_lanes *a, const double *doubt,
+                         double *code);
+
+#endif

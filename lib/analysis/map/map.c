@@ -1,0 +1,274 @@
+#include "analysis/map/grid.h"
+#include "base/limits.h"
+#include "lang/objective.h"
+
+enum { MOST_SHOWN = 400, MOST_RESTS = 8, ROUND_BYTES = 24 << 20 };
+
+const char *poise_map_class_name(bool fate, int kind)
+{
+    return fate                    ? poise_fate_name(kind)
+           : kind == POISE_NO_REST ? "none"
+                                   : poise_stability_name(kind);
+}
+
+double poise_colour_of(const poise_grid *g, poise_system *s, const poise_rest *rest)
+{
+    POISE_SCRATCH(scratch);
+    if (g->colour == POISE_COLOUR_LIMIT && rest) {
+        poise_linear linear = poise_linearise(scratch, s, rest, poise_vector(scratch, s->n));
+        return poise_limit_at(s, rest, &linear);
+    }
+    poise_assessment a = poise_assess(
+        scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 6, .measures_only = true});
+    if (g->colour == POISE_COLOUR_LIMIT) {
+        poise_reference r = poise_reference_of(scratch, s, a.outcome, POISE_SEARCH_EFFORT / 6);
+        return poise_step_limit(&r, s->method ? s->method : POISE_EULER, NULL);
+    }
+    double settling = 0;
+    for (int i = 0; i < s->n; i++)
+        settling = a.measured.settling[i] > settling || isnan(a.measured.settling[i])
+                       ? a.measured.settling[i]
+                       : settling;
+    return g->colour == POISE_COLOUR_SETTLING ? settling : a.objective;
+}
+
+static void run_strip(const poise_grid *g, poise_system *s, poise_strip *strip)
+{
+    for (int row = 0; row < g->count[1]; row++) {
+        for (int lane = 0; lane < strip->width; lane++) {
+            POISE_SCRATCH(scratch);
+            const size_t cell = (size_t)row * POISE_LANES + lane;
+            poise_system_turn(s, (double[]){g->values[0][strip->first + lane], g->values[1][row]});
+            const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_SEARCH_EFFORT);
+            bool at_rest = o->fate == POISE_SETTLES && o->rest_is_root && !o->rest_unstable &&
+                           s->method && !s->is_map;
+            poise_motion motion =
+                at_rest ? poise_motion_of(scratch, s, o->sides) : (poise_motion){0};
+            strip->cells[cell] =
+                o->fate | (at_rest && !poise_linear_step_is_stable(&motion, s->method, s->dt)
+                               ? POISE_STEP_FLAG
+                               : 0);
+            poise_copy(strip->rests + cell * s->n, o->rest.x, s->n);
+            if (strip->values)
+                strip->values[cell] = (float)poise_colour_of(g, s, NULL);
+        }
+    }
+}
+
+typedef struct mapper {
+    poise_grid grid;
+    poise_pool *pool;
+    poise_map_result *out;
+    bool flipped[2], has_totals;
+    int last_basin;
+    int width, strip_count,
+        first_strip; ///< Columns in a strip; strips in all; the first of this round.
+    poise_strip *strips;
+    int64_t (*counts)[256]; ///< For each strip of the round.
+    int *shown[2];          ///< Where each column and row is drawn, or -1.
+    double *last_rests; ///< Of each basin, at the start of the last column that had it, and in the
+                        ///< last cell.
+} mapper;
+
+static void count_cells(const poise_strip *strip, int rows, int64_t *counts)
+{
+    // Most rows are the same as the one before.
+    for (int row = 0, same; row < rows; row += same) {
+        const unsigned char *cells = strip->cells + (size_t)row * POISE_LANES;
+        for (same = 1; row + same < rows &&
+                       memcmp(cells, cells + (size_t)same * POISE_LANES, POISE_LANES) == 0;)
+            same++;
+        for (int lane = 0; lane < strip->width; lane++)
+            counts[cells[lane]] += same;
+    }
+}
+
+static void work(void *context, poise_queue *queue)
+{
+    POISE_SCRATCH(scratch);
+    mapper *m = context;
+    const poise_grid *g = &m->grid;
+    poise_system *s = poise_dense_system(scratch, g->request, g->knobs, 2);
+    for (long k; poise_queue_next(queue, &k);) {
+        poise_strip *strip = &m->strips[k];
+        int index = m->first_strip + (int)k;
+        strip->first = (m->flipped[0] ? m->strip_count - 1 - index : index) * m->width;
+        strip->width =
+            g->count[0] - strip->first < m->width ? g->count[0] - strip->first : m->width;
+        for (size_t i = 0; strip->values && i < (size_t)g->count[1] * POISE_LANES; i++)
+            strip->values[i] = NAN;
+        (m->out->fate ? run_strip : poise_follow_strip)(g, s, strip);
+        memset(m->counts[k], 0, sizeof m->counts[k]);
+        count_cells(strip, g->count[1], m->counts[k]);
+        poise_progress(&g->request->options, (index + 1.0) / m->strip_count);
+    }
+}
+
+/// Which rest a cell settles at, plus one. A rest moves with the params, so each is compared with
+/// where it was last seen.
+static int basin_of(mapper *m, const double *x, bool new_column)
+{
+    const poise_system *s = m->grid.system;
+    poise_map_result *out = m->out;
+    const bool moves =
+        m->grid.knobs[0].kind != POISE_KNOB_START || m->grid.knobs[1].kind != POISE_KNOB_START;
+    int best = out->rest_count;
+    double nearest = moves ? 0.2 : 1e-3;
+    for (int k = 0; k < 2 * out->rest_count; k++) {
+        const double *seen = m->last_rests + (size_t)k * s->n;
+        double distance = 0;
+        for (int i = 0; i < s->n; i++)
+            distance = fmax(distance, fabs(x[i] - seen[i]) /
+                                          (fmax(fabs(x[i]), fabs(seen[i])) + 0.1 * s->scale[i]));
+        best = distance < nearest ? k / 2 : best;
+        nearest = fmin(nearest, distance);
+    }
+    if (best == MOST_RESTS)
+        return 0;
+    bool fresh = best == out->rest_count;
+    if (fresh)
+        out->rests[out->rest_count++] = POISE_CLONE(m->pool, x, s->n);
+    out->rest_counts[best]++;
+    poise_copy(m->last_rests + (2 * (size_t)best + 1) * s->n, x, s->n);
+    if (fresh || new_column || best + 1 != m->last_basin)
+        poise_copy(m->last_rests + 2 * (size_t)best * s->n, x, s->n);
+    return m->last_basin = best + 1;
+}
+
+static void hand_over(mapper *m, const poise_strip *strip)
+{
+    const poise_grid *g = &m->grid;
+    const poise_options *options = &g->request->options;
+    poise_map_result *out = m->out;
+    const bool every = options->on_cell || out->fate;
+    for (int k = 0; k < strip->width; k++) {
+        const int lane = m->flipped[0] ? strip->width - 1 - k : k, column = strip->first + lane;
+        for (int j = 0; j < g->count[1] && (every || m->shown[0][column] >= 0); j++) {
+            const int row = m->flipped[1] ? g->count[1] - 1 - j : j;
+            if (!every && m->shown[1][row] < 0)
+                continue;
+            const size_t at = (size_t)row * POISE_LANES + lane;
+            poise_map_cell cell = {strip->cells[at] & ~POISE_STEP_FLAG,
+                                   strip->cells[at] & POISE_STEP_FLAG, 0,
+                                   strip->values ? strip->values[at] : NAN};
+            if (out->fate && cell.kind == POISE_SETTLES)
+                cell.basin = (unsigned char)basin_of(m, strip->rests + at * g->system->n, j == 0);
+            if (m->shown[0][column] >= 0 && m->shown[1][row] >= 0)
+                out->cells[m->shown[0][column] * out->shown[1] + m->shown[1][row]] = cell;
+            if (options->on_cell &&
+                !options->on_cell(options->context, g->values[0][column], g->values[1][row],
+                                  poise_map_class_name(out->fate, cell.kind), cell.step_unstable,
+                                  cell.value))
+                poise_cancelled();
+        }
+    }
+}
+
+static void lay_out_axis(poise_pool *scratch, mapper *m, int k, const poise_axis *axis)
+{
+    poise_grid *g = &m->grid;
+    poise_map_result *out = m->out;
+    const int count = g->count[k] = axis->count;
+    const double low = fmin(axis->from, axis->to), high = fmax(axis->from, axis->to);
+    if (count < 1 || count > POISE_MAX_AXIS)
+        POISE_REFUSE("'%s' needs 1 to %d values", axis->name, POISE_MAX_AXIS);
+    g->knobs[k] = poise_axis_knob(g->request->model, axis);
+    if (g->knobs[k].kind == POISE_KNOB_START &&
+        g->knobs[k].index < g->request->model->state_count && !out->fate && !m->has_totals)
+        POISE_REFUSE(
+            "'%s' is a state, and its start value does not move a rest; add --fate to draw basins",
+            axis->name);
+    out->shipped[k] = poise_knob_shipped(g->request->model, g->knobs[k]);
+    g->shipped[k] =
+        g->knobs[k].kind == POISE_KNOB_STEP && out->shipped[k] == 0 ? low : out->shipped[k];
+    out->axes[k] =
+        (poise_axis){poise_format(m->pool, "%s", axis->name), low, count > 1 ? high : low, count};
+    out->shown[k] = count < MOST_SHOWN ? count : MOST_SHOWN;
+    m->flipped[k] = axis->from > axis->to;
+    m->shown[k] = POISE_NEW(scratch, int, count);
+    g->values[k] = poise_vector(scratch, count);
+    for (int i = 0; i < count; i++) {
+        g->values[k][i] = i == 0           ? low
+                          : i == count - 1 ? high
+                                           : low + i * ((high - low) / (count - 1));
+        m->shown[k][i] = -1;
+    }
+    for (int i = 0; i < out->shown[k]; i++)
+        m->shown[k][i ? lround((double)i * (count - 1) / (out->shown[k] - 1)) : 0] = i;
+}
+
+/// A measure to colour by is compiled as the objective of a copy of the model.
+static void choose_colour(poise_pool *scratch, mapper *m, poise_request *request)
+{
+    const char *colour = request->options.colour;
+    if (!colour || strcmp(colour, "stability") == 0)
+        return;
+    m->out->colour = poise_format(m->pool, "%s", colour);
+    m->grid.colour = strcmp(colour, "limit") == 0 || strcmp(colour, "step_limit") == 0
+                         ? POISE_COLOUR_LIMIT
+                     : strcmp(colour, "settling") == 0 || strcmp(colour, "settling_time") == 0
+                         ? POISE_COLOUR_SETTLING
+                         : POISE_COLOUR_MEASURE;
+    if (m->grid.colour == POISE_COLOUR_MEASURE)
+        request->model = poise_model_with_objective(scratch, request->model, colour);
+}
+
+static void analyse(poise_pool *pool, void *result, const poise_request *given)
+{
+    POISE_SCRATCH(scratch);
+    poise_request request = *given;
+    const poise_axis *axes = request.argument;
+    poise_map_result *out = result;
+    mapper m = {.grid = {.request = &request}, .pool = pool, .out = out};
+    poise_grid *g = &m.grid;
+    out->fate = request.options.fate;
+    choose_colour(scratch, &m, &request);
+    m.has_totals = poise_system_totals(poise_dense_system(scratch, &request, NULL, 0))->count > 0;
+    lay_out_axis(scratch, &m, 0, &axes[0]);
+    lay_out_axis(scratch, &m, 1, &axes[1]);
+    if (strcmp(axes[0].name, axes[1].name) == 0)
+        POISE_REFUSE("both axes are '%s'", axes[0].name);
+    if ((double)g->count[0] * g->count[1] > POISE_MAX_CELLS)
+        POISE_REFUSE("the map has too many cells: the limit is %d", POISE_MAX_CELLS);
+    const poise_system *s = g->system = poise_dense_system(scratch, &request, g->knobs, 2);
+    out->has_step = s->method && !s->is_map;
+    out->cells = POISE_NEW(pool, poise_map_cell, (size_t)out->shown[0] * out->shown[1]);
+    out->rests = POISE_NEW(pool, double *, MOST_RESTS);
+    out->rest_counts = POISE_NEW(pool, int64_t, MOST_RESTS);
+    m.last_rests = poise_vector(scratch, 2 * (size_t)MOST_RESTS * s->n);
+    if (!out->fate)
+        poise_find_bases(scratch, g);
+
+    // Slow cells are dealt out in narrow strips, so that every thread has some.
+    m.width = out->fate || out->colour ? 4 : POISE_LANES;
+    m.strip_count = (g->count[0] + m.width - 1) / m.width;
+    const size_t cells = (size_t)g->count[1] * POISE_LANES,
+                 bytes = cells * (1 + (out->colour ? sizeof(float) : 0) +
+                                  (out->fate ? s->n * sizeof(double) : 0));
+    const int round =
+        (int)fmin(m.strip_count, fmax(1, fmin(256, (double)ROUND_BYTES / (double)bytes)));
+    m.strips = POISE_NEW(scratch, poise_strip, round);
+    m.counts = poise_take(scratch, round, sizeof *m.counts);
+    for (int k = 0; k < round; k++)
+        m.strips[k] = (poise_strip){0, 0, POISE_NEW(scratch, unsigned char, cells),
+                                    out->colour ? POISE_NEW(scratch, float, cells) : NULL,
+                                    poise_vector(scratch, out->fate ? cells * s->n : 0)};
+    for (; m.first_strip < m.strip_count; m.first_strip += round) {
+        const int count =
+            m.strip_count - m.first_strip < round ? m.strip_count - m.first_strip : round;
+        poise_parallel(request.options.threads, count, work, &m);
+        for (int k = 0; k < count; k++) {
+            hand_over(&m, &m.strips[k]);
+            for (int kind = 0; kind < POISE_MAP_CLASSES; kind++) {
+                out->counts[kind] += m.counts[k][kind] + m.counts[k][kind | POISE_STEP_FLAG];
+                out->step_unstable += m.counts[k][kind | POISE_STEP_FLAG];
+            }
+        }
+    }
+}
+
+poise_map_result *poise_map(const poise_model *model, const poise_axis *axes,
+                            const poise_options *options, poise_error *error)
+{
+    return poise_answer(analyse, sizeof(poise_map_result), model, options, axes, error);
+}

@@ -1,0 +1,236 @@
+// A rest's stability and kind, and what acts on it.
+#include "analysis/fate/fate.h"
+#include "base/random.h"
+#include "base/text.h"
+
+const char *poise_stability_name(poise_stability stability)
+{
+    static const char *const names[] = {"stable", "unstable", "neutral", "undecided"};
+    return (unsigned)stability < POISE_COUNT(names) ? names[stability] : NULL;
+}
+
+const char *poise_kind_name(poise_kind kind)
+{
+    static const char *const names[] = {"node",       "focus",  "saddle", "center",
+                                        "degenerate", "pinned", "sliding"};
+    return (unsigned)kind < POISE_COUNT(names) ? names[kind] : NULL;
+}
+
+/// -1 or 1 if a clamp is holding the state back.
+static int pinned_side(poise_system *s, const poise_rest *rest, int i)
+{
+    if (!s->is_map || !poise_is_clamped(s, i) ||
+        (rest->x[i] != s->low[i] && rest->x[i] != s->high[i]))
+        return rest->regime.pin[i];
+    POISE_SCRATCH(scratch);
+    int side = rest->x[i] == s->low[i] ? -1 : 1;
+    double push = side;
+    if (s->has_tape)
+        poise_tape_run(poise_tape_new(scratch, s->graph, &s->unclamped[i], 1),
+                       poise_load(s, rest->t, rest->x, NULL), &push);
+    return side * push > 0 ? side : 0;
+}
+
+const char *poise_describe_switch(poise_pool *pool, const poise_system *s, int index)
+{
+    const poise_node *node = &s->graph->nodes[s->switches[index].node];
+    bool compares = node->op == POISE_OP_LT || node->op == POISE_OP_LE;
+    return poise_format(pool, "the %s on line %d",
+                        compares ? "threshold" : poise_op_spelling(node->op), node->where.line);
+}
+
+const char *poise_describe_caps(poise_pool *pool, poise_system *s, const poise_rest *rest)
+{
+    enum { MOST_BYTES = 300 };
+    POISE_SCRATCH(scratch);
+    poise_text *text = poise_text_new(pool);
+    for (int i = 0; i < s->n && text->length < MOST_BYTES; i++) {
+        int side = pinned_side(s, rest, i);
+        if (side)
+            poise_putf(text, "; %s is held at its %s clamp", poise_state_name(s->model, i),
+                       side < 0 ? "lower" : "upper");
+    }
+    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    poise_regime regime = poise_regime_clone(scratch, s, &rest->regime);
+    poise_regime_lock(s, &regime, rest->t, rest->x);
+    poise_watch(s, rest->t, rest->x, regime.level, u);
+    const bool *moves = s->switch_count ? poise_graph_depends(scratch, s->graph, 0, s->n) : NULL;
+    for (int k = 0; k < s->switch_count && moves && text->length < MOST_BYTES; k++) {
+        const poise_node *node = &s->graph->nodes[s->switches[k].node];
+        const int a = node->operand[0], b = node->operand[1];
+        if (!isnan(regime.edge[k])) {
+            poise_putf(text, "; it slides on %s, above it %.0f%% of the time",
+                       poise_describe_switch(scratch, s, k),
+                       100 * (regime.level[k] - floor(regime.level[k])));
+        } else if (s->switches[k].in_change &&
+                   (node->op == POISE_OP_MIN || node->op == POISE_OP_MAX) && moves[a] != moves[b]) {
+            double values[2];
+            poise_tape *tape = poise_tape_new(scratch, s->graph,
+                                              (int[]){s->switches[k].node, moves[a] ? b : a}, 2);
+            poise_tape_run(tape, poise_load(s, rest->t, rest->x, NULL), values);
+            if (values[0] == values[1])
+                poise_putf(text, "; %s is at its limit of %s", poise_describe_switch(scratch, s, k),
+                           POISE_NUM(values[0]));
+        }
+    }
+    return text->length ? text->data + 2 : NULL;
+}
+
+bool poise_rounding_stalls(poise_system *s, const poise_rest *rest)
+{
+    POISE_SCRATCH(scratch);
+    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    double *level = poise_filled(scratch, s->switch_count, NAN),
+           *change = poise_vector(scratch, s->n);
+    bool rounds = false;
+    poise_watch(s, rest->t, rest->x, NULL, u);
+    for (int k = 0; k < s->switch_count; k++) {
+        if (s->switches[k].stairs && s->switches[k].in_change && isnan(rest->regime.edge[k])) {
+            level[k] = u[k] - (s->graph->nodes[s->switches[k].node].op == POISE_OP_ROUND ? 0.5 : 0);
+            rounds = true;
+        }
+    }
+    return rounds && poise_change(s, rest->t, rest->x, level, change) &&
+           poise_distance(s->n, change, NULL, s->scale) > 1e-14;
+}
+
+static poise_kind kind_of(poise_system *s, const poise_rest *rest, const poise_linear *l)
+{
+    for (int k = 0; k < s->switch_count; k++)
+        if (!isnan(rest->regime.edge[k]))
+            return POISE_SLIDING;
+    for (int i = 0; i < s->n; i++)
+        if (rest->held[i] || pinned_side(s, rest, i))
+            return POISE_PINNED;
+    if (l->has_zero || !l->values)
+        return POISE_DEGENERATE;
+    if (l->unstable && l->unstable + l->marginal < l->count)
+        return POISE_SADDLE;
+    bool turns = false;
+    for (int k = 0; k < l->count; k++)
+        turns |= l->values[k].im != 0;
+    return !turns ? POISE_NODE : l->marginal && !l->unstable ? POISE_CENTER : POISE_FOCUS;
+}
+
+/// A small push that keeps the totals and stays in range. False if nothing is left of it.
+static bool nudge(poise_system *s, const poise_rest *rest, int trial, const double *size, double *x)
+{
+    const poise_totals *totals = poise_system_totals(s);
+    uint64_t seed = trial / 2 + 1;
+    poise_copy(x, rest->x, s->width);
+    for (int i = 0; i < s->n; i++) {
+        double random = poise_signed_uniform(&seed),
+               push = (trial % 2 ? -1 : 1) * (s->n == 1 ? 1 : random) * size[i];
+        bool inside = x[i] + push >= s->low[i] && x[i] + push <= s->high[i];
+        x[i] += rest->held[i] ? 0 : inside ? push : -push;
+    }
+    for (int k = 0; k < totals->count; k++) {
+        double excess = 0;
+        for (int i = 0; i < s->n; i++)
+            excess += POISE_AT(totals->weights, s->n, i, k) * (x[i] - rest->x[i]);
+        x[totals->dependent[k]] -= excess;
+    }
+    return poise_distance(s->n, x, rest->x, size) > 1e-3;
+}
+
+static poise_stability judge_by_running(poise_system *s, const poise_rest *rest)
+{
+    const double push = 1e-3, far = 100, effort = 4e6;
+    POISE_SCRATCH(scratch);
+    double *size = poise_vector(scratch, s->n), *x = poise_vector(scratch, s->width);
+    for (int i = 0; i < s->n; i++)
+        size[i] = push * (rest->x[i] != 0 ? fabs(rest->x[i]) : s->scale[i]);
+    poise_stability verdict = POISE_STABLE;
+    bool pushed = false;
+    for (int trial = 0; trial < (s->n == 1 ? 2 : 6); trial++) {
+        if (!nudge(s, rest, trial, size, x))
+            continue;
+        POISE_SCRATCH(pass);
+        pushed = true;
+        poise_outcome *o = poise_fate_of(pass, s, x, effort);
+        double reach = fmax(poise_distance(s->n, o->low, rest->x, size),
+                            poise_distance(s->n, o->high, rest->x, size));
+        bool back =
+            o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, rest->x, size) < 1e-2;
+        if (back)
+            continue;
+        if (o->fate == POISE_RUNAWAY || reach > far)
+            return POISE_UNSTABLE;
+        bool stays = o->fate == POISE_SETTLES || o->fate == POISE_KEEPS_SWING;
+        verdict = stays && verdict != POISE_UNDECIDED ? POISE_NEUTRAL : POISE_UNDECIDED;
+    }
+    return pushed ? verdict : POISE_NEUTRAL;
+}
+
+static void decide(poise_equilibrium *e, poise_system *s, const poise_rest *rest,
+                   const poise_linear *sides, int count, bool may_run)
+{
+    const poise_linear *worst = sides;
+    bool kinked = count > 1, all_stable = true;
+    for (int k = 0; k < count; k++)
+        all_stable &= sides[k].stability == POISE_STABLE;
+    for (int k = 0; k < s->switch_count && kinked; k++)
+        all_stable &= !s->switches[k].jumps;
+    e->stability = worst->stability;
+    // Stable pieces make a stable whole along a line, and in the plane across one kink.
+    if (kinked && all_stable && (s->n == 1 || (!s->is_map && worst->count <= 2 && count == 2))) {
+        e->note = "it lies on a kink, and is stable on each side";
+        return;
+    }
+    if (!kinked && (e->stability == POISE_STABLE || e->stability == POISE_UNSTABLE))
+        return;
+    if (!kinked && e->stability == POISE_NEUTRAL && !worst->has_zero) {
+        bool one_pair = worst->marginal == 2 && worst->values->im != 0;
+        if (poise_has_constant_jacobian(s) && worst->marginal <= 2)
+            return;
+        int tendency = one_pair ? poise_swing_tendency(s, rest, *worst->values) : 0;
+        if (tendency) {
+            e->stability = tendency < 0 ? POISE_STABLE : POISE_UNSTABLE;
+            e->kind = e->kind == POISE_CENTER ? POISE_FOCUS : e->kind;
+            e->note = "the eigenvalues are on the edge, so the nonlinear terms decide";
+            return;
+        }
+    }
+    if (!may_run || s->uses_time) {
+        e->stability = kinked ? POISE_UNDECIDED : e->stability;
+        e->note = kinked ? "it lies on a kink" : "an eigenvalue is on the edge of stability";
+        return;
+    }
+    e->stability = judge_by_running(s, rest);
+    e->note = e->stability == POISE_UNDECIDED
+                  ? "neither the eigenvalues nor runs from close by decide it"
+              : kinked ? "it lies on a kink, so runs from each side decided it"
+                       : "the eigenvalues do not decide, so runs from close by did";
+}
+
+poise_equilibrium *poise_judge(poise_pool *pool, poise_system *s, const poise_rest *rest,
+                               bool may_run)
+{
+    POISE_SCRATCH(scratch);
+    int count;
+    const poise_linear *sides = poise_linearise_sides(scratch, s, rest, &count);
+    return poise_describe_rest(pool, s, rest, sides, count, may_run);
+}
+
+poise_equilibrium *poise_describe_rest(poise_pool *pool, poise_system *s, const poise_rest *rest,
+                                       const poise_linear *sides, int count, bool may_run)
+{
+    POISE_SCRATCH(scratch);
+    poise_equilibrium *e = POISE_NEW(pool, poise_equilibrium, 1);
+    *e = (poise_equilibrium){.state = POISE_CLONE(pool, rest->x, s->width),
+                             .kind = kind_of(s, rest, sides),
+                             .eigenvalues = POISE_CLONE(pool, sides->values, sides->count),
+                             .eigenvalue_count = sides->count,
+                             .caps = poise_describe_caps(pool, s, rest)};
+    const double *doubt = poise_rest_doubt(scratch, s, rest);
+    for (int i = 0; i < s->n; i++)
+        e->residual =
+            fmax(e->residual, doubt[i] / (rest->x[i] != 0 ? fabs(rest->x[i]) : s->scale[i]));
+    decide(e, s, rest, sides, count, may_run);
+    for (poise_eigenvalue *v = e->eigenvalues; v < e->eigenvalues + e->eigenvalue_count; v++) {
+        if (fabs(v->re) <= v->error && (!s->is_map || v->im == 0))
+            v->re = 0;
+        v->re += s->is_map;
+    }
+    return e;
+}

@@ -1,0 +1,188 @@
+#include "analysis/check/check.h"
+#include "base/limits.h"
+#include "base/random.h"
+
+/// An accurate run is written out at this many even intervals, and at each jump.
+enum { ROWS = 500, MOST_EVENTS = 100000 };
+
+typedef struct recorder {
+    poise_pool *pool;
+    poise_simulation *out;
+    const poise_options *options;
+    poise_run *run;
+    double until, *x;
+    int next_row;
+    double written;     ///< The time of the last row.
+    double *low, *high; ///< Over the last fifth of the run.
+    poise_jitter jitter;
+} recorder;
+
+/// A round time by which the outcome is clear.
+static double natural_end(poise_system *s, bool fixed)
+{
+    POISE_SCRATCH(scratch);
+    if (s->n > POISE_MAX_DENSE)
+        POISE_REFUSE("a model of over %d states needs an 'until' line or --until", POISE_MAX_DENSE);
+    const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT / 3);
+    double end = o->time;
+    if (o->fate == POISE_FATE_UNDECIDED && o->failure.status)
+        poise_fail_with(&o->failure);
+    if (o->fate == POISE_STOPS)
+        return 2 * end + 10 * s->dt;
+    if (o->fate == POISE_SETTLES) {
+        poise_measured m = poise_measure_run(scratch, s, o, NULL, 0, false, POISE_FULL_EFFORT / 3);
+        double settling = 0;
+        for (int i = 0; i < s->n; i++)
+            settling = fmax(settling, m.settling[i]);
+        end = settling > 0 ? 3 * settling : 1;
+    } else if (o->fate == POISE_RUNAWAY) {
+        end = poise_telling_time(s, o);
+    } else if (o->period > 0) {
+        end = fmin(fmax(end, 5 * o->period), 40 * o->period);
+    } else {
+        end /= 8;
+    }
+    end = fixed ? fmin(fmax(end, 20 * s->dt), 1e6 * s->dt) : end;
+    return o->failure.status ? end : poise_round_toward(end, 1, 1);
+}
+
+static void write_row(recorder *r, double t, int64_t jumps, const double *x)
+{
+    r->written = t;
+    if (r->options->on_row && !r->options->on_row(r->options->context, t, jumps, x))
+        poise_cancelled();
+}
+
+static void mix_into_hash(recorder *r, const double *x)
+{
+    const poise_run *run = r->run;
+    const bool single = run->options.arithmetic & POISE_FLOAT32;
+    for (int i = 0; i < run->system->width - 1; i++) {
+        // Adding zero makes -0 into 0, which is the same number.
+        float narrow = (float)x[i] + 0.0F;
+        uint32_t narrow_bits;
+        memcpy(&narrow_bits, &narrow, sizeof narrow);
+        uint64_t bits = single ? narrow_bits : poise_bits(x[i] + 0.0);
+        for (int byte = 0; byte < (single ? 4 : 8); byte++)
+            r->out->hash = (r->out->hash ^ (bits >> 8 * byte & 0xff)) * 0x100000001b3U;
+    }
+}
+
+static void record(recorder *r, poise_piece piece)
+{
+    poise_run *run = r->run;
+    const poise_system *s = run->system;
+    poise_trace_piece(r->out->trace, run, piece);
+    if (piece == POISE_RUN_JUMPED) {
+        const poise_jump *jump = &s->model->jumps[run->jump];
+        if (r->written < run->t)
+            write_row(r, run->t, run->jumps - 1, run->x0);
+        write_row(r, run->t, run->jumps, run->x);
+        if (r->out->event_count < MOST_EVENTS)
+            POISE_PUSH(
+                r->pool, r->out->events, r->out->event_count,
+                (poise_event){run->t, jump->where.line, poise_format(r->pool, "%s", jump->text)});
+        if (run->frames && run->jumps < MOST_EVENTS)
+            poise_note_sinking(run, &r->jitter);
+    } else if (run->frames) {
+        write_row(r, run->t, run->jumps, run->x);
+    }
+    for (double t; run->accurate && r->options->on_row && r->next_row <= ROWS &&
+                   (t = r->until * r->next_row / ROWS) <= run->t;
+         r->next_row++) {
+        poise_run_sample(run, t, r->x, NULL);
+        write_row(r, t, run->jumps, r->x);
+    }
+    for (int i = 0; i < s->n && run->t >= 0.8 * r->until; i++) {
+        r->low[i] = fmin(r->low[i], run->x[i]);
+        r->high[i] = fmax(r->high[i], run->x[i]);
+    }
+}
+
+/// Jumps that still run in the last stretch, while everything has all but stopped, are jitter.
+static void report_jitter(recorder *r)
+{
+    const poise_run *run = r->run;
+    const poise_simulation *out = r->out;
+    const int n = run->system->n;
+    if (!run->frames || !out->event_count || r->jitter.sunk_state < 0 ||
+        (out->event_count < MOST_EVENTS &&
+         out->events[out->event_count - 1].t < r->until - 8 * run->system->dt) ||
+        !(poise_distance(n, r->high, r->low, run->peak) < 0.25))
+        return;
+    r->jitter.swing = poise_vector(r->pool, n);
+    for (int i = 0; i < n; i++)
+        r->jitter.swing[i] = r->high[i] - r->low[i];
+    r->out->jitter = POISE_CLONE(r->pool, &r->jitter, 1);
+}
+
+static void analyse(poise_pool *pool, void *result, const poise_request *request)
+{
+    POISE_SCRATCH(scratch);
+    const poise_options *options = &request->options;
+    poise_simulation *out = result;
+    poise_system *s = poise_system_new(scratch, request->model, NULL, 0, options);
+    const bool fixed = s->is_map || options->as_shipped || options->float32;
+    if (fixed && !s->method)
+        POISE_REFUSE("the model has no 'step' line to run as shipped; add --dt");
+    poise_run_options how =
+        fixed ? poise_shipped(s, options->float32) : (poise_run_options){.tolerance = 1e-11};
+    how.max_jumps = options->max_jumps;
+    recorder r = {pool,
+                  out,
+                  options,
+                  poise_run_new(scratch, s, how),
+                  s->until > 0 ? s->until : natural_end(s, fixed),
+                  poise_vector(scratch, s->width),
+                  1,
+                  0,
+                  poise_filled(scratch, s->n, INFINITY),
+                  poise_filled(scratch, s->n, -INFINITY),
+                  {.sunk_state = -1}};
+    poise_run *run = r.run;
+    if (fixed && r.until / s->dt > POISE_MAX_STEPS)
+        POISE_REFUSE("the run would take %s steps: the limit is %d", POISE_NUM(r.until / s->dt),
+                     POISE_MAX_STEPS);
+    *out = (poise_simulation){.method = how.method,
+                              .dt = fixed ? s->dt : 0,
+                              .hash = 0xcbf29ce484222325U,
+                              .trace = poise_trace_new(pool, s)};
+    poise_trace_add(out->trace, 0, false, run->x);
+    write_row(&r, 0, 0, run->x);
+    double checked = 0;
+    // Each call first runs the jumps that are due, so the hash sees the state that a frame leaves.
+    for (poise_piece piece = POISE_RUN_MOVED; piece;) {
+        piece = poise_run_next(run, r.until);
+        if (piece != POISE_RUN_JUMPED && run->steps > (piece == POISE_RUN_MOVED))
+            mix_into_hash(&r, piece == POISE_RUN_MOVED ? run->x0 : run->x);
+        if (piece)
+            record(&r, piece);
+        if (run->work < checked + 1e8)
+            continue;
+        checked = run->work;
+        poise_progress(options, run->t / r.until);
+        if (run->accurate && run->work > 1e9 &&
+            (double)run->steps * r.until > run->t * POISE_MAX_STEPS)
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE,
+                       "the run has only reached t = %s, and at this pace would pass the limit of "
+                       "%d steps",
+                       POISE_NUM(run->t), POISE_MAX_STEPS);
+    }
+    if (r.written < run->t)
+        write_row(&r, run->t, run->jumps, run->x);
+    out->t = fixed && fabs(run->t - r.until) < 1e-6 * s->dt ? r.until : run->t;
+    out->state = POISE_CLONE(pool, run->x, s->width);
+    out->stopped = poise_run_stopped(run);
+    out->steps = run->steps;
+    out->jumps = run->jumps;
+    out->zeno = run->zeno;
+    report_jitter(&r);
+    if (options->float32)
+        poise_warn_of_float(pool, s, r.until, &out->warnings, &out->warning_count);
+}
+
+poise_simulation *poise_simulate(const poise_model *model, const poise_options *options,
+                                 poise_error *error)
+{
+    return poise_answer(analyse, sizeof(poise_simulation), model, options, NULL, error);
+}

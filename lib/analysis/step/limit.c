@@ -1,0 +1,262 @@
+// The step limit of a system, and what it is measured against.
+#include "analysis/step/step.h"
+#include "integrate/methods.h"
+
+bool poise_uses_step(const poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    if (!s->frame)
+        return true;
+    const bool *uses = poise_graph_depends(scratch, s->graph, s->width + 1, s->width + 2);
+    for (int i = 0; i < s->n; i++)
+        if (uses[s->frame[i]])
+            return true;
+    return false;
+}
+
+typedef struct survey {
+    poise_reference *r;
+    poise_run *run;
+    double until;
+} survey;
+
+static double fastest_rate(poise_system *s, const poise_run *run)
+{
+    POISE_SCRATCH(scratch);
+    double *jacobian = poise_matrix(scratch, s->n), rate = 0;
+    poise_eigensystem e;
+    if (poise_jacobian_at(s, run->t, run->x, run->regime.level, NULL, 0, jacobian, NULL, NULL) &&
+        poise_eigen(scratch, s->n, jacobian, false, &e))
+        for (int k = 0; k < s->n; k++)
+            rate = fmax(rate, hypot(e.re[k], e.im[k]));
+    return s->is_map ? rate / s->dt : rate;
+}
+
+static void find_stiffest(void *context)
+{
+    survey *v = context;
+    poise_reference *r = v->r;
+    poise_run *run = v->run;
+    double next = 0;
+    do {
+        if ((double)run->steps < next)
+            continue;
+        next = (double)run->steps * (r->system->n > 20 ? 1.3 : 1.01) + 1;
+        double rate = fastest_rate(r->system, run);
+        if (rate > r->stiffest_rate * (1 + 1e-9) || run->steps == 0) {
+            r->stiffest_rate = rate;
+            r->stiffest_time = run->t;
+            poise_copy(r->stiffest_state, run->x, r->system->width);
+        }
+    } while (run->work < r->effort / 10 && poise_run_next(run, v->until));
+}
+
+void poise_find_stiffest(poise_pool *pool, poise_reference *r)
+{
+    enum { MOST_STATES = 200 };
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    if (r->stiffest_state || s->n > MOST_STATES)
+        return;
+    double shipped = s->dt;
+    s->dt = r->dt;
+    r->stiffest_state = poise_vector(pool, s->width);
+    survey v = {r, poise_run_new(scratch, s, poise_own_run(s)),
+                r->horizon > 0 ? r->horizon : r->outcome->time};
+    poise_error ignored;
+    poise_attempt(find_stiffest, &v, &ignored);
+    s->dt = shipped;
+}
+
+static void find_envelope(void *context)
+{
+    survey *v = context;
+    poise_reference *r = v->r;
+    while (v->run->work < r->effort / 10 && poise_run_next(v->run, r->horizon)) {
+        for (int i = 0; i < r->system->n; i++) {
+            r->low[i] = fmin(r->low[i], v->run->x[i]);
+            r->high[i] = fmax(r->high[i], v->run->x[i]);
+        }
+    }
+}
+
+/// Without a rest, the loop is held to the run itself, for as long as that is worth following.
+static void refer_to_run(poise_pool *pool, poise_reference *r)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    const poise_outcome *o = r->outcome;
+    survey v = {r, poise_run_new(scratch, s, poise_own_run(s)), 0};
+    r->horizon = s->until > 0 ? s->until : o->time * (o->failure.status ? 0.5 : 1);
+    if (o->fate == POISE_RUNAWAY && s->until == 0)
+        r->horizon =
+            fmin(r->horizon, fmax(2000 / (fastest_rate(s, v.run) + 1 / r->horizon), 1000 * s->dt));
+    r->low = POISE_CLONE(pool, o->start, s->n);
+    r->high = POISE_CLONE(pool, o->start, s->n);
+    poise_error ignored;
+    poise_attempt(find_envelope, &v, &ignored);
+    r->horizon = v.run->t;
+    if (s->is_map || (o->fate != POISE_RUNAWAY && !poise_has_constant_jacobian(s)))
+        return;
+    r->rest = poise_rest_new(pool, s, v.run->x);
+    r->rest.t = v.run->t;
+    poise_regime_copy(s, &r->rest.regime, &v.run->regime);
+    poise_linear linear = poise_linearise(pool, s, &r->rest, poise_vector(scratch, s->n));
+    r->sides = POISE_CLONE(pool, &linear, 1);
+    r->side_count = 1;
+}
+
+poise_reference poise_reference_of(poise_pool *pool, poise_system *s, const poise_outcome *o,
+                                   double effort)
+{
+    const double shipped = s->dt;
+    poise_reference r = {.system = s,
+                         .outcome = o,
+                         .dt = shipped,
+                         .effort = effort,
+                         .size = poise_vector(pool, s->n)};
+    bool calm = o->fate == POISE_SETTLES || o->fate == POISE_KEEPS_SWING || o->fate == POISE_STOPS;
+    for (int k = 0; k < 4 && s->is_map && !calm && poise_uses_step(s); k++) {
+        s->dt /= 8;
+        const poise_outcome *finer =
+            poise_fate_of(pool, s, o->start, fmin(effort, POISE_SEARCH_EFFORT));
+        calm = finer->fate == POISE_SETTLES || finer->fate == POISE_KEEPS_SWING;
+        if (calm || (k == 0 && o->failure.status && !finer->failure.status)) {
+            r.outcome = finer;
+            r.dt = s->dt;
+        }
+    }
+    s->dt = r.dt;
+    o = r.outcome;
+    r.has_rest = (o->fate == POISE_SETTLES || o->fate == POISE_KEEPS_SWING) &&
+                 poise_anchor_of(pool, s, o, &r.rest);
+    // A map that leaves its one fixed point at every step is still judged there.
+    if (!r.has_rest && s->is_map && o->fate != POISE_SETTLES && o->fate != POISE_STOPS &&
+        !s->uses_time && !o->run->jumps) {
+        r.has_rest = poise_anchor_of(pool, s, o, &r.rest);
+        if (!r.has_rest && o->fate == POISE_RUNAWAY) {
+            r.rest = poise_rest_new(pool, s, o->start);
+            r.has_rest = poise_rest_solve(s, &r.rest, NULL, 40) && poise_rest_in_range(s, &r.rest);
+        }
+    }
+    if (r.has_rest && o->fate == POISE_SETTLES) {
+        r.sides = o->sides;
+        r.side_count = o->side_count;
+    } else if (r.has_rest) {
+        r.sides = poise_linearise_sides(pool, s, &r.rest, &r.side_count);
+    } else {
+        refer_to_run(pool, &r);
+    }
+    for (int i = 0; i < s->n; i++) {
+        const double *low = r.has_rest ? o->low : r.low, *high = r.has_rest ? o->high : r.high;
+        r.size[i] = high[i] - low[i] > 1e-7 * fabs(high[i]) && isfinite(high[i] - low[i])
+                        ? high[i] - low[i]
+                        : s->scale[i];
+    }
+    s->dt = shipped;
+    return r;
+}
+
+poise_motion poise_motion_of(poise_pool *pool, const poise_system *s, const poise_linear *l)
+{
+    return (poise_motion){s->n,      l->matrix, poise_velocities(pool, s->model),
+                          l->values, l->count,  false};
+}
+
+typedef struct frame_trial {
+    poise_system *system;
+    poise_rest known, moved; ///< `known` is the last that was stable.
+    int culprit;
+    bool marginal;
+} frame_trial;
+
+static double frame_excess(void *context, double dt)
+{
+    POISE_SCRATCH(scratch);
+    frame_trial *f = context;
+    poise_system *s = f->system;
+    s->dt = dt;
+    poise_rest_copy(s, &f->moved, &f->known);
+    if (!poise_rest_solve(s, &f->moved, NULL, 30))
+        return NAN;
+    poise_linear l = poise_linearise(scratch, s, &f->moved, poise_vector(scratch, s->n));
+    double excess = -1;
+    for (int k = 0; k < l.count; k++) {
+        const poise_eigenvalue *v = &l.values[k];
+        double own =
+            poise_growth(true, v->re, v->im) - v->error - 1e-14 * hypot(v->re, v->im) - DBL_MIN;
+        f->culprit = own > excess && own > 0 ? v->state[0] : f->culprit;
+        excess = fmax(excess, own);
+    }
+    if (excess <= 0) {
+        poise_rest_copy(s, &f->known, &f->moved);
+        f->marginal = l.marginal > 0;
+    }
+    return l.values ? excess : NAN;
+}
+
+double poise_frame_limit(poise_system *s, const poise_rest *rest, int *culprit)
+{
+    POISE_SCRATCH(scratch);
+    const double shipped = s->dt;
+    frame_trial f = {s, poise_rest_clone(scratch, s, rest), poise_rest_clone(scratch, s, rest), -1,
+                     false};
+    poise_linear here = poise_linearise(scratch, s, rest, NULL);
+    double pace = 0, limit;
+    for (int k = 0; k < here.count; k++)
+        pace = fmax(pace, hypot(here.values[k].re, here.values[k].im));
+    // About the step at which a frame moves the fastest mode all the way.
+    double natural = pace > 1e-12 ? shipped / fmin(pace, 1) : shipped,
+           from = fmin(shipped, natural) / 64;
+    if (!poise_uses_step(s)) {
+        limit = frame_excess(&f, shipped) <= 0 ? INFINITY : 0;
+    } else {
+        while ((limit = poise_first_unstable(frame_excess, &f, from, 30 * natural,
+                                             1e4 * natural)) == 0 &&
+               from > 1e-7 * shipped / fmax(pace, 1))
+            from /= 16;
+        if (limit > 0 && isfinite(limit) && f.marginal && frame_excess(&f, 1.2 * limit) < 1e-11)
+            limit = 0;
+    }
+    s->dt = shipped;
+    if (culprit)
+        *culprit = f.culprit;
+    return limit;
+}
+
+double poise_limit_at(poise_system *s, const poise_rest *rest, const poise_linear *linear)
+{
+    POISE_SCRATCH(scratch);
+    poise_motion motion = poise_motion_of(scratch, s, linear);
+    return s->is_map ? poise_frame_limit(s, rest, NULL)
+                     : poise_linear_limit(&motion, s->method ? s->method : POISE_EULER, NULL);
+}
+
+double poise_step_limit(poise_reference *r, poise_method method, int *culprit)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    if (culprit)
+        *culprit = -1;
+    if (!r->side_count)
+        return poise_limit_from_start(r, method, INFINITY);
+    if (s->is_map) {
+        double shipped = s->dt;
+        s->dt = r->dt;
+        double limit = poise_frame_limit(s, &r->rest, culprit);
+        s->dt = shipped;
+        return limit;
+    }
+    double limit = INFINITY;
+    for (int k = 0; k < r->side_count; k++) {
+        int blamed;
+        poise_motion motion = poise_motion_of(scratch, s, &r->sides[k]);
+        // A side of a kink may push outward, back into the other, and leave the rest stable.
+        motion.growth_is_meant = !r->has_rest || r->side_count > 1;
+        double own = poise_linear_limit(&motion, method, culprit ? &blamed : NULL);
+        if (culprit && own < limit)
+            *culprit = blamed;
+        limit = own < limit || isnan(own) ? own : limit;
+    }
+    return limit;
+}

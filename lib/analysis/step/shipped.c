@@ -1,0 +1,261 @@
+// The shipped loop, run from the start values.
+#include "analysis/step/step.h"
+
+/// A loop that is this many times its proper swing away has exploded.
+static const double EXPLODED = 1e4, STRAYED = 10;
+/// A loop on a threshold or a floor chatters; this share of the swing still counts as arriving.
+static const double CHATTER = 0.25;
+
+typedef struct attempt {
+    poise_reference *r;
+    poise_run *run;
+    const double *target;
+    double *low, *high; ///< Over the last window.
+    poise_jitter jitter;
+    bool chatters;
+    poise_verdict verdict;
+} attempt;
+
+void poise_note_sinking(poise_run *run, poise_jitter *jitter)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = run->system;
+    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    int count, *order = poise_graph_reach(scratch, s->graph,
+                                          &s->image[s->model->jumps[run->jump].trigger], 1, &count);
+    poise_watch(s, run->t, run->x0, NULL, u);
+    for (int k = 0; k < s->switch_count; k++) {
+        int state = s->switches[k].state;
+        bool tested = false, is_velocity = false;
+        for (int i = 0; i < count; i++)
+            tested |= order[i] == s->switches[k].node;
+        for (int i = 0; i < s->n; i++)
+            is_velocity |= s->model->states[i].velocity == state;
+        if (tested && state >= 0 && !is_velocity && fabs(u[k]) > jitter->sinking) {
+            jitter->sinking = fabs(u[k]);
+            jitter->sunk_state = state;
+        }
+    }
+}
+
+/// Runs to `until`; false if the budget ends first. A run that gets `far` from the target ends
+/// early.
+static bool run_window(attempt *a, double until, double far)
+{
+    poise_run *run = a->run;
+    const int n = run->system->n;
+    poise_copy(a->low, run->x, n);
+    poise_copy(a->high, run->x, n);
+    for (poise_piece piece; (piece = poise_run_next(run, until));) {
+        bool gone = false;
+        for (int i = 0; i < n; i++) {
+            a->low[i] = run->x[i] < a->low[i] ? run->x[i] : a->low[i];
+            a->high[i] = poise_larger(a->high[i], run->x[i]);
+            gone |= fabs(run->x[i] - a->target[i]) > far * a->r->size[i];
+        }
+        if (piece == POISE_RUN_JUMPED && run->jumps < 1000)
+            poise_note_sinking(run, &a->jitter);
+        if (gone)
+            return true;
+        if (run->work > a->r->effort / 10)
+            return false;
+    }
+    return true;
+}
+
+static double reach(const attempt *a)
+{
+    const int n = a->run->system->n;
+    return fmax(poise_distance(n, a->low, a->target, a->r->size),
+                poise_distance(n, a->high, a->target, a->r->size));
+}
+
+/// A loop too long to follow is trusted only if its step is small beside the stiffest part of the
+/// run.
+static poise_verdict by_stiffness(attempt *a)
+{
+    POISE_SCRATCH(scratch);
+    poise_reference copy = *a->r;
+    poise_find_stiffest(scratch, &copy);
+    return copy.stiffest_state && copy.stiffest_rate * a->run->system->dt < 1.9 ? POISE_PASS
+                                                                                : POISE_NO_VERDICT;
+}
+
+static bool is_rough(const poise_system *s)
+{
+    bool rough = s->model->jump_count > 0;
+    for (int k = 0; k < s->switch_count; k++)
+        rough |= s->switches[k].jumps;
+    return rough;
+}
+
+static poise_verdict approach_rest(attempt *a)
+{
+    const poise_reference *r = a->r;
+    const poise_system *s = r->system;
+    const bool circles = r->outcome->fate == POISE_KEEPS_SWING, anywhere = r->sides->has_zero;
+    const double settled = r->outcome->time;
+    double before = INFINITY, gained = 0, first = 0;
+    for (double until = fmax(settled / 8, 32 * s->dt);; until *= 2) {
+        bool whole = run_window(a, until, EXPLODED);
+        double distance = reach(a), swing = poise_distance(s->n, a->low, a->high, r->size),
+               gain = before - distance;
+        if (distance > EXPLODED || (circles && distance > STRAYED))
+            return POISE_FAIL;
+        if (poise_run_stopped(a->run))
+            return POISE_FAIL;
+        if (!whole)
+            return gained > 0 && a->run->t > settled ? POISE_PASS
+                   : circles || distance < 2         ? by_stiffness(a)
+                                                     : POISE_NO_VERDICT;
+        if (circles) {
+            first = a->run->t < 2 * settled || first == 0 ? fmax(first, distance) : first;
+            if (a->run->t > 16 * settled || distance > 1.5 * first)
+                return distance > 1.5 * first ? POISE_FAIL : POISE_PASS;
+            continue;
+        }
+        // On a line of rests, where it ends depends a little on the path.
+        if ((distance < 1e-3 && a->run->t >= settled / 2) ||
+            (anywhere && swing < 1e-5 && a->run->t >= settled))
+            return POISE_PASS;
+        bool stalled = a->run->t > 2 * settled && a->run->steps > 256 && gain < 1e-4 * distance &&
+                       gain <= 0.5 * gained;
+        if (stalled && (gained < 1e-2 * distance)) {
+            a->chatters = is_rough(s) && distance < CHATTER;
+            return a->chatters ? POISE_PASS : POISE_FAIL;
+        }
+        gained = isfinite(gain) ? gain : 1;
+        before = distance;
+    }
+}
+
+static void try_loop(void *context)
+{
+    attempt *a = context;
+    if (a->r->has_rest) {
+        a->verdict = approach_rest(a);
+        return;
+    }
+    // Enough frames for a slow instability to show, unless the run itself ends.
+    const poise_outcome *o = a->r->outcome;
+    bool endless = o->fate != POISE_RUNAWAY && o->fate != POISE_STOPS && a->run->system->until == 0;
+    bool whole = run_window(
+        a, endless ? fmax(a->r->horizon, 2000 * a->run->system->dt) : a->r->horizon, STRAYED);
+    a->verdict = reach(a) > STRAYED ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
+}
+
+poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_options options,
+                               double dt, poise_jitter **jitter)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    const double shipped = s->dt;
+    s->dt = dt;
+    options.max_jumps = INT64_MAX;
+    attempt a = {r,
+                 poise_run_new(scratch, s, options),
+                 r->has_rest ? r->rest.x : r->outcome->start,
+                 poise_vector(scratch, s->n),
+                 poise_vector(scratch, s->n),
+                 {.sunk_state = -1},
+                 false,
+                 POISE_FAIL};
+    poise_run_restart(a.run, 0, r->outcome->start);
+    if (r->has_rest && s->is_map) {
+        poise_rest moved = poise_rest_clone(scratch, s, &r->rest);
+        a.target = poise_rest_solve(s, &moved, NULL, 30) ? moved.x : a.target;
+    }
+    poise_error error;
+    if (!poise_attempt(try_loop, &a, &error) && error.status == POISE_UNFINISHED)
+        a.verdict = POISE_NO_VERDICT;
+    s->dt = shipped;
+    if (jitter && a.chatters) {
+        *jitter = POISE_CLONE(pool, &a.jitter, 1);
+        (*jitter)->swing = poise_vector(pool, s->n);
+        for (int i = 0; i < s->n; i++)
+            (*jitter)->swing[i] =
+                fmax(a.high[i] - a.low[i], fmax(a.high[i] - a.target[i], a.target[i] - a.low[i]));
+    }
+    return a.verdict;
+}
+
+static bool arrives(poise_reference *r, poise_method method, double dt, bool *undecided)
+{
+    poise_verdict verdict =
+        poise_gets_there(NULL, r, (poise_run_options){.method = method}, dt, NULL);
+    *undecided |= verdict == POISE_NO_VERDICT;
+    return verdict != POISE_FAIL;
+}
+
+/// The largest step worth trying when no limit near a rest says.
+static double ceiling(poise_reference *r)
+{
+    POISE_SCRATCH(scratch);
+    poise_reference copy = *r;
+    poise_find_stiffest(scratch, &copy);
+    double span = r->has_rest ? r->outcome->time : r->horizon;
+    return fmin(span / 4, copy.stiffest_rate > 0 ? 32 / copy.stiffest_rate : INFINITY);
+}
+
+double poise_limit_from_start(poise_reference *r, poise_method method, double limit)
+{
+    enum { CLEAR_RUNGS = 4, MOST_RUNGS = 60, HALVINGS = 14 };
+    poise_system *s = r->system;
+    if (!(limit > 0) || (r->side_count && poise_is_linear(s)))
+        return limit;
+    bool undecided = false;
+    if (s->is_map && !poise_uses_step(s))
+        return r->outcome->fate == POISE_RUNAWAY && r->outcome->failure.status ? 0 : limit;
+    poise_reference lighter = *r;
+    lighter.effort = fmin(r->effort, POISE_SEARCH_EFFORT);
+    // Failure need not be monotonic in the step, so go down until several in a row arrive.
+    double bad = INFINITY, good = 0, dt = isfinite(limit) ? 0.9995 * limit : ceiling(r);
+    for (int rung = 0, clear = 0; clear < CLEAR_RUNGS && dt > 0;
+         rung++, dt *= rung < 3 ? 0.9 : 0.6) {
+        if (rung == MOST_RUNGS)
+            return 0;
+        if (arrives(&lighter, method, dt, &undecided)) {
+            good = clear++ ? good : dt;
+        } else {
+            bad = dt;
+            clear = 0;
+            undecided = false;
+        }
+    }
+    for (int k = 0; k < HALVINGS && isfinite(bad); k++) {
+        double middle = (good + bad) / 2;
+        *(arrives(&lighter, method, middle, &undecided) ? &good : &bad) = middle;
+    }
+    return undecided && !isfinite(bad) ? NAN : fmin(bad, limit);
+}
+
+poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_method method,
+                                   double dt, bool float32)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    poise_step_check *check = POISE_NEW(pool, poise_step_check, 1);
+    *check = (poise_step_check){
+        method,     dt,    r->side_count ? poise_step_limit(r, method, NULL) : NAN,
+        POISE_PASS, false, NULL};
+    if (r->side_count && isnan(check->limit)) {
+        poise_motion motion = poise_motion_of(scratch, s, r->sides);
+        check->fails_near_rest =
+            motion.values && !s->is_map && !poise_linear_step_is_stable(&motion, method, dt);
+    } else {
+        check->fails_near_rest = dt >= check->limit;
+    }
+    // A map's own run has been seen already; what matters is whether a shorter step would do
+    // better.
+    bool seen = s->is_map && r->dt == dt && !float32;
+    if (seen && r->outcome->fate == POISE_SETTLES && !r->outcome->rest_unstable)
+        check->fails_near_rest = false;
+    if (seen && r->outcome->fate != POISE_SETTLES && r->outcome->fate != POISE_RUNAWAY)
+        check->fails_near_rest = false;
+    if (check->fails_near_rest)
+        check->verdict = POISE_FAIL;
+    else if (!seen && (float32 || !r->side_count || !poise_is_linear(s)))
+        check->verdict = poise_gets_there(
+            pool, r, (poise_run_options){method, float32 ? POISE_FLOAT32 : 0}, dt, &check->jitter);
+    return check;
+}

@@ -1,0 +1,76 @@
+/// Step limits: near a rest, and along the run from the start.
+#ifndef POISE_ANALYSIS_STEP_STEP_H
+#define POISE_ANALYSIS_STEP_STEP_H
+
+#include "analysis/fate/fate.h"
+#include "numeric/gsl.h"
+#include "poise/timestep.h"
+
+// linear_limit.c
+/// A linear system x' = a x, with its eigenvalues.
+typedef struct poise_motion {
+    int n;
+    const double *a;
+    const int *velocity;
+    const poise_eigenvalue *values;
+    int count;
+    bool growth_is_meant; ///< Modes that grow in the equations set no limit.
+} poise_motion;
+
+/// `culprit` may be NULL.
+double poise_linear_limit(const poise_motion *motion, poise_method method, int *culprit);
+/// Whether that one step is stable; cheaper than the limit.
+bool poise_linear_step_is_stable(const poise_motion *motion, poise_method method, double dt);
+/// The first step from `from` up to `to` at which `excess` is positive: 0 if it is at `from`,
+/// infinity if nowhere. Steps below `fine_to` are scanned closely.
+double poise_first_unstable(poise_function *excess, void *context, double from, double fine_to,
+                            double to);
+/// A method's growth factor on x' = λ x, as a polynomial in dt λ; returns its degree, or 0.
+int poise_growth_polynomial(poise_method method, double coefficients[5]);
+
+// limit.c
+/// What a system's step is judged against.
+typedef struct poise_reference {
+    poise_system *system;
+    const poise_outcome *outcome;
+    bool has_rest;
+    poise_rest rest;
+    poise_linear *sides; ///< At the rest; without one, at the end of the run if that can stand in.
+    int side_count;
+    double dt;          ///< For a map, the step at which `outcome` was found.
+    double *size;       ///< How far each state moves.
+    double horizon;     ///< Without a rest: how long the shipped loop must stay near the run,
+    double *low, *high; ///< and where that run goes.
+    double stiffest_rate, stiffest_time, *stiffest_state; ///< Set by poise_find_stiffest.
+    double effort;
+} poise_reference;
+
+/// For a map that does not settle at its shipped step, smaller steps are tried.
+poise_reference poise_reference_of(poise_pool *pool, poise_system *system,
+                                   const poise_outcome *outcome, double effort);
+void poise_find_stiffest(poise_pool *pool, poise_reference *reference);
+poise_motion poise_motion_of(poise_pool *pool, const poise_system *system,
+                             const poise_linear *linear);
+double poise_step_limit(poise_reference *reference, poise_method method, int *culprit);
+/// The limit for a map near one of its fixed points, which may move with dt.
+double poise_frame_limit(poise_system *system, const poise_rest *rest, int *culprit);
+/// The limit of the system's own method at one rest, however the start fares.
+double poise_limit_at(poise_system *system, const poise_rest *rest, const poise_linear *linear);
+bool poise_uses_step(const poise_system *system);
+bool poise_method_applies(poise_system *system, poise_method method);
+
+// shipped.c
+/// Runs the loop from the start. `jitter`, if not NULL, receives what is left of its motion.
+poise_verdict poise_gets_there(poise_pool *pool, poise_reference *reference,
+                               poise_run_options options, double dt, poise_jitter **jitter);
+double poise_limit_from_start(poise_reference *reference, poise_method method, double limit);
+poise_step_check *poise_check_step(poise_pool *pool, poise_reference *reference,
+                                   poise_method method, double dt, bool float32);
+/// Keeps the furthest that a position is past a condition's boundary as a jump runs.
+void poise_note_sinking(poise_run *run, poise_jitter *jitter);
+
+// frame_rates.c
+void poise_compare_rates(poise_pool *pool, poise_reference *reference, const poise_options *options,
+                         poise_timestep_result *out);
+
+#endif

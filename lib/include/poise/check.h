@@ -1,0 +1,93 @@
+/// Is it safe to ship?
+#ifndef POISE_CHECK_H
+#define POISE_CHECK_H
+
+#include "poise/equilibria.h"
+#include "poise/simulate.h"
+
+/// What happens from the start values.
+typedef enum poise_fate {
+    POISE_SETTLES,
+    POISE_CYCLES,      ///< It is drawn to a cycle.
+    POISE_KEEPS_SWING, ///< Reports call it "neutral".
+    POISE_CHAOTIC,
+    POISE_RUNAWAY,
+    POISE_STOPS, ///< A `stop` ran.
+    POISE_FATE_UNDECIDED,
+} poise_fate;
+
+POISE_API const char *poise_fate_name(poise_fate fate);
+
+typedef enum poise_verdict { POISE_PASS, POISE_FAIL, POISE_NO_VERDICT } poise_verdict;
+
+typedef struct poise_step_check {
+    poise_method method;
+    double dt;
+    double limit;          ///< 0 if no step is stable, infinity if all are, NaN if undecided.
+    poise_verdict verdict; ///< Near the rest, and run from the start.
+    bool fails_near_rest;
+    poise_jitter *jitter; ///< NULL unless the loop is left chattering.
+} poise_step_check;
+
+/// A `require`, or the objective.
+typedef struct poise_goal {
+    const char *text;
+    int line;
+    poise_verdict verdict;
+    double value;         ///< NaN if a measure in it does not exist.
+    const char *measured; ///< "lowest(wolves) is 0.42"
+} poise_goal;
+
+/// One change that was tried, and made the check pass.
+typedef struct poise_remedy {
+    const char *text;
+    int substeps; ///< One of these three is set.
+    poise_method method;
+    const char *param;
+    double value; ///< The param's new value.
+} poise_remedy;
+
+typedef struct poise_value {
+    const char *name;
+    double value;
+} poise_value;
+
+typedef struct poise_check_result {
+    poise_verdict verdict;
+    poise_fate fate;
+    const char *reason;        ///< Why the fate is undecided, or how a run broke down; or NULL.
+    poise_equilibrium *rest;   ///< Where it settles, or NULL.
+    poise_equilibrium *centre; ///< The rest that it circles, or NULL.
+    /// These are NaN where they do not apply, or could not be settled.
+    double settling_time, period, lyapunov, stop_time, zeno;
+    poise_eigenvalue *multipliers;
+    int multiplier_count;
+    /// For each state. `drift` is per unit time: NaN if it does not grow, infinite if faster than
+    /// linear. `lowest` and `highest` include the start; the cycle's own are NULL without one.
+    double *drift, *lowest, *highest, *final, *cycle_low, *cycle_high;
+    poise_total **conserved;
+    int conserved_count;
+    poise_step_check *step; ///< NULL without a shipped step.
+    poise_goal **goals;
+    int goal_count;
+    const char **warnings;
+    int warning_count;
+    poise_remedy **remedies;
+    int remedy_count;
+    bool searched_for_remedies;
+    /// With `ranges`: how many combinations were tried, and one that does not pass.
+    int tried, undecided_tries;
+    int screened;                  ///< At how many more the rest alone was looked at.
+    poise_verdict shipped_verdict; ///< At the shipped values alone.
+    poise_value *witness;
+    int witness_count;
+    const char *witness_fault;
+    poise_trace *trace,
+        *shipped_trace; ///< The second is NULL unless the loop differs from the rates.
+} poise_check_result;
+
+/// On failure, returns NULL and fills `error`. Free the result with poise_result_free.
+POISE_API poise_check_result *poise_check(const poise_model *model, const poise_options *options,
+                                          poise_error *error);
+
+#endif

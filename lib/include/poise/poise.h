@@ -1,0 +1,7 @@
+/// The whole of the library. docs/c-api.md shows how it is used.
+#ifndef POISE_POISE_H
+#define POISE_POISE_H
+
+#include "poise/report.h"
+
+#endif

@@ -1,0 +1,57 @@
+/// Results as text, data, gnuplot scripts and pictures.
+#ifndef POISE_REPORT_H
+#define POISE_REPORT_H
+
+#include "poise/map.h"
+#include "poise/timestep.h"
+
+typedef enum poise_output {
+    POISE_AS_TEXT,
+    POISE_AS_JSON,
+    POISE_AS_CSV,
+    POISE_AS_GNUPLOT, ///< A script that holds its own data.
+    POISE_AS_MARKDOWN,
+    POISE_AS_HTML,     ///< A fragment, for the body of a page.
+    POISE_AS_HEADLINE, ///< The first line of the text.
+} poise_output;
+
+/// Free it with poise_result_free. The bytes end with a zero that `length` does not count.
+typedef struct poise_bytes {
+    const char *data;
+    size_t length;
+} poise_bytes;
+
+/// In each of these, `name` is what to call a model that has no title, and may be NULL. On failure,
+/// they return NULL and fill `error`.
+POISE_API poise_bytes *poise_report_check(const poise_model *model,
+                                          const poise_check_result *result, const char *name,
+                                          poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_equilibria(const poise_model *model,
+                                               const poise_equilibria *result, const char *name,
+                                               poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_timestep(const poise_model *model,
+                                             const poise_timestep_result *result, const char *name,
+                                             poise_output format, poise_error *error);
+/// Its CSV is the last row alone; the option `on_row` gives them all.
+POISE_API poise_bytes *poise_report_simulation(const poise_model *model,
+                                               const poise_simulation *result, const char *name,
+                                               poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_sweep(const poise_model *model,
+                                          const poise_sweep_result *result, const char *name,
+                                          poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_margins(const poise_model *model,
+                                            const poise_margins_result *result, const char *name,
+                                            poise_output format, poise_error *error);
+/// Its CSV is the counts; the option `on_cell` gives every cell.
+POISE_API poise_bytes *poise_report_map(const poise_model *model, const poise_map_result *result,
+                                        const char *name, poise_output format, poise_error *error);
+
+/// Runs gnuplot, from the PATH, on a script from above. `type` is "svg", "png" or "pdf".
+POISE_API poise_bytes *poise_draw(const char *script, const char *type, poise_error *error);
+
+/// Text made safe to stand in that format: a JSON string, a CSV field, HTML or Markdown.
+POISE_API poise_bytes *poise_escape(const char *text, poise_output format, poise_error *error);
+/// The shortest digits that read back as `value`, with a point in any locale.
+POISE_API void poise_number_text(double value, char text[32]);
+
+#endif

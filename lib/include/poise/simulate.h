@@ -1,0 +1,48 @@
+/// What does a model do?
+#ifndef POISE_SIMULATE_H
+#define POISE_SIMULATE_H
+
+#include "poise/options.h"
+
+/// A run, thinned for drawing: a few thousand rows of a few states, with their peaks kept.
+typedef struct poise_trace {
+    int *states; ///< Which state each column is.
+    int column_count, row_count;
+    double *rows; ///< Each row is the time, 1 if a jump led to it or else 0, then the columns.
+} poise_trace;
+
+typedef struct poise_event {
+    double t;
+    int line;         ///< Of the jump that ran.
+    const char *text; ///< "when y <= 0"
+} poise_event;
+
+/// How far a fixed-step run with jumps still moves at its end.
+typedef struct poise_jitter {
+    double *swing;  ///< For each state, over the last frames.
+    double sinking; ///< The furthest that a position got past a condition's boundary,
+    int sunk_state; ///< and which; -1 if none did.
+} poise_jitter;
+
+typedef struct poise_simulation {
+    poise_method method; ///< POISE_NO_METHOD for an accurate run.
+    double dt, t;
+    double *state; ///< At `t`: the states, then the vars.
+    bool stopped;  ///< A `stop` ran.
+    int64_t steps, jumps;
+    poise_event *events; ///< The first 100,000 at most.
+    int event_count;
+    double zeno;          ///< When jumps piled up, or NaN.
+    uint64_t hash;        ///< FNV-1a of the bits of every state after every step.
+    poise_jitter *jitter; ///< NULL unless the run has a fixed step and jumps, and comes to rest.
+    poise_trace *trace;
+    const char **warnings;
+    int warning_count;
+} poise_simulation;
+
+/// Runs to the model's `until`, or else until the outcome is clear. On failure, returns NULL and
+/// fills `error`. Free the result with poise_result_free.
+POISE_API poise_simulation *poise_simulate(const poise_model *model, const poise_options *options,
+                                           poise_error *error);
+
+#endif

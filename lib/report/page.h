@@ -1,0 +1,99 @@
+/// A result laid out once, as headings, lines, lists and tables, and then written as text, Markdown
+/// or HTML; and the writers for JSON and CSV.
+#ifndef POISE_REPORT_PAGE_H
+#define POISE_REPORT_PAGE_H
+
+#include "analysis/request.h"
+#include "poise/report.h"
+
+typedef enum poise_block_kind {
+    POISE_HEADLINE,
+    POISE_LINE, ///< Lines that follow one another make a paragraph.
+    POISE_ITEM,
+    POISE_GAP,
+    POISE_HEADER_ROW, ///< Cells are separated by tabs.
+    POISE_ROW,
+} poise_block_kind;
+
+typedef struct poise_page {
+    poise_pool *pool;
+    const poise_model *model; ///< NULL for a rig.
+    const char *name;
+    poise_text *out; ///< For JSON, CSV and scripts.
+    struct poise_page_block *blocks;
+    int block_count;
+    const char *headline;
+    struct poise_picture *picture;
+    int depth;  ///< Of JSON.
+    bool fresh; ///< Nothing is yet in the innermost JSON container, or CSV row.
+    uint32_t inline_levels;
+    const char **undecided;
+    int undecided_count;
+} poise_page;
+
+/// How one sort of result is shown.
+typedef struct poise_reporter {
+    void (*text)(poise_page *page, const void *result);
+    void (*json)(poise_page *page, const void *result);
+    void (*csv)(poise_page *page, const void *result);
+    void (*plot)(poise_page *page, const void *result);
+} poise_reporter;
+
+poise_bytes *poise_report(const poise_reporter *reporter, const poise_model *model,
+                          const void *result, const char *name, poise_output format,
+                          poise_error *error);
+void poise_put_escaped(poise_text *out, const char *text, poise_output format);
+
+__attribute__((format(printf, 3, 4))) void poise_say(poise_page *page, poise_block_kind kind,
+                                                     const char *format, ...);
+void poise_gap(poise_page *page);
+void poise_write_blocks(poise_page *page, poise_output format);
+#define POISE_WORDS(page, ...) poise_format((page)->pool, __VA_ARGS__)
+
+/// A key is NULL inside a list. `brackets` is "{" or "["; doubled, it keeps the contents on one
+/// line.
+void poise_json_open(poise_page *page, const char *key, const char *brackets);
+void poise_json_close(poise_page *page, char bracket);
+/// Null if it is not finite.
+void poise_json_number(poise_page *page, const char *key, double value);
+/// Left out and listed as undecided if it is NaN; `path` is where it would have stood.
+void poise_json_settled(poise_page *page, const char *path, const char *key, double value);
+void poise_json_undecided(poise_page *page, const char *key);
+void poise_json_bool(poise_page *page, const char *key, bool value);
+/// Null for NULL.
+void poise_json_string(poise_page *page, const char *key, const char *value);
+void poise_json_strings(poise_page *page, const char *key, const char *const *values, int count);
+void poise_json_state(poise_page *page, const char *key, const double *x, int count);
+void poise_json_complex(poise_page *page, const char *key, const poise_eigenvalue *values,
+                        int count);
+
+void poise_csv_text(poise_page *page, const char *text);
+/// Empty for NaN.
+void poise_csv_number(poise_page *page, double value);
+/// Column titles, separated by commas, and then the states' names if `states`.
+void poise_csv_header(poise_page *page, const char *titles, bool states);
+void poise_csv_end(poise_page *page);
+
+// words.c
+/// "deer 21.33, wolves 6.862", cut short for a large model.
+const char *poise_state_words(poise_page *page, const double *x, int count);
+const char *poise_complex_words(poise_page *page, poise_eigenvalue value);
+/// One line for each mode: how fast it dies or grows, how it rings, and who takes part.
+void poise_say_modes(poise_page *page, const poise_equilibrium *rest);
+void poise_say_totals(poise_page *page, poise_total *const *totals, int count);
+void poise_say_jitter(poise_page *page, const poise_jitter *jitter);
+void poise_say_warnings(poise_page *page, const char *const *warnings, int count);
+/// "semi_implicit at 60 Hz"
+const char *poise_step_words(poise_page *page, poise_method method, double dt);
+/// "4.66 ms", "any step", "no step" or "undecided".
+const char *poise_limit_words(poise_page *page, double limit);
+const char *poise_time_words(poise_page *page, double time);
+const char *poise_time_unit(const poise_page *page);
+void poise_json_rest(poise_page *page, const poise_equilibrium *rest);
+void poise_json_totals(poise_page *page, poise_total *const *totals, int count);
+void poise_json_jitter(poise_page *page, const poise_jitter *jitter);
+void poise_json_values(poise_page *page, const char *key, const poise_value *values, int count);
+void poise_json_goals(poise_page *page, poise_goal *const *goals, int count);
+void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int count);
+
+#endif

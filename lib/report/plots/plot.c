@@ -1,0 +1,145 @@
+#include "report/plots/plot.h"
+
+#include "base/unicode.h"
+#include "theme.h"
+
+enum { WIDTH = 900, TITLE_COLUMNS = 95, LINE_HEIGHT = 19 };
+
+struct poise_picture {
+    poise_text *commands, *curves;
+    poise_plot_data *blocks;
+    int block_count, panels;
+    double height, top; ///< In pixels; `top` is what the title takes.
+};
+
+void poise_plot(poise_page *page, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    poise_putv(page->picture->commands, format, args);
+    va_end(args);
+    poise_put(page->picture->commands, "\n");
+}
+
+const char *poise_plot_text(poise_page *page, const char *text)
+{
+    poise_text *quoted = poise_text_new(page->pool);
+    poise_put(quoted, "\"");
+    poise_put_escaped(quoted, text, POISE_AS_GNUPLOT);
+    poise_put(quoted, "\"");
+    return quoted->data;
+}
+
+const char *poise_plot_time_label(poise_page *page)
+{
+    return poise_plot_text(
+        page, POISE_WORDS(page, "time (%s)",
+                          poise_is_seconds(poise_time_unit(page)) ? "s" : poise_time_unit(page)));
+}
+
+void poise_plot_begin(poise_page *page, int rows)
+{
+    enum { MOST_LINES = 3 };
+    struct poise_picture *picture = page->picture = POISE_NEW(page->pool, struct poise_picture, 1);
+    const char *lines[MOST_LINES], *rest = page->headline;
+    int count = 0;
+    while (*rest && count < MOST_LINES) {
+        const char *end = rest, *space = NULL;
+        for (int column = 0; *end && column < TITLE_COLUMNS; column++)
+            space = poise_next_character(&end) == ' ' ? end : space;
+        end = *end && space ? space : end;
+        lines[count++] = poise_trimmed(page->pool, rest, (size_t)(end - rest));
+        rest = end;
+    }
+    *picture = (struct poise_picture){poise_text_new(page->pool), poise_text_new(page->pool),
+                                      .top = 14 + LINE_HEIGHT * count};
+    picture->height = picture->top + (rows < 2 ? 380 : 60 + 190 * rows);
+    poise_plot(page, "set multiplot");
+    for (int k = 0; k < count; k++)
+        poise_plot(page, "set label %s at screen 0.015, screen %.4f left font \":Bold\"",
+                   poise_plot_text(page, lines[k]), 1 - LINE_HEIGHT * (k + 1) / picture->height);
+}
+
+static void finish_panel(poise_page *page)
+{
+    struct poise_picture *picture = page->picture;
+    if (!picture->panels++)
+        return;
+    poise_plot(page, "plot %s", picture->curves->length ? picture->curves->data : "NaN notitle");
+    poise_plot(page, "unset label; unset arrow; unset logscale; set autoscale; set xtics autofreq; "
+                     "set ytics autofreq");
+    poise_text_clear(picture->curves);
+}
+
+void poise_plot_panel(poise_page *page, double left, double right, int row, int rows)
+{
+    const struct poise_picture *picture = page->picture;
+    const double bottom = 52, key = 30,
+                 each = (picture->height - picture->top - bottom + 22) / rows;
+    finish_panel(page);
+    poise_plot(page, "\nset lmargin at screen %.3f; set rmargin at screen %.3f",
+               left + 88.0 / WIDTH, right - 26.0 / WIDTH);
+    poise_plot(page, "set tmargin at screen %.3f; set bmargin at screen %.3f",
+               1 - (picture->top + row * each + key) / picture->height,
+               1 - (picture->top + (row + 1) * each - 22) / picture->height);
+    poise_plot(page, "set key at graph 0, graph 1.02 left bottom horizontal maxrows 1; unset "
+                     "xlabel; unset ylabel");
+}
+
+void poise_plot_end(poise_page *page)
+{
+    const struct poise_picture *picture = page->picture;
+    finish_panel(page);
+    poise_putf(page->out,
+               "# Draw it with:  gnuplot THIS.gp > picture.svg\n"
+               "# or:            gnuplot -e \"picture='png'\" THIS.gp > picture.png\n"
+               "# The commands follow the data, at the end.\n"
+               "width = %d; height = %.0f\n\n%s\n",
+               WIDTH, picture->height, POISE_THEME);
+    for (int k = 0; k < picture->block_count; k++)
+        if (picture->blocks[k].rows->length)
+            poise_putf(page->out, "%s << EOD\n%sEOD\n\n", picture->blocks[k].name,
+                       picture->blocks[k].rows->data);
+    poise_putf(page->out, "%sunset multiplot\n", picture->commands->data);
+}
+
+void poise_plot_range(poise_page *page, char axis, double low, double high)
+{
+    if (!(low <= high) || !isfinite(high - low))
+        low = high = 0;
+    double room = high - low > 1e-6 * fabs(high) + 1e-290 ? 0.06 * (high - low)
+                  : high != 0                             ? 0.1 * fabs(high)
+                                                          : 1;
+    poise_plot(page, "set %crange [%.9e:%.9e]", axis, low - room, high + room);
+}
+
+poise_plot_data poise_plot_data_new(poise_page *page, const char *stem)
+{
+    struct poise_picture *picture = page->picture;
+    poise_plot_data data = {POISE_WORDS(page, "$%s%d", stem, picture->block_count + 1),
+                            poise_text_new(page->pool)};
+    POISE_PUSH(page->pool, picture->blocks, picture->block_count, data);
+    return data;
+}
+
+void poise_plot_row(poise_plot_data data, int count, const double *values)
+{
+    for (int i = 0; i < count; i++)
+        poise_putf(data.rows, isfinite(values[i]) ? "%s%.8g" : "%sNaN", i ? " " : "", values[i]);
+    poise_put(data.rows, "\n");
+}
+
+void poise_plot_curve(poise_page *page, poise_plot_data data, const char *title, const char *format,
+                      ...)
+{
+    poise_text *curves = page->picture->curves;
+    if (!data.rows->length)
+        return;
+    poise_putf(curves, "%s%s ", curves->length ? ", \\\n     " : "", data.name);
+    va_list args;
+    va_start(args, format);
+    poise_putv(curves, format, args);
+    va_end(args);
+    poise_putf(curves, " %s%s", title ? "title " : "notitle",
+               title ? poise_plot_text(page, title) : "");
+}

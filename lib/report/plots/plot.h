@@ -1,0 +1,68 @@
+/// gnuplot scripts. A picture is a row or a stack of panels under the result's headline.
+#ifndef POISE_REPORT_PLOTS_PLOT_H
+#define POISE_REPORT_PLOTS_PLOT_H
+
+#include "report/page.h"
+
+/// Starts a picture with room for that many stacked panels.
+void poise_plot_begin(poise_page *page, int rows);
+void poise_plot_end(poise_page *page);
+/// Starts panel `row` of `rows` between two shares of the width, with its axes free.
+void poise_plot_panel(poise_page *page, double left, double right, int row, int rows);
+__attribute__((format(printf, 2, 3))) void poise_plot(poise_page *page, const char *format, ...);
+/// A gnuplot string that shows exactly that text.
+const char *poise_plot_text(poise_page *page, const char *text);
+/// Sets an axis to hold those values, with a little room.
+void poise_plot_range(poise_page *page, char axis, double low, double high);
+const char *poise_plot_time_label(poise_page *page);
+
+/// A datablock is collected apart and written before the commands, which stay short.
+typedef struct poise_plot_data {
+    const char *name;
+    poise_text *rows;
+} poise_plot_data;
+
+poise_plot_data poise_plot_data_new(poise_page *page, const char *stem);
+void poise_plot_row(poise_plot_data data, int count, const double *values);
+#define POISE_PLOT_ROW(data, ...)                                                                  \
+    poise_plot_row(data, POISE_COUNT(((double[]){__VA_ARGS__})), (double[]){__VA_ARGS__})
+/// Adds a curve to the panel's plot command, unless its data is empty.
+__attribute__((format(printf, 4, 5))) void poise_plot_curve(poise_page *page, poise_plot_data data,
+                                                            const char *title, const char *format,
+                                                            ...);
+
+typedef struct poise_plot_run {
+    const poise_trace *trace;
+    const char *label;
+} poise_plot_run;
+
+int poise_plot_panel_count(poise_page *page, const poise_plot_run *runs, int count);
+/// The first run sets the axes. `rest` may be NULL.
+void poise_plot_runs(poise_page *page, const poise_plot_run *runs, int count, const double *rest,
+                     double right);
+/// Makes a run of its own if `trace` is NULL.
+void poise_plot_portrait(poise_page *page, const poise_trace *trace,
+                         poise_equilibrium *const *rests, int rest_count, double left);
+
+typedef struct poise_plot_bar {
+    const char *label;
+    double limit;
+} poise_plot_bar;
+
+void poise_plot_spectrum(poise_page *page, const poise_equilibrium *rest, double dt,
+                         poise_method shipped);
+void poise_plot_limits(poise_page *page, const poise_plot_bar *bars, int count, double dt,
+                       double left);
+void poise_plot_margins(poise_page *page, const void *result);
+void poise_plot_sweep(poise_page *page, const void *result);
+void poise_plot_map(poise_page *page, const void *result);
+
+// results/timestep.c, for rigs too
+void poise_say_limits(poise_page *page, poise_method_limit *const *limits, int count,
+                      poise_method shipped, double dt, const char *const *culprits);
+void poise_json_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
+                       bool from_start);
+void poise_csv_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
+                      const char *const *culprits);
+
+#endif

@@ -1,0 +1,166 @@
+// The phase plane: where each rate is zero, which way the states flow, the rests and the run. A
+// model with one state gets its rate against that state.
+#include "analysis/fate/fate.h"
+#include "report/plots/plot.h"
+
+enum { GRID = 90, ARROWS = 13 };
+
+typedef struct plane {
+    poise_page *page;
+    poise_system *system;
+    double low[2], high[2], *x, *rate;
+    int state[2];
+} plane;
+
+static void include(plane *v, int axis, double value)
+{
+    v->low[axis] = fmin(v->low[axis], value);
+    v->high[axis] = fmax(v->high[axis], value);
+}
+
+static const double *rates_at(plane *v, double across, double up)
+{
+    v->x[0] = v->low[0] + across * (v->high[0] - v->low[0]);
+    if (v->system->n > 1)
+        v->x[1] = v->low[1] + up * (v->high[1] - v->low[1]);
+    poise_change(v->system, 0, v->x, NULL, v->rate);
+    return v->rate;
+}
+
+/// Marching squares, with the pieces left unjoined.
+static void draw_nullcline(plane *v, int state)
+{
+    static const int corners[5][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}};
+    poise_plot_data data = poise_plot_data_new(v->page, "nullcline");
+    for (int cell = 0; cell < GRID * GRID; cell++) {
+        const int column = cell / GRID, row = cell % GRID;
+        double value[5], point[5][2], crossing[4][2];
+        int count = 0;
+        for (int k = 0; k < 5; k++) {
+            value[k] = rates_at(v, (column + corners[k][0]) / (double)GRID,
+                                (row + corners[k][1]) / (double)GRID)[state];
+            poise_copy(point[k], v->x, 2);
+            if (k == 0 || (value[k] > 0) == (value[k - 1] > 0) ||
+                !isfinite(value[k] - value[k - 1]))
+                continue;
+            for (int axis = 0; axis < 2; axis++)
+                crossing[count][axis] = point[k][axis] + (point[k - 1][axis] - point[k][axis]) *
+                                                             value[k] / (value[k] - value[k - 1]);
+            count++;
+        }
+        for (int k = 0; k + 1 < count; k += 2)
+            POISE_PLOT_ROW(data, crossing[k][0], crossing[k][1],
+                           crossing[k + 1][0] - crossing[k][0],
+                           crossing[k + 1][1] - crossing[k][1]);
+    }
+    poise_plot_curve(v->page, data,
+                     POISE_WORDS(v->page, "%s still", poise_state_name(v->page->model, state)),
+                     "with vectors nohead lt %d dt 1 lw %s", state ? 5 : 3, state ? "2.6" : "1.2");
+}
+
+static void draw_flow(plane *v)
+{
+    poise_plot_data data = poise_plot_data_new(v->page, "flow");
+    const double width = v->high[0] - v->low[0], height = v->high[1] - v->low[1];
+    for (int k = 0; k < ARROWS * ARROWS; k++) {
+        const int column = k / ARROWS;
+        const double *rate = rates_at(v, (column + 0.5) / ARROWS, (k % ARROWS + 0.5) / ARROWS);
+        double shrink = 0.5 / ARROWS / hypot(rate[0] / width, rate[1] / height);
+        if (isfinite(shrink))
+            POISE_PLOT_ROW(data, v->x[0] - shrink * rate[0] / 2, v->x[1] - shrink * rate[1] / 2,
+                           shrink * rate[0], shrink * rate[1]);
+    }
+    poise_plot_curve(v->page, data, NULL,
+                     "with vectors head size screen 0.006,25 fixed lw 1 dt 1 lc rgb faint");
+    draw_nullcline(v, 0);
+    draw_nullcline(v, 1);
+}
+
+static void draw_rate(plane *v)
+{
+    poise_plot_data data = poise_plot_data_new(v->page, "rate");
+    for (int k = 0; k <= 4 * GRID; k++) {
+        double rate = *rates_at(v, k / (4.0 * GRID), 0);
+        POISE_PLOT_ROW(data, *v->x, rate);
+        if (isfinite(rate))
+            include(v, 1, rate);
+    }
+    poise_plot(v->page,
+               "set arrow from graph 0, first 0 to graph 1, first 0 nohead lw 1 lc rgb ink");
+    poise_plot_range(v->page, 'y', v->low[1], v->high[1]);
+    poise_plot_curve(v->page, data, NULL, "with lines lt 1");
+}
+
+static void frame_axis(plane *v, int axis)
+{
+    const poise_system *s = v->system;
+    const int i = v->state[axis];
+    double room = v->high[axis] - v->low[axis] > 1e-6 * s->scale[i]
+                      ? 0.15 * (v->high[axis] - v->low[axis])
+                      : 0.5 * fmax(s->scale[i], fabs(v->high[axis]));
+    v->low[axis] = v->low[axis] >= s->low[i] ? fmax(v->low[axis] - room, s->low[i] - room / 4)
+                                             : v->low[axis] - room;
+    v->high[axis] += room;
+    poise_plot(v->page, "set %crange [%.9e:%.9e]; set %clabel %s", "xy"[axis], v -> low[axis],
+               v -> high[axis], "xy"[axis],
+               poise_plot_text(v->page, poise_state_name(v->page->model, i)));
+}
+
+static const poise_trace *own_trace(poise_page *p, poise_system *s)
+{
+    const poise_outcome *o = poise_fate_of(p->pool, s, s->start, POISE_SEARCH_EFFORT);
+    return o->fate == POISE_RUNAWAY
+               ? poise_trace_run(p->pool, s, poise_own_run(s), poise_telling_time(s, o) / 4)
+               : poise_measure_run(p->pool, s, o, NULL, 0, true, POISE_SEARCH_EFFORT).trace;
+}
+
+void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibrium *const *rests,
+                         int rest_count, double left)
+{
+    static const int marks[] = {7, 6, 12, 2};
+    poise_options options = poise_defaults();
+    poise_system *s = poise_system_new(p->pool, p->model, NULL, 0, &options);
+    const bool line = s->n == 1;
+    trace = trace ? trace : own_trace(p, s);
+    plane v = {p,
+               s,
+               {INFINITY, line ? 0 : INFINITY},
+               {-INFINITY, line ? 0 : -INFINITY},
+               POISE_CLONE(p->pool, s->start, s->width),
+               poise_vector(p->pool, s->n),
+               {0, line ? 0 : trace->states[1]}};
+    poise_plot_panel(p, left, 1, 0, 1);
+    poise_plot_data run = poise_plot_data_new(p, "run"), start = poise_plot_data_new(p, "start");
+    POISE_PLOT_ROW(start, trace->rows[2], line ? 0 : trace->rows[3]);
+    for (int axis = 0; axis < 2 - line; axis++) {
+        for (int row = 0; row < trace->row_count; row++)
+            include(&v, axis, POISE_AT(trace->rows, trace->column_count + 2, 2 + axis, row));
+        for (int k = 0; k < rest_count; k++)
+            include(&v, axis, rests[k]->state[v.state[axis]]);
+        frame_axis(&v, axis);
+    }
+    for (int row = 0; row < trace->row_count && !line; row++)
+        poise_plot_row(run, 2, &POISE_AT(trace->rows, trace->column_count + 2, 2, row));
+    if (line) {
+        poise_plot(
+            p, "set ylabel %s",
+            poise_plot_text(p, POISE_WORDS(p, "change in %s a %s", poise_state_name(p->model, 0),
+                                           s->is_map ? "frame" : poise_time_unit(p))));
+        draw_rate(&v);
+    } else if (s->n == 2) {
+        draw_flow(&v);
+    }
+    poise_plot_curve(p, run, left > 0 ? NULL : "run",
+                     s->is_map && s->dt >= 1 ? "with points lt 1 ps 0.5"
+                                             : "with lines lt 1 lw 1.3");
+    poise_plot_curve(p, start, left > 0 ? NULL : "start", "with points pt 5 lc rgb ink");
+    for (poise_stability stability = POISE_STABLE; stability <= POISE_UNDECIDED; stability++) {
+        poise_plot_data data = poise_plot_data_new(p, poise_stability_name(stability));
+        for (int k = 0; k < rest_count; k++)
+            if (rests[k]->stability == stability)
+                POISE_PLOT_ROW(data, rests[k]->state[0], line ? 0 : rests[k]->state[v.state[1]]);
+        poise_plot_curve(p, data, left > 0 ? NULL : poise_stability_name(stability),
+                         "with points pt %d ps 1.5 lw 2 lc rgb %s", marks[stability],
+                         stability ? "bad" : "ink");
+    }
+}

@@ -1,0 +1,135 @@
+// States against time. Those of like size share a panel.
+#include "numeric/linear.h"
+#include "report/plots/plot.h"
+
+enum { MOST_PANELS = 4, MOST_IN_KEY = 5, MOST_MARKED_JUMPS = 150 };
+
+typedef struct layout {
+    int count, *panel; ///< For each column, or -1.
+    double *low, *high;
+} layout;
+
+static bool same_array(const poise_model *model, int a, int b)
+{
+    const char *first = poise_state_name(model, a), *second = poise_state_name(model, b);
+    size_t stem = strcspn(first, "[");
+    return first[stem] && strncmp(first, second, stem + 1) == 0 &&
+           poise_ends_with(first, "'") == poise_ends_with(second, "'");
+}
+
+static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
+{
+    const int columns = trace->column_count;
+    layout l = {0, POISE_NEW(p->pool, int, columns), poise_filled(p->pool, columns, INFINITY),
+                poise_filled(p->pool, columns, -INFINITY)};
+    for (int c = 0; c < columns; c++) {
+        for (int row = 0; row < trace->row_count; row++) {
+            l.low[c] = fmin(l.low[c], POISE_AT(trace->rows, columns + 2, c + 2, row));
+            l.high[c] = fmax(l.high[c], POISE_AT(trace->rows, columns + 2, c + 2, row));
+        }
+        l.panel[c] = -1;
+        double best = l.count < MOST_PANELS ? 4 : INFINITY;
+        for (int other = 0; other < c && runs == 1; other++) {
+            double span = fmax(l.high[c], l.high[other]) - fmin(l.low[c], l.low[other]);
+            double squeeze = same_array(p->model, trace->states[c], trace->states[other])
+                                 ? 0
+                                 : span / fmin(l.high[c] - l.low[c], l.high[other] - l.low[other]);
+            if (!(squeeze > best) &&
+                (p->model->states[trace->states[other]].velocity != trace->states[c] ||
+                 l.count == MOST_PANELS)) {
+                best = squeeze;
+                l.panel[c] = l.panel[other];
+            }
+        }
+        if (l.panel[c] < 0 && l.count < MOST_PANELS - (runs > 1))
+            l.panel[c] = l.count++;
+    }
+    return l;
+}
+
+int poise_plot_panel_count(poise_page *p, const poise_plot_run *runs, int count)
+{
+    return lay_out(p, runs->trace, count).count;
+}
+
+static poise_plot_data write_run(poise_page *p, const poise_trace *trace, bool jumps_only)
+{
+    poise_plot_data data = poise_plot_data_new(p, jumps_only ? "jumps" : "run");
+    const int stride = trace->column_count + 2;
+    for (int row = 0, marked = 0; row < trace->row_count && marked < MOST_MARKED_JUMPS; row++) {
+        const double *values = &POISE_AT(trace->rows, stride, 0, row);
+        if (!jumps_only || (values[1] != 0 && ++marked))
+            poise_plot_row(data, stride, values);
+    }
+    return data;
+}
+
+static double end_of(const poise_trace *trace)
+{
+    return POISE_AT(trace->rows, trace->column_count + 2, 0, trace->row_count - 1);
+}
+
+/// Leaves off a long flat tail.
+static double interesting_end(const poise_trace *trace, const layout *l, const double *rest)
+{
+    double end = 0;
+    for (int row = 0; row < trace->row_count && rest; row++) {
+        const double *values = &POISE_AT(trace->rows, trace->column_count + 2, 0, row);
+        for (int c = 0; c < trace->column_count; c++)
+            end = fabs(values[c + 2] - rest[trace->states[c]]) > 0.01 * (l->high[c] - l->low[c])
+                      ? values[0]
+                      : end;
+    }
+    return end > 0 ? fmin(1.6 * end, end_of(trace)) : end_of(trace) > 0 ? end_of(trace) : 1;
+}
+
+void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const double *rest,
+                     double right)
+{
+    const poise_trace *first = runs->trace;
+    const layout l = lay_out(p, first, count);
+    poise_plot_data *data = POISE_NEW(p->pool, poise_plot_data, count),
+                    jumps = write_run(p, first, true);
+    double end = interesting_end(first, &l, count == 1 ? rest : NULL);
+    for (int k = 0; k < count; k++) {
+        data[k] = write_run(p, runs[k].trace, false);
+        end = k && runs[k].trace->row_count < 40 ? fmax(end, end_of(runs[k].trace) / 2) : end;
+    }
+    for (int panel = 0; panel < l.count; panel++) {
+        poise_plot_panel(p, 0, right, panel, l.count);
+        double low = INFINITY, high = -INFINITY;
+        int members = 0, last = 0;
+        for (int c = 0; c < first->column_count; c++)
+            members += l.panel[c] == panel;
+        poise_plot_data rests = poise_plot_data_new(p, "rest");
+        for (int c = 0, style = 0; c < first->column_count; c++) {
+            if (l.panel[c] != panel)
+                continue;
+            const char *name = poise_state_name(p->model, last = first->states[c]);
+            const bool named = members > 1 && (members <= MOST_IN_KEY || style % 3 == 0);
+            low = fmin(low, l.low[c]);
+            high = fmax(high, l.high[c]);
+            style++;
+            for (int k = 0; k < count; k++)
+                poise_plot_curve(p, data[k],
+                                 count > 1 ? (panel ? NULL : runs[k].label)
+                                 : named   ? name
+                                           : NULL,
+                                 "using 1:%d with lines lt %d", c + 3, count > 1 ? k + 1 : style);
+            poise_plot_curve(p, jumps, panel || style < members ? NULL : "jump",
+                             "using 1:%d with points pt 6 ps 0.8 lw 1 lc rgb ink", c + 3);
+            if (rest)
+                POISE_PLOT_ROW(rests, 0, rest[last], end, 0);
+        }
+        poise_plot_curve(p, rests, panel ? NULL : "rest",
+                         "with vectors nohead dt 3 lw 1 lc rgb ink");
+        poise_plot(p, "set xrange [0:%.9e]", end);
+        // Room to see another run leave.
+        poise_plot_range(p, 'y', low - (count > 1) * 0.4 * (high - low),
+                         high + (count > 1) * 0.4 * (high - low));
+        if (members == 1)
+            poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_state_name(p->model, last)));
+        if (panel == l.count - 1)
+            poise_plot(p, "set xlabel %s", poise_plot_time_label(p));
+    }
+}

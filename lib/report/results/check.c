@@ -1,0 +1,321 @@
+#include "report/plots/plot.h"
+
+static bool step_fails(const poise_check_result *r)
+{
+    return r->step && r->step->verdict == POISE_FAIL;
+}
+
+static const char *fate_words(poise_page *p, const poise_check_result *r)
+{
+    switch (r->fate) {
+    case POISE_SETTLES:
+        return r->rest->stability == POISE_UNSTABLE
+                   ? "sits on an unstable rest, which any nudge ends"
+               : r->settling_time > 0
+                   ? POISE_WORDS(p, "settles in %s", poise_time_words(p, r->settling_time))
+                   : "settles";
+    case POISE_CYCLES:
+        return r->period > 0
+                   ? POISE_WORDS(p, "cycles, with period %s", poise_time_words(p, r->period))
+                   : "cycles";
+    case POISE_KEEPS_SWING: return "never settles: it keeps the swing that it starts with";
+    case POISE_CHAOTIC: return "is chaotic";
+    case POISE_RUNAWAY: return "runs away";
+    case POISE_STOPS: return POISE_WORDS(p, "stops at %s", poise_time_words(p, r->stop_time));
+    case POISE_FATE_UNDECIDED: break;
+    }
+    return "has no clear fate";
+}
+
+static void say_headline(poise_page *p, const poise_check_result *r)
+{
+    static const char *const verdicts[] = {"PASS", "FAIL", "UNDECIDED"};
+    const char *finding = fate_words(p, r);
+    int failed = 0;
+    while (failed < r->goal_count && r->goals[failed]->verdict != POISE_FAIL)
+        failed++;
+    if (r->shipped_verdict != POISE_FAIL && r->witness_count)
+        finding = "is not safe over the whole of its ranges";
+    else if (failed < r->goal_count)
+        finding = POISE_WORDS(p, "misses 'require %s'", r->goals[failed]->text);
+    else if (step_fails(r) &&
+             (r->fate == POISE_SETTLES || r->goal_count ||
+              (p->model->is_map && r->fate == POISE_RUNAWAY && r->step->limit > 0)))
+        finding = POISE_WORDS(p, "%s as shipped (%s)",
+                              r->step->fails_near_rest || r->fate == POISE_RUNAWAY ? "explodes"
+                                                                                   : "goes astray",
+                              poise_step_words(p, r->step->method, r->step->dt));
+    poise_say(p, POISE_HEADLINE, "%s  %s %s.", verdicts[r->verdict], p->name, finding);
+}
+
+static void say_runaway(poise_page *p, const poise_check_result *r)
+{
+    enum { MOST = 8 };
+    for (int i = 0, said = 0; i < p->model->state_count && said < MOST; i++) {
+        const char *name = poise_state_name(p->model, i),
+                   *verb = signbit(r->drift[i]) ? "falls" : "grows";
+        said += !isnan(r->drift[i]) || !isnan(r->final[i]);
+        if (isinf(r->drift[i]) || r->drift[i] == 0)
+            poise_say(p, POISE_LINE, "%s %s without end, ever %s.", name, verb,
+                      r->drift[i] == 0 ? "more slowly" : "faster");
+        else if (!isnan(r->drift[i]))
+            poise_say(p, POISE_LINE, "%s %s without end, by %s a %s.", name, verb,
+                      POISE_NUM(fabs(r->drift[i])), poise_time_unit(p));
+        else if (!isnan(r->final[i]))
+            poise_say(p, POISE_LINE, "%s meanwhile %s %s.", name,
+                      p->model->until == POISE_NO_NODE ? "levels off at" : "ends at",
+                      POISE_NUM(r->final[i]));
+    }
+}
+
+static void say_fate(poise_page *p, const poise_check_result *r)
+{
+    if (r->rest) {
+        poise_say(p, POISE_LINE, "%s %s%s.",
+                  step_fails(r) && r->rest->stability != POISE_UNSTABLE
+                      ? "The equations are fine: they settle at"
+                      : "It rests at",
+                  poise_state_words(p, r->rest->state, poise_stop_input(p->model)),
+                  step_fails(r) && r->settling_time > 0
+                      ? POISE_WORDS(p, ", in %s", poise_time_words(p, r->settling_time))
+                      : "");
+        if (r->rest->caps)
+            poise_say(p, POISE_LINE, "There, %s.", r->rest->caps);
+    } else if (r->fate == POISE_RUNAWAY) {
+        say_runaway(p, r);
+    } else if (r->fate == POISE_CHAOTIC) {
+        poise_say(p, POISE_LINE,
+                  "Any small difference doubles every %s (largest Lyapunov exponent %s).",
+                  poise_time_words(p, M_LN2 / r->lyapunov), poise_rounded(r->lyapunov, 2).text);
+    } else if (r->fate == POISE_FATE_UNDECIDED) {
+        poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
+    } else if (r->period > 0) {
+        poise_say(p, POISE_LINE, "It %s every %s.",
+                  r->multiplier_count ? "repeats" : "swings, without ever quite repeating, about",
+                  poise_time_words(p, r->period));
+    }
+    if (r->centre)
+        poise_say(p, POISE_LINE, "It circles the %s rest at %s.",
+                  poise_stability_name(r->centre->stability),
+                  poise_state_words(p, r->centre->state, p->model->state_count));
+    if (!isnan(r->zeno))
+        poise_say(p, POISE_LINE, "Its jumps pile up and end at %s.", poise_time_words(p, r->zeno));
+    poise_say_totals(p, r->conserved, r->conserved_count);
+}
+
+static void say_step(poise_page *p, const poise_step_check *step)
+{
+    const char *how = poise_step_words(p, step->method, step->dt),
+               *limit = poise_limit_words(p, step->limit);
+    if (step->verdict == POISE_NO_VERDICT)
+        poise_say(p, POISE_LINE, "The step is undecided: %s needs too many frames to follow.", how);
+    else if (step->verdict == POISE_PASS && step->limit > step->dt && isfinite(step->limit))
+        poise_say(p, POISE_LINE, "The step is safe: %s, which is stable below %s.", how, limit);
+    else if (step->verdict == POISE_PASS && step->method != POISE_UPDATE)
+        poise_say(p, POISE_LINE, "The step is safe: %s.", how);
+    else if (step->verdict == POISE_FAIL && step->limit == 0)
+        poise_say(p, POISE_LINE, "The step is not safe, and no shorter one would be: %s.", how);
+    else if (step->verdict == POISE_FAIL && step->limit <= step->dt)
+        poise_say(p, POISE_LINE,
+                  "The step is not safe: it is %s, and this method is stable below %s.",
+                  poise_time_words(p, step->dt), limit);
+    else if (step->verdict == POISE_FAIL)
+        poise_say(p, POISE_LINE,
+                  "The step is not safe: %s holds near the rest, but from the start values it does "
+                  "not get there.",
+                  how);
+    poise_say_jitter(p, step->jitter);
+}
+
+static void say_goals(poise_page *p, const poise_check_result *r)
+{
+    static const char *const marks[] = {"met", "FAILED", "undecided"};
+    poise_gap(p);
+    for (int k = 0; k < r->goal_count; k++)
+        poise_say(p, POISE_LINE, "require %s: %s; %s.", r->goals[k]->text,
+                  marks[r->goals[k]->verdict], r->goals[k]->measured);
+    poise_gap(p);
+    if (r->witness_count) {
+        poise_say(p, POISE_LINE, "It fails at these values, where %s:", r->witness_fault);
+        for (int k = 0; k < r->witness_count; k++)
+            poise_say(p, POISE_ITEM, "%s = %s", r->witness[k].name,
+                      poise_rounded(r->witness[k].value, 6).text);
+    } else if (r->tried) {
+        poise_say(p, POISE_LINE,
+                  "No failure in %d combinations of the ranges (%d undecided), nor at the rests of "
+                  "%d more. That is evidence, not proof.",
+                  r->tried, r->undecided_tries, r->screened);
+    }
+    poise_gap(p);
+    if (r->searched_for_remedies)
+        poise_say(
+            p, POISE_LINE,
+            r->remedy_count > 1 ? "Any one of these mends it:"
+            : r->remedy_count
+                ? "This mends it:"
+                : "No single change that was tried mends it (only params with a range are tried).");
+    for (int k = 0; k < r->remedy_count; k++)
+        poise_say(p, POISE_ITEM, "%s", r->remedies[k]->text);
+}
+
+static void text(poise_page *p, const void *result)
+{
+    enum { MOST_ROWS = 12 };
+    const poise_check_result *r = result;
+    say_headline(p, r);
+    say_fate(p, r);
+    if (r->step)
+        say_step(p, r->step);
+    say_goals(p, r);
+    poise_say_warnings(p, r->warnings, r->warning_count);
+    if (r->fate != POISE_RUNAWAY && !isnan(*r->lowest) && p->model->state_count <= MOST_ROWS) {
+        poise_say(p, POISE_HEADER_ROW, "state\tstart\tlowest\thighest%s",
+                  r->cycle_low ? "\tin the end" : "");
+        for (int i = 0; i < p->model->state_count; i++)
+            poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s%s", poise_state_name(p->model, i),
+                      POISE_NUM(p->model->states[i].shipped.value), POISE_NUM(r->lowest[i]),
+                      POISE_NUM(r->highest[i]),
+                      r->cycle_low ? POISE_WORDS(p, "\t%s to %s", POISE_NUM(r->cycle_low[i]),
+                                                 POISE_NUM(r->cycle_high[i]))
+                                   : "");
+    }
+    poise_gap(p);
+    if (r->rest)
+        poise_say_modes(p, r->rest);
+    poise_text *multipliers = poise_text_new(p->pool);
+    for (int k = 0; k < r->multiplier_count && k < MOST_ROWS; k++)
+        if (r->multipliers[k].im >= 0)
+            poise_putf(multipliers, "%s%s", k ? ", " : "",
+                       poise_complex_words(p, r->multipliers[k]));
+    if (r->multiplier_count)
+        poise_say(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
+}
+
+static void json_step(poise_page *p, const poise_step_check *step)
+{
+    poise_json_open(p, "step", "{");
+    poise_json_string(p, "method", poise_method_name(step->method));
+    poise_json_number(p, "dt", step->dt);
+    poise_json_settled(p, "step", "limit", step->limit);
+    if (step->verdict == POISE_NO_VERDICT)
+        poise_json_undecided(p, "step.stable");
+    else
+        poise_json_bool(p, "stable", step->verdict == POISE_PASS);
+    poise_json_jitter(p, step->jitter);
+    poise_json_close(p, '}');
+}
+
+static void json_advice(poise_page *p, const poise_check_result *r)
+{
+    poise_json_goals(p, r->goals, r->goal_count);
+    poise_json_strings(p, "warnings", r->warnings, r->warning_count);
+    poise_json_remedies(p, r->remedies, r->remedy_count);
+    if (!r->tried)
+        return;
+    poise_json_number(p, "tried", r->tried);
+    poise_json_number(p, "screened", r->screened);
+    if (r->witness_count)
+        poise_json_values(p, "witness", r->witness, r->witness_count);
+    else
+        poise_json_string(p, "witness", NULL);
+}
+
+static void json(poise_page *p, const void *result)
+{
+    const poise_check_result *r = result;
+    const int n = p->model->state_count;
+    poise_json_bool(p, "pass", r->verdict == POISE_PASS);
+    poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
+    poise_json_string(p, "fate", poise_fate_name(r->fate));
+    poise_json_string(p, "reason", r->reason);
+    if (r->fate == POISE_FATE_UNDECIDED)
+        poise_json_undecided(p, "rest");
+    if (r->rest) {
+        poise_json_state(p, "rest", r->rest->state, poise_stop_input(p->model));
+        poise_json_settled(p, NULL, "settling_time", r->settling_time);
+        poise_json_rest(p, r->rest);
+    }
+    if (r->centre)
+        poise_json_state(p, "center", r->centre->state, n);
+    if (r->fate == POISE_CYCLES || r->fate == POISE_KEEPS_SWING) {
+        poise_json_settled(p, NULL, "period", r->period);
+        if (r->multiplier_count)
+            poise_json_complex(p, "multipliers", r->multipliers, r->multiplier_count);
+        else
+            poise_json_undecided(p, "multipliers");
+    }
+    const poise_value times[] = {
+        {"lyapunov", r->lyapunov}, {"stop_time", r->stop_time}, {"zeno", r->zeno}};
+    for (int k = 0; k < POISE_COUNT(times); k++)
+        if (!isnan(times[k].value))
+            poise_json_number(p, times[k].name, times[k].value);
+    poise_json_open(p, "growing", "{{");
+    for (int i = 0; i < n; i++)
+        if (!isnan(r->drift[i]))
+            poise_json_number(p, poise_state_name(p->model, i), r->drift[i]);
+    poise_json_close(p, '}');
+    for (int side = 0; side < 2; side++) {
+        const char *key = side ? "highest" : "lowest";
+        poise_json_open(p, key, "{{");
+        for (int i = 0; i < n; i++)
+            poise_json_settled(p, key, poise_state_name(p->model, i),
+                               (side ? r->highest : r->lowest)[i]);
+        poise_json_close(p, '}');
+        if (r->cycle_low)
+            poise_json_state(p, side ? "cycle_highest" : "cycle_lowest",
+                             side ? r->cycle_high : r->cycle_low, n);
+    }
+    poise_json_totals(p, r->conserved, r->conserved_count);
+    if (r->step)
+        json_step(p, r->step);
+    json_advice(p, r);
+}
+
+static void csv(poise_page *p, const void *result)
+{
+    const poise_check_result *r = result;
+    poise_csv_header(
+        p, "model,pass,fate,state,rest,lowest,highest,growing,settling_time,period,step_limit",
+        false);
+    for (int i = 0; i < p->model->state_count; i++) {
+        poise_csv_text(p, p->name);
+        poise_csv_text(p, r->verdict == POISE_PASS   ? "true"
+                          : r->verdict == POISE_FAIL ? "false"
+                                                     : "undecided");
+        poise_csv_text(p, poise_fate_name(r->fate));
+        poise_csv_text(p, poise_state_name(p->model, i));
+        const double values[] = {r->rest ? r->rest->state[i] : NAN,
+                                 r->lowest[i],
+                                 r->highest[i],
+                                 r->drift[i],
+                                 r->settling_time,
+                                 r->period,
+                                 r->step ? r->step->limit : NAN};
+        for (int k = 0; k < POISE_COUNT(values); k++)
+            poise_csv_number(p, values[k]);
+        poise_csv_end(p);
+    }
+}
+
+static void plot(poise_page *p, const void *result)
+{
+    const poise_check_result *r = result;
+    poise_plot_run runs[] = {{r->trace, r->shipped_trace ? "equations" : NULL},
+                             {r->shipped_trace, "as shipped"}};
+    const bool portrait =
+        p->model->state_count == 2 && r->fate != POISE_RUNAWAY && !r->shipped_trace;
+    poise_equilibrium *rest = r->rest ? r->rest : r->centre;
+    poise_plot_begin(p, poise_plot_panel_count(p, runs, 1 + !!r->shipped_trace));
+    poise_plot_runs(p, runs, 1 + !!r->shipped_trace, r->rest ? r->rest->state : NULL,
+                    portrait ? 0.56 : 1);
+    if (portrait)
+        poise_plot_portrait(p, r->trace, &rest, rest != NULL, 0.56);
+    poise_plot_end(p);
+}
+
+poise_bytes *poise_report_check(const poise_model *model, const poise_check_result *result,
+                                const char *name, poise_output format, poise_error *error)
+{
+    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
+                        error);
+}

@@ -1,0 +1,73 @@
+#include "report/plots/plot.h"
+
+#include <inttypes.h>
+
+static void text(poise_page *p, const void *result)
+{
+    const poise_simulation *r = result;
+    poise_say(
+        p, POISE_HEADLINE, "%s %s %s, at %s.", p->name, r->stopped ? "stops after" : "after",
+        poise_time_words(p, r->t),
+        poise_state_words(p, r->state, p->model->state_count < 3 ? p->model->state_count : 3));
+    poise_say(p, POISE_LINE, "It ends at %s.",
+              poise_state_words(p, r->state, poise_stop_input(p->model)));
+    poise_say(p, POISE_LINE, "The run was %s, in %" PRId64 " steps and %" PRId64 " jumps.",
+              r->method ? poise_step_words(p, r->method, r->dt) : "accurate", r->steps, r->jumps);
+    if (!isnan(r->zeno))
+        poise_say(p, POISE_LINE,
+                  "Its jumps pile up and end at %s; from there it rests against their condition.",
+                  poise_time_words(p, r->zeno));
+    poise_say_jitter(p, r->jitter);
+    poise_say_warnings(p, r->warnings, r->warning_count);
+}
+
+static void json(poise_page *p, const void *result)
+{
+    const poise_simulation *r = result;
+    poise_json_open(p, "final", "{");
+    poise_json_number(p, "t", r->t);
+    poise_json_state(p, "state", r->state, poise_stop_input(p->model));
+    poise_json_close(p, '}');
+    poise_json_string(p, "method", poise_method_name(r->method));
+    poise_json_number(p, "steps", (double)r->steps);
+    poise_json_number(p, "jumps", (double)r->jumps);
+    poise_json_bool(p, "stopped", r->stopped);
+    poise_json_open(p, "events", "[");
+    for (int k = 0; k < r->event_count; k++) {
+        poise_json_open(p, NULL, "{{");
+        poise_json_number(p, "t", r->events[k].t);
+        poise_json_number(p, "line", r->events[k].line);
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+    poise_json_number(p, "zeno", r->zeno);
+    poise_json_jitter(p, r->jitter);
+    poise_json_string(p, "hash", POISE_WORDS(p, "%016" PRIx64, r->hash));
+    poise_json_strings(p, "warnings", r->warnings, r->warning_count);
+}
+
+static void csv(poise_page *p, const void *result)
+{
+    const poise_simulation *r = result;
+    poise_csv_header(p, "t", true);
+    poise_csv_number(p, r->t);
+    for (int i = 0; i < p->model->state_count; i++)
+        poise_csv_number(p, r->state[i]);
+    poise_csv_end(p);
+}
+
+static void plot(poise_page *p, const void *result)
+{
+    const poise_simulation *r = result;
+    poise_plot_run run = {r->trace, NULL};
+    poise_plot_begin(p, poise_plot_panel_count(p, &run, 1));
+    poise_plot_runs(p, &run, 1, NULL, 1);
+    poise_plot_end(p);
+}
+
+poise_bytes *poise_report_simulation(const poise_model *model, const poise_simulation *result,
+                                     const char *name, poise_output format, poise_error *error)
+{
+    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
+                        error);
+}

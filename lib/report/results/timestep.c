@@ -1,0 +1,242 @@
+#include "report/plots/plot.h"
+
+static const double usual_rates[] = {30, 60, 144};
+
+static double tightest(const poise_method_limit *l)
+{
+    return l->from_start < l->limit ? l->from_start : l->limit;
+}
+
+static const char *substep_words(poise_page *p, double dt, double limit)
+{
+    int count = poise_substeps(dt, limit);
+    return count ? POISE_WORDS(p, "%d", count) : "-";
+}
+
+void poise_say_limits(poise_page *p, poise_method_limit *const *limits, int count,
+                      poise_method shipped, double dt, const char *const *culprits)
+{
+    const bool seconds = poise_is_seconds(poise_time_unit(p));
+    bool from_start = false;
+    for (int k = 0; k < count; k++)
+        from_start |= limits[k]->from_start < 0.999 * limits[k]->limit;
+    poise_say(p, POISE_HEADER_ROW, "method\tstable below%s%s\tset by",
+              from_start ? "\tfrom the start" : "",
+              seconds  ? "\tsubsteps at 30, 60, 144 Hz"
+              : dt > 0 ? "\tsubsteps"
+                       : "");
+    for (int k = 0; k < count; k++) {
+        const poise_method_limit *l = limits[k];
+        poise_text *row = poise_text_new(p->pool);
+        poise_putf(row, "%s%s\t%s", poise_method_name(l->method),
+                   l->method == shipped ? " (shipped)" : "", poise_limit_words(p, l->limit));
+        if (from_start)
+            poise_putf(row, "\t%s", poise_limit_words(p, l->from_start));
+        for (int i = 0; i < (seconds ? POISE_COUNT(usual_rates) : dt > 0); i++)
+            poise_putf(row, "%s%s", i ? ", " : "\t",
+                       substep_words(p, seconds ? 1 / usual_rates[i] : dt, tightest(l)));
+        poise_say(p, POISE_ROW, "%s\t%s", row->data, l->culprit >= 0 ? culprits[l->culprit] : "");
+    }
+    poise_gap(p);
+}
+
+void poise_json_limits(poise_page *p, poise_method_limit *const *limits, int count, double dt,
+                       bool from_start)
+{
+    static const char *const keys[] = {"limits", "from_start", "substeps"};
+    for (int which = 0; which < 2 + (dt > 0); which++) {
+        if (which == 1 && !from_start)
+            continue;
+        poise_json_open(p, keys[which], "{");
+        for (int k = 0; k < count; k++) {
+            const poise_method_limit *l = limits[k];
+            int substeps = poise_substeps(dt, tightest(l));
+            poise_json_settled(p, keys[which], poise_method_name(l->method),
+                               which == 1                      ? l->from_start
+                               : which == 0 || isnan(l->limit) ? l->limit
+                               : substeps                      ? (double)substeps
+                                                               : INFINITY);
+        }
+        poise_json_close(p, '}');
+    }
+}
+
+void poise_csv_limits(poise_page *p, poise_method_limit *const *limits, int count, double dt,
+                      const char *const *culprits)
+{
+    poise_csv_header(p, "method,limit,from_start,substeps,culprit", false);
+    for (int k = 0; k < count; k++) {
+        int substeps = dt > 0 ? poise_substeps(dt, tightest(limits[k])) : 0;
+        poise_csv_text(p, poise_method_name(limits[k]->method));
+        poise_csv_number(p, limits[k]->limit);
+        poise_csv_number(p, limits[k]->from_start);
+        poise_csv_number(p, substeps ? (double)substeps : NAN);
+        poise_csv_text(p, limits[k]->culprit >= 0 ? culprits[limits[k]->culprit] : "");
+        poise_csv_end(p);
+    }
+}
+
+static const char **state_names(poise_page *p)
+{
+    const char **names = POISE_NEW(p->pool, const char *, p->model->state_count);
+    for (int i = 0; i < p->model->state_count; i++)
+        names[i] = poise_state_name(p->model, i);
+    return names;
+}
+
+static void say_headline(poise_page *p, const poise_timestep_result *r)
+{
+    const poise_method_limit *l = *r->limits;
+    for (int k = 0; k < r->limit_count; k++)
+        l = r->limits[k]->method == r->method ? r->limits[k] : l;
+    const double limit = tightest(l);
+    const char *under =
+        p->model->is_map ? "" : POISE_WORDS(p, " under %s", poise_method_name(l->method));
+    const char *shipped = !r->method || !(limit > 0)
+                              ? ""
+                              : POISE_WORDS(p, "; the shipped %s is %s", poise_time_words(p, r->dt),
+                                            r->dt < limit ? "safe" : "too long");
+    if (r->depends_on_rate)
+        poise_say(p, POISE_HEADLINE, "%s behaves differently at each frame rate.", p->name);
+    else if (limit > 0 && isfinite(limit))
+        poise_say(p, POISE_HEADLINE, "%s needs a step below %s%s%s.", p->name,
+                  poise_limit_words(p, limit), under, shipped);
+    else
+        poise_say(p, POISE_HEADLINE,
+                  isnan(limit) ? "%s has a step limit that could not be settled%s."
+                  : limit == 0 ? "%s is stable at no step%s."
+                               : "%s is stable at any step%s.",
+                  p->name, under);
+}
+
+static void say_rates(poise_page *p, const poise_timestep_result *r)
+{
+    static const char *const stable[] = {"yes", "NO", "undecided"};
+    double gap = 0;
+    poise_say(p, POISE_HEADER_ROW,
+              "frame rate\tstable\trings at\tdamping ratio\tsettles in\tlargest gap");
+    for (int k = 0; k < r->rate_count; k++) {
+        const poise_frame_rate *f = r->rates[k];
+        gap = fmax(gap, f->gap);
+        poise_say(
+            p, POISE_ROW, "%s Hz\t%s\t%s\t%s\t%s\t%s", POISE_NUM(f->hz), stable[f->stable],
+            f->frequency > 0 ? POISE_WORDS(p, "%s Hz", poise_rounded(f->frequency, 3).text) : "-",
+            isnan(f->damping_ratio) ? "-"
+                                    : POISE_WORDS(p, "%s", poise_rounded(f->damping_ratio, 3).text),
+            poise_time_words(p, f->settling_time),
+            isnan(f->gap) ? "-" : POISE_WORDS(p, "%.1f%%", 100 * f->gap));
+    }
+    poise_gap(p);
+    if (r->gap_state >= 0)
+        poise_say(
+            p, POISE_LINE, "Under %s, the stable runs differ by up to %.1f%% of the swing of %s%s.",
+            poise_method_name(r->rate_method), 100 * gap, poise_state_name(p->model, r->gap_state),
+            r->depends_on_rate ? ". Run it at a fixed tick, or write k*dt as 1 - exp(-k*dt)" : "");
+    poise_gap(p);
+}
+
+static void text(poise_page *p, const void *result)
+{
+    const poise_timestep_result *r = result;
+    const int n = p->model->state_count;
+    say_headline(p, r);
+    if (r->rate_count)
+        say_rates(p, r);
+    poise_say_limits(p, r->limits, r->limit_count, r->method, r->dt, state_names(p));
+    if (r->rest)
+        poise_say(p, POISE_LINE, "The limits hold near the %s at %s.",
+                  r->fate == POISE_SETTLES ? "rest" : "centre",
+                  poise_state_words(p, r->rest->state, n));
+    else
+        poise_say(p, POISE_LINE,
+                  "It has no rest (its fate is '%s'), so the limits are those along its run.",
+                  poise_fate_name(r->fate));
+    if (r->stiffness_ratio > 1.05)
+        poise_say(p, POISE_LINE, "Its fastest mode is %s times as fast as its slowest.",
+                  poise_rounded(r->stiffness_ratio, 3).text);
+    if (r->stiffest_state && r->stiffest_rate > 0)
+        poise_say(p, POISE_LINE,
+                  "Along the run it is stiffest at t = %s, at %s, where its fastest mode takes %s.",
+                  POISE_NUM(r->stiffest_time), poise_state_words(p, r->stiffest_state, n),
+                  poise_time_words(p, 1 / r->stiffest_rate));
+    poise_gap(p);
+    if (r->rest && !p->model->is_map)
+        poise_say_modes(p, r->rest);
+}
+
+static void json(poise_page *p, const void *result)
+{
+    const poise_timestep_result *r = result;
+    poise_json_limits(p, r->limits, r->limit_count, r->dt, true);
+    poise_json_number(p, "stiffness_ratio", r->stiffness_ratio);
+    poise_json_string(p, "culprit",
+                      r->culprit >= 0 ? poise_state_name(p->model, r->culprit) : NULL);
+    poise_json_string(p, "fate", poise_fate_name(r->fate));
+    if (r->rest)
+        poise_json_state(p, "rest", r->rest->state, p->model->state_count);
+    if (r->stiffest_state) {
+        poise_json_open(p, "stiffest", "{{");
+        poise_json_number(p, "t", r->stiffest_time);
+        poise_json_number(p, "rate", r->stiffest_rate);
+        poise_json_state(p, "state", r->stiffest_state, p->model->state_count);
+        poise_json_close(p, '}');
+    }
+    if (!r->rate_count)
+        return;
+    poise_json_bool(p, "depends_on_rate", r->depends_on_rate);
+    poise_json_open(p, "rates", "[");
+    for (int k = 0; k < r->rate_count; k++) {
+        const poise_frame_rate *f = r->rates[k];
+        poise_json_open(p, NULL, "{{");
+        poise_json_number(p, "hz", f->hz);
+        poise_json_bool(p, "stable", f->stable == POISE_PASS);
+        poise_json_number(p, "frequency", f->frequency);
+        poise_json_number(p, "damping_ratio", f->damping_ratio);
+        poise_json_number(p, "settling_time", f->settling_time);
+        poise_json_number(p, "gap", f->gap);
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+}
+
+static void csv(poise_page *p, const void *result)
+{
+    const poise_timestep_result *r = result;
+    poise_csv_limits(p, r->limits, r->limit_count, r->dt, state_names(p));
+}
+
+static void plot(poise_page *p, const void *result)
+{
+    const poise_timestep_result *r = result;
+    poise_plot_run *runs = POISE_NEW(p->pool, poise_plot_run, r->rate_count);
+    poise_plot_bar *bars = POISE_NEW(p->pool, poise_plot_bar, r->limit_count);
+    // A stable run goes first, since the first sets the axes.
+    for (int k = 0, next = 0; k < 2 * r->rate_count; k++) {
+        const poise_frame_rate *f = r->rates[r->rate_count - 1 - k % r->rate_count];
+        if ((f->stable == POISE_PASS) == (k < r->rate_count))
+            runs[next++] = (poise_plot_run){f->trace, POISE_WORDS(p, "%s Hz", POISE_NUM(f->hz))};
+    }
+    for (int k = 0; k < r->limit_count; k++)
+        bars[k] = (poise_plot_bar){poise_method_name(r->limits[k]->method), tightest(r->limits[k])};
+    const bool spectrum = r->rest && r->rest->eigenvalue_count;
+    poise_plot_begin(p, r->rate_count ? poise_plot_panel_count(p, runs, r->rate_count) : 2);
+    if (r->rate_count) {
+        poise_plot_runs(p, runs, r->rate_count, NULL, 1);
+    } else {
+        if (spectrum)
+            poise_plot_spectrum(p, r->rest,
+                                r->dt > 0                                  ? r->dt
+                                : bars->limit > 0 && isfinite(bars->limit) ? bars->limit
+                                                                           : 0,
+                                r->method);
+        poise_plot_limits(p, bars, r->limit_count, r->dt, spectrum ? 0.5 : 0);
+    }
+    poise_plot_end(p);
+}
+
+poise_bytes *poise_report_timestep(const poise_model *model, const poise_timestep_result *result,
+                                   const char *name, poise_output format, poise_error *error)
+{
+    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
+                        error);
+}

@@ -1,0 +1,208 @@
+// Phrases and JSON that several results share.
+#include "report/page.h"
+
+enum { MOST_NAMED = 6, MOST_MODES = 5 };
+
+const char *poise_time_unit(const poise_page *page)
+{
+    return page->model ? page->model->time_unit : "second";
+}
+
+const char *poise_time_words(poise_page *page, double time)
+{
+    return isfinite(time)
+               ? POISE_WORDS(page, "%s", poise_duration(poise_time_unit(page), time).text)
+               : "-";
+}
+
+const char *poise_limit_words(poise_page *page, double limit)
+{
+    return isnan(limit)   ? "undecided"
+           : limit == 0   ? "no step"
+           : isinf(limit) ? "any step"
+                          : poise_time_words(page, poise_round_toward(limit, 3, 0));
+}
+
+const char *poise_step_words(poise_page *page, poise_method method, double dt)
+{
+    const char *name = method == POISE_UPDATE ? "its update" : poise_method_name(method);
+    if (poise_is_seconds(poise_time_unit(page)) && dt < 1)
+        return POISE_WORDS(page, "%s at %s Hz", name, POISE_NUM(1 / dt));
+    return POISE_WORDS(page, "%s with a step of %s", name, poise_time_words(page, dt));
+}
+
+const char *poise_state_words(poise_page *page, const double *x, int count)
+{
+    poise_text *text = poise_text_new(page->pool);
+    int shown = count > MOST_NAMED + 1 ? MOST_NAMED : count;
+    for (int i = 0; i < shown; i++)
+        poise_putf(text, "%s%s %s", i ? ", " : "", poise_state_name(page->model, i),
+                   POISE_NUM(x[i]));
+    if (shown < count)
+        poise_putf(text, " and %d more", count - shown);
+    return text->data;
+}
+
+const char *poise_complex_words(poise_page *page, poise_eigenvalue v)
+{
+    return v.im == 0 ? POISE_WORDS(page, "%s", POISE_NUM(v.re))
+                     : POISE_WORDS(page, "%s ± %si", POISE_NUM(v.re), POISE_NUM(fabs(v.im)));
+}
+
+static void say_mode(poise_page *page, poise_eigenvalue v)
+{
+    const poise_model *model = page->model;
+    const double dt = model->shipped_dt, rate = model->is_map ? log(hypot(v.re, v.im)) / dt : v.re;
+    const double turn = model->is_map ? fabs(atan2(v.im, v.re)) / dt : fabs(v.im);
+    poise_text *text = poise_text_new(page->pool);
+    if (isinf(rate))
+        poise_put(text, "gone in one frame");
+    else if (fabs(rate) * (model->is_map ? dt : 1) <= v.error + (model->is_map ? 1e-15 : 0))
+        poise_put(text, "neither grows nor dies");
+    else
+        poise_putf(text, "%s in %s", rate < 0 ? "halves" : "doubles",
+                   poise_time_words(page, M_LN2 / fabs(rate)));
+    if (v.im == 0 && turn > 0 && isfinite(rate))
+        poise_put(text, ", changing sign every frame");
+    else if (v.im != 0 && poise_is_seconds(model->time_unit) && turn > 2 * M_PI)
+        poise_putf(text, ", rings at %s Hz", poise_rounded(turn / (2 * M_PI), 3).text);
+    else if (v.im != 0)
+        poise_putf(text, ", swings with period %s", poise_time_words(page, 2 * M_PI / turn));
+    if (v.im != 0 && rate < 0)
+        poise_putf(text, ", damping ratio %s", poise_rounded(-rate / hypot(rate, turn), 2).text);
+    for (int k = 0;
+         k < POISE_LEADING_STATES && model->state_count > 1 && (k == 0 || v.share[k] > 0.15); k++)
+        poise_putf(text, "%s%s", k ? ", " : "; mostly ", poise_state_name(model, v.state[k]));
+    poise_say(page, POISE_ITEM, "%s: %s", poise_complex_words(page, v), text->data);
+}
+
+void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
+{
+    if (!rest->eigenvalue_count)
+        return;
+    poise_say(page, POISE_LINE,
+              page->model->is_map ? "Multipliers of a frame, and what a nudge does:"
+                                  : "Eigenvalues, and what a nudge does:");
+    for (int k = 0, said = 0; k < rest->eigenvalue_count; k++) {
+        const poise_eigenvalue *v = &rest->eigenvalues[k];
+        if (said == MOST_MODES && k < rest->eigenvalue_count - 2) {
+            poise_say(page, POISE_ITEM, "(%d more)", rest->eigenvalue_count - 2 - k);
+            k = rest->eigenvalue_count - 3;
+            said++;
+        } else if (v->im >= 0) {
+            say_mode(page, *v);
+            said++;
+        }
+    }
+}
+
+void poise_say_totals(poise_page *page, poise_total *const *totals, int count)
+{
+    for (int k = 0; k < count && k < MOST_NAMED; k++)
+        poise_say(page, POISE_LINE, "%.200s%s stays %s.", totals[k]->text,
+                  strlen(totals[k]->text) > 200 ? " ..." : "",
+                  poise_rounded(totals[k]->value, 6).text);
+    if (count > MOST_NAMED)
+        poise_say(page, POISE_LINE, "%d more totals are conserved.", count - MOST_NAMED);
+}
+
+void poise_say_jitter(poise_page *page, const poise_jitter *jitter)
+{
+    if (!jitter)
+        return;
+    poise_say(
+        page, POISE_LINE,
+        "The shipped loop never quite stops. It jitters by %s; set any sleep threshold above that.",
+        poise_state_words(page, jitter->swing, page->model->state_count));
+    if (jitter->sunk_state >= 0)
+        poise_say(page, POISE_LINE,
+                  "%s sinks up to %s past its boundary before a frame catches it.",
+                  poise_state_name(page->model, jitter->sunk_state), POISE_NUM(jitter->sinking));
+}
+
+void poise_say_warnings(poise_page *page, const char *const *warnings, int count)
+{
+    poise_gap(page);
+    if (count)
+        poise_say(page, POISE_LINE, "Watch out:");
+    for (int k = 0; k < count; k++)
+        poise_say(page, POISE_ITEM, "%s", warnings[k]);
+    poise_gap(page);
+}
+
+void poise_json_rest(poise_page *page, const poise_equilibrium *rest)
+{
+    poise_json_string(page, "stability", poise_stability_name(rest->stability));
+    poise_json_string(page, "kind", poise_kind_name(rest->kind));
+    poise_json_complex(page, "eigenvalues", rest->eigenvalues, rest->eigenvalue_count);
+    poise_json_open(page, "eigenvalue_errors", "[[");
+    for (int k = 0; k < rest->eigenvalue_count; k++)
+        poise_json_number(page, NULL, poise_round_toward(rest->eigenvalues[k].error, 2, 0));
+    poise_json_close(page, ']');
+    poise_json_number(page, "state_error", poise_round_toward(rest->residual, 2, 0));
+    poise_json_string(page, "caps", rest->caps);
+    poise_json_string(page, "note", rest->note);
+}
+
+void poise_json_totals(poise_page *page, poise_total *const *totals, int count)
+{
+    poise_json_open(page, "conserved", "[");
+    for (int k = 0; k < count; k++) {
+        poise_json_open(page, NULL, "{{");
+        poise_json_string(page, "sum", totals[k]->text);
+        poise_json_number(page, "value", totals[k]->value);
+        poise_json_state(page, "weights", totals[k]->weights, page->model->state_count);
+        poise_json_close(page, '}');
+    }
+    poise_json_close(page, ']');
+}
+
+void poise_json_jitter(poise_page *page, const poise_jitter *jitter)
+{
+    if (jitter) {
+        poise_json_state(page, "jitter", jitter->swing, page->model->state_count);
+        poise_json_number(page, "sinking", jitter->sinking);
+    }
+}
+
+void poise_json_values(poise_page *page, const char *key, const poise_value *values, int count)
+{
+    poise_json_open(page, key, "{");
+    for (int k = 0; k < count; k++)
+        poise_json_number(page, values[k].name, values[k].value);
+    poise_json_close(page, '}');
+}
+
+void poise_json_goals(poise_page *page, poise_goal *const *goals, int count)
+{
+    poise_json_open(page, "requirements", "[");
+    for (int k = 0; k < count; k++) {
+        poise_json_open(page, NULL, "{{");
+        poise_json_string(page, "require", goals[k]->text);
+        poise_json_number(page, "line", goals[k]->line);
+        poise_json_bool(page, "met", goals[k]->verdict == POISE_PASS);
+        poise_json_string(page, "measured", goals[k]->measured);
+        poise_json_close(page, '}');
+    }
+    poise_json_close(page, ']');
+}
+
+void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int count)
+{
+    poise_json_open(page, "remedies", "[");
+    for (int k = 0; k < count; k++) {
+        const poise_remedy *remedy = remedies[k];
+        poise_json_open(page, NULL, "{{");
+        poise_json_string(page, "text", remedy->text);
+        if (remedy->substeps)
+            poise_json_number(page, "substeps", remedy->substeps);
+        if (remedy->method)
+            poise_json_string(page, "method", poise_method_name(remedy->method));
+        if (remedy->param) {
+            poise_json_string(page, "param", remedy->param);
+            poise_json_number(page, "value", remedy->value);
+        }
+        poise_json_close(page, '}');
+    }
+    poise_json_close(page, ']');
+}

@@ -1,0 +1,17 @@
+project('poise', 'c',
+  version: '0.1.0',
+  license: 'GPL-3.0-or-later',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'default_library=both'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+# A fused multiply-add would make the scalar and vector paths, and exported code, disagree.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
+  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
+    '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
+  language: 'c')
+
+subdir('lib')
+subdir('tools')

@@ -1,0 +1,21 @@
+#include "../tool.h"
+
+REPORTER(poise_report_margins)
+
+static int run(invocation *call)
+{
+    poise_model *model;
+    poise_error error;
+    int status = load_model(call, *call->operands.items, &model);
+    return status ? status
+                  : show(call, report, model, poise_margins(model, &call->options, &error), &error);
+}
+
+const command margins_command = {"margins",
+                                 "MODEL",
+                                 "How far can each param move?",
+                                 "deer-wolves.poise --plot margins.png",
+                                 "",
+                                 1,
+                                 1,
+                                 run};

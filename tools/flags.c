@@ -1,0 +1,239 @@
+#include "tool.h"
+
+#include <math.h>
+
+typedef struct flag {
+    const char *name,
+        *value; ///< `value` is NULL for a switch, and ends in "..." if it may be repeated.
+    size_t offset;
+    bool common;
+    const char *help;
+} flag;
+
+#define AT(member) offsetof(invocation, member)
+
+static const flag flags[] = {
+    {"--ranges", NULL, AT(options.ranges), false, "also try combinations of the params' ranges"},
+    {"--no-remedies", NULL, AT(options.no_remedies), false,
+     "do not search for changes that mend a failure"},
+    {"--at", "T", AT(at), false, "freeze the time at T"},
+    {"--hz", "30,60,144", AT(hz), false, "set these frame rates side by side"},
+    {"--as-shipped", NULL, AT(options.as_shipped), false,
+     "use the model's own step, not an accurate solver"},
+    {"--float32", NULL, AT(options.float32), false, "round every operation as a game's float does"},
+    {"--max-jumps", "N", AT(max_jumps), false, "give up after N jumps (a million)"},
+    {"--hash", NULL, AT(hash), false, "print a hash of the run's bits"},
+    {"--text", NULL, AT(text), false, "a summary for a person, in place of CSV"},
+    {"--cycles", NULL, AT(options.cycles), false,
+     "follow cycles too; for an update model, draw the orbit diagram"},
+    {"--fate", NULL, AT(options.fate), false,
+     "run each cell from the start; an axis may be a start value"},
+    {"--color", "WHAT", AT(options.colour), false,
+     "colour by stability, settling, limit, or a measure such as 'final(deer)'"},
+    {"--vary", "A,B", AT(vary), false, "the params to search (all that have a range)"},
+    {"--population", "N", AT(population), false, "candidates in a generation"},
+    {"--generations", "N", AT(generations), false, "how many generations"},
+    {"--seed", "N", AT(seed), false, "for everything random"},
+    {"--tolerance", "X", AT(tolerance), false,
+     "the gap in any state that counts as parting (0.001)"},
+    {"--lang", "c|csharp", AT(lang), false, "the language to write"},
+    {"--name", "NAME", AT(name), false, "the prefix or class name (from the file's name)"},
+    {"--engine", "NAME", AT(engine), false,
+     "rig: mujoco, box2d, jolt, physx, unity, bullet or godot"},
+    {"--stiffness", "[JOINT=]K...", AT(stiffness), false, "rig: for one joint, or for all"},
+    {"--damping", "[JOINT=]C...", AT(damping), false, "rig: for one joint, or for all"},
+    {"--gravity", "G", AT(gravity), false, "rig: downward gravity, in place of the file's"},
+    {"--kick", "RADIANS", AT(kick), false,
+     "rig: also find the step that survives a kick of this size"},
+    {"--set", "NAME=E...", AT(sets), true, "change a param, a const or a start value"},
+    {"--params", "FILE...", AT(params), true, "the same from JSON, CSV or TSV"},
+    {"--method", "M", AT(method), true, "replace the method of the step line"},
+    {"--dt", "E", AT(dt), true, "replace the step, as in 1/60"},
+    {"--until", "T", AT(until), true, "replace the until line"},
+    {"--jacobian", "exact|fd", AT(jacobian), true, "exact derivatives, or finite differences"},
+    {"--json", NULL, AT(json), true, "write JSON"},
+    {"--csv", NULL, AT(csv), true, "write CSV"},
+    {"--plot", "FILE", AT(plot), true, "draw to .svg, .png or .pdf, or write the script to .gp"},
+    {"-o", "FILE", AT(output), true, "write to this file"},
+    {"--threads", "N", AT(threads), true, "use N threads; results do not depend on it"},
+    {"--help", NULL, AT(help), true, "show this"},
+};
+
+static bool takes(const command *cmd, const flag *f)
+{
+    const char *found = strstr(cmd->flags, f->name);
+    return f->common || (found && found[strlen(f->name)] == ' ');
+}
+
+void print_flags(FILE *out, const command *cmd)
+{
+    for (const flag *f = flags; f < flags + COUNT(flags); f++)
+        if (takes(cmd, f))
+            fprintf(out, "  %s %-*s %s\n", f->name, 24 - (int)strlen(f->name),
+                    f->value ? f->value : "", f->help);
+}
+
+const char *suggest(invocation *call, const char *typed, const char *const *names, int count)
+{
+    const char *best = poise_nearest_name(typed, names, count);
+    return best ? format_text(call, "; did you mean '%s'?", best) : "";
+}
+
+words split(invocation *call, const char *text, const char *separators)
+{
+    words parts = {0};
+    for (;; text++) {
+        text += strspn(text, " ");
+        int length = (int)strcspn(text, separators), kept = length;
+        while (kept && text[kept - 1] == ' ')
+            kept--;
+        append(call, &parts, format_text(call, "%.*s", kept, text));
+        text += length;
+        if (!*text)
+            return parts;
+    }
+}
+
+int read_number(invocation *call, const char *name, const char *text, double low, double high,
+                double *value)
+{
+    poise_error error;
+    if (!text)
+        return EXIT_DONE;
+    if (!poise_number_parse(text, value, &error))
+        return complain(call, EXIT_BAD_INPUT, "%s %s: %s", name, text, error.message);
+    if (*value < low && low > 0 && low < 1e-100)
+        return complain(call, EXIT_BAD_INPUT, "%s must be above 0, not %s", name, text);
+    if (*value < low || *value > high)
+        return complain(call, EXIT_BAD_INPUT, "%s must be at %s %.15g, not %s", name,
+                        *value < low ? "least" : "most", *value < low ? low : high, text);
+    return EXIT_DONE;
+}
+
+static int read_count(invocation *call, const char *name, const char *text, double low, double high,
+                      int64_t *count)
+{
+    double value = (double)*count;
+    int status = read_number(call, name, text, low, high, &value);
+    if (!status && value != floor(value))
+        return complain(call, EXIT_BAD_INPUT, "%s must be a whole number, not %s", name, text);
+    *count = status ? 0 : (int64_t)value;
+    return status;
+}
+
+int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis)
+{
+    const char *equals = strchr(text, '=');
+    const words parts = split(call, equals ? equals + 1 : "", ":");
+    int64_t count = 100;
+    if (!equals || parts.count < 2 || parts.count > 2 + counted)
+        return complain(call, EXIT_BAD_INPUT, "'%s' is not of the form NAME=LO:HI%s", text,
+                        counted ? ":N" : "");
+    axis->name = *split(call, text, "=").items;
+    int status = read_number(call, axis->name, parts.items[0], -HUGE_VAL, HUGE_VAL, &axis->from);
+    status = status ? status
+                    : read_number(call, axis->name, parts.items[1], -HUGE_VAL, HUGE_VAL, &axis->to);
+    status = status || parts.count < 3
+                 ? status
+                 : read_count(call, "the count of an axis", parts.items[2], 1, 1e9, &count);
+    axis->count = (int)count;
+    return status;
+}
+
+static int read_numbers(invocation *call)
+{
+    poise_options *o = &call->options;
+    int64_t threads = 0, seed = 0, population = 0, generations = 0;
+    const words rates = call->hz ? split(call, call->hz, ",") : (words){0};
+    double *hz = allocate(call, rates.count, sizeof *hz);
+    bool bad = read_number(call, "--dt", call->dt, 1e-300, HUGE_VAL, &call->load.dt) ||
+               read_number(call, "--until", call->until, 1e-300, 1e280, &call->load.until) ||
+               read_number(call, "--at", call->at, -HUGE_VAL, HUGE_VAL, &o->at) ||
+               read_number(call, "--tolerance", call->tolerance, 1e-300, HUGE_VAL, &o->tolerance) ||
+               read_count(call, "--threads", call->threads, 1, 1024, &threads) ||
+               read_count(call, "--seed", call->seed, 0, 9e15, &seed) ||
+               read_count(call, "--population", call->population, 4, 100000, &population) ||
+               read_count(call, "--generations", call->generations, 1, 100000, &generations) ||
+               read_count(call, "--max-jumps", call->max_jumps, 1, 1e9, &o->max_jumps);
+    for (int k = 0; k < rates.count && !bad; k++)
+        bad = read_number(call, "--hz", rates.items[k], 1e-300, HUGE_VAL, &hz[k]);
+    o->threads = (int)threads;
+    o->seed = (uint64_t)seed;
+    o->population = (int)population;
+    o->generations = (int)generations;
+    o->rates_hz = hz;
+    o->rate_count = rates.count;
+    return bad ? EXIT_BAD_INPUT : EXIT_DONE;
+}
+
+static int interpret(invocation *call)
+{
+    poise_error error;
+    call->options.progress = show_progress;
+    call->options.context = call;
+    if (call->json + call->csv + call->text > 1)
+        return complain(call, EXIT_BAD_INPUT, "choose one of --json, --csv and --text");
+    if (call->method && !(call->load.method = poise_method_find(call->method, &error)))
+        return report_error(call, NULL, &error);
+    if (call->jacobian && strcmp(call->jacobian, "exact") != 0 && strcmp(call->jacobian, "fd") != 0)
+        return complain(call, EXIT_BAD_INPUT, "--jacobian is 'exact' or 'fd', not '%s'",
+                        call->jacobian);
+    if (call->jacobian)
+        call->options.jacobian =
+            *call->jacobian == 'e' ? POISE_JACOBIAN_EXACT : POISE_JACOBIAN_DIFFERENCES;
+    if (call->plot && !has_ending(call->plot, ".gp") && !has_ending(call->plot, ".svg") &&
+        !has_ending(call->plot, ".png") && !has_ending(call->plot, ".pdf"))
+        return complain(call, EXIT_BAD_INPUT,
+                        "--plot takes a file that ends in .svg, .png, .pdf or .gp, not '%s'",
+                        call->plot);
+    if (call->plot && call->output && strcmp(call->plot, call->output) == 0)
+        return complain(call, EXIT_BAD_INPUT, "--plot and -o name the same file");
+    return read_numbers(call);
+}
+
+static const flag *find_flag(invocation *call, const char *name)
+{
+    static const char *const aliases[][2] = {
+        {"-h", "--help"}, {"--output", "-o"}, {"--colour", "--color"}};
+    words names = {0};
+    for (int k = 0; k < COUNT(aliases); k++)
+        name = strcmp(name, aliases[k][0]) == 0 ? aliases[k][1] : name;
+    for (const flag *f = flags; f < flags + COUNT(flags); f++) {
+        if (takes(call->command, f) && strcmp(name, f->name) == 0)
+            return f;
+        if (takes(call->command, f))
+            append(call, &names, f->name);
+    }
+    complain(call, EXIT_BAD_INPUT, "'%s' has no option '%s'%s", call->command->name, name,
+             suggest(call, name, names.items, names.count));
+    return NULL;
+}
+
+int parse_flags(invocation *call, int count, const char *const *args)
+{
+    bool only_operands = false;
+    for (int i = 0; i < count; i++) {
+        if (only_operands || args[i][0] != '-' || !args[i][1]) {
+            append(call, &call->operands, args[i]);
+            continue;
+        }
+        if ((only_operands = strcmp(args[i], "--") == 0))
+            continue;
+        const char *value = strchr(args[i], '=');
+        const flag *f = find_flag(call, *split(call, args[i], "=").items);
+        if (!f)
+            return EXIT_BAD_INPUT;
+        value = value ? value + 1 : f->value && i + 1 < count ? args[++i] : NULL;
+        if (!value != !f->value)
+            return complain(call, EXIT_BAD_INPUT, "%s takes %s", f->name,
+                            f->value ? f->value : "no value");
+        void *place = (char *)call + f->offset;
+        if (!f->value)
+            *(bool *)place = true;
+        else if (has_ending(f->value, "..."))
+            append(call, place, value);
+        else
+            *(const char **)place = value;
+    }
+    return interpret(call);
+}

@@ -1,0 +1,126 @@
+/// What the commands share: their options, their inputs and their outputs.
+#ifndef POISE_TOOL_H
+#define POISE_TOOL_H
+
+#include <poise/poise.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_UNFINISHED };
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+typedef struct words {
+    const char **items;
+    int count;
+} words;
+
+/// A file held in memory, as a notebook's models are.
+typedef struct source {
+    const char *name, *data;
+    size_t length;
+} source;
+
+typedef struct invocation {
+    const struct command *command;
+    FILE *out, *err;
+    words operands, sets, params, stiffness, damping;
+    const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *at, *hz,
+        *max_jumps, *vary;
+    const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
+    bool json, csv, text, hash, help;
+    bool complained; ///< An error has been printed.
+    poise_options options;
+    poise_load_options load;
+
+    // Set by a notebook.
+    const char *directory; ///< Where its files are found.
+    const source *sources;
+    int source_count;
+    poise_bytes **script; ///< Receives the picture's script, which is then not drawn.
+
+    struct owned *owned;
+} invocation;
+
+typedef struct command {
+    const char *name, *operands, *summary, *example;
+    const char *flags; ///< Beyond those that every command takes.
+    int least_operands, most_operands;
+    int (*run)(invocation *call);
+} command;
+
+extern const command check_command, equilibria_command, timestep_command, simulate_command,
+    sweep_command, margins_command, map_command;
+
+// dispatch.c
+/// Runs `poise` with the arguments after its name. `call` has the streams, and is otherwise zero.
+int dispatch(invocation *call, int count, const char *const *args);
+
+// flags.c
+int parse_flags(invocation *call, int count, const char *const *args);
+void print_flags(FILE *out, const command *cmd);
+int read_number(invocation *call, const char *flag, const char *text, double low, double high,
+                double *value);
+/// NAME=LO:HI, with :N if `counted`.
+int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis);
+words split(invocation *call, const char *text, const char *separators);
+/// The name most like `typed`, if it is close, as "; did you mean ...?".
+const char *suggest(invocation *call, const char *typed, const char *const *names, int count);
+
+// memory.c. All of it lasts until the invocation ends.
+void *allocate(invocation *call, size_t count, size_t size);
+__attribute__((format(printf, 2, 3))) char *format_text(invocation *call, const char *format, ...);
+/// Takes over a result or a model of the library, or NULL.
+void *keep(invocation *call, void *result);
+void append(invocation *call, words *list, const char *word);
+_Noreturn void out_of_memory(void);
+void release_all(invocation *call);
+
+// input.c
+int read_source(invocation *call, const char *path, source *out);
+/// What to call a model that has no title.
+const char *short_name(invocation *call, const char *path);
+bool has_ending(const char *path, const char *ending);
+int load_model(invocation *call, const char *path, poise_model **model);
+
+// output.c
+__attribute__((format(printf, 3, 4))) int complain(invocation *call, int status, const char *format,
+                                                   ...);
+/// Prints the error, and returns the exit status that it calls for.
+int report_error(invocation *call, const char *path, const poise_error *error);
+void print_diagnostic(FILE *stream, const char *path, const char *severity,
+                      const poise_error *error);
+int worse_status(int a, int b);
+/// A file that takes the place of `path` only when it is whole.
+typedef struct draft {
+    FILE *file;
+    const char *path, *temporary;
+} draft;
+int open_draft(invocation *call, const char *path, draft *out);
+/// Keeps the draft if `keep_it`, and otherwise leaves what was there.
+int close_draft(invocation *call, draft *file, bool keep_it);
+int write_file(invocation *call, const char *path, const char *data, size_t length);
+void install_signal_handlers(void);
+bool show_progress(void *context, double share_done);
+void clear_progress(void);
+
+// show.c
+typedef poise_bytes *reporter(const poise_model *model, const void *result, const char *name,
+                              poise_output format, poise_error *error);
+/// Wraps a typed report function as a `reporter`.
+#define REPORTER(function)                                                                         \
+    static poise_bytes *report(const poise_model *model, const void *result, const char *name,     \
+                               poise_output format, poise_error *error)                            \
+    {                                                                                              \
+        return function(model, result, name, format, error);                                       \
+    }
+const char *escaped(invocation *call, const char *text, poise_output format);
+poise_output chosen_format(const invocation *call);
+/// Prints the result in the chosen format and draws its picture. A NULL result means `error`.
+int show(invocation *call, reporter *report, const poise_model *model, void *result,
+         const poise_error *error);
+int show_picture(invocation *call, reporter *report, const poise_model *model, const void *result);
+
+#endif
