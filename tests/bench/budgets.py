@@ -1,0 +1,107 @@
+"""Work that has a budget of time or memory in place of a peer."""
+
+import itertools
+import math
+import statistics
+import subprocess
+from dataclasses import replace
+from typing import Callable, Iterator
+
+import numpy
+
+from harness import ENVIRONMENT, ROOT, Bench, Failure, Row, duration, model
+from maps import PLANKTON
+
+CHECK_STATUSES = (0, 1, 3)  # Passed, failed and undecided are all answers.
+LINEAR_GROWTH = 15  # For ten times the size, with room for the caches.
+
+
+def species_rests(n: int) -> dict[tuple[int, ...], list[float]]:
+    """The rest of each set of survivors that has one in range, by a linear solve."""
+    rests: dict[tuple[int, ...], list[float]] = {(): []}
+    for count in range(1, n + 1):
+        for alive in itertools.combinations(range(1, n + 1), count):
+            rivalry = [[1 if i == j else 0.05 + 0.03 * math.sin(i + 2 * j) for j in alive]
+                       for i in alive]
+            sizes = numpy.linalg.solve(rivalry, [1 + 0.01 * i for i in alive]).tolist()
+            if all(0 < size <= 3 for size in sizes):
+                rests[alive] = sizes
+    return rests
+
+
+def species(bench: Bench) -> Iterator[Row]:
+    n = bench.size(12, 6)
+    run = bench.poise("equilibria", model("species"), "--set", f"n={n}")
+    answer, expected = run.json(), species_rests(n)
+    found = set()
+    for rest in answer["equilibria"]:
+        sizes = {i: size for i, size in enumerate(rest["state"].values(), 1) if abs(size) > 1e-9}
+        alive = tuple(sizes)
+        if (alive in found or alive not in expected
+                or not numpy.allclose(list(sizes.values()), expected[alive], 1e-9, 0)):
+            raise Failure(f"a linear solve does not confirm the rest {rest['state']}")
+        found.add(alive)
+    if answer["complete"] and len(found) != len(expected):
+        raise Failure(f"{len(found)} rests are called complete, but there are {len(expected)}")
+    proof = "proved" if answer["complete"] else "not proved"
+    yield Row(f"all equilibria of {n} competing species", "",
+              f"{duration(run.seconds)}, {len(found):,} of {len(expected):,}, {proof}", "", "",
+              "proved in under 2 s", answer["complete"] and run.seconds < 2)
+
+
+def gallery(bench: Bench) -> Iterator[Row]:
+    times = {}
+    for path in sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 5)]:
+        command = bench.tool, "check", path, "--threads", 1
+        seconds = [bench.once(*command, statuses=CHECK_STATUSES).seconds]
+        while len(seconds) < 3 and sum(seconds) < 0.1:
+            seconds.append(bench.once(*command, statuses=CHECK_STATUSES).seconds)
+        times[path.stem] = min(seconds)
+    if not times:
+        raise Failure("the gallery has no models")
+    median, slowest = statistics.median(times.values()), max(times, key=times.__getitem__)
+    work = f"`check` on {len(times)} gallery models"
+    yield Row(f"{work}, median", "", duration(median), "", "", "under 30 ms", median < 0.03)
+    yield Row(f"{work}, slowest ({slowest})", "", duration(times[slowest]), "", "", "under 1 s",
+              times[slowest] < 1)
+
+
+def peak_memory(bench: Bench, work: str, *arguments: object) -> Row:
+    command = bench.driver("peak_memory"), bench.tool, *arguments, "--threads", 1
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True, env=ENVIRONMENT)
+    if done.returncode:
+        raise Failure(f"{work}: {done.stderr.strip()}")
+    megabytes = int(done.stderr.split()[-1]) * 1024 / 1e6
+    return Row(f"peak memory, {work}", "", f"{megabytes:.1f} MB", "", "", "under 100 MB",
+               megabytes < 100)
+
+
+def memory(bench: Bench) -> Iterator[Row]:
+    counted = replace(PLANKTON, columns=10_000, rows=10_000).sized(bench)
+    streamed = replace(counted, columns=bench.size(100, 10))
+    steps = bench.size(1_000_000, 10_000)
+    yield peak_memory(bench, f"`map` counting {counted.cells:,} cells", *counted.for_poise())
+    yield peak_memory(bench, f"`map --csv` of {streamed.cells:,} cells", *streamed.for_poise(),
+                      "--csv")
+    yield peak_memory(bench, f"`simulate` of {20 * steps:,} steps", "simulate", model("plankton"),
+                      "--set", "room=3", "--dt", 0.05, "--until", steps, "--json")
+    yield peak_memory(bench, f"`simulate --csv` of {steps:,} steps", "simulate", model("plankton"),
+                      "--set", "room=3", "--dt", 0.05, "--until", steps // 20, "--csv")
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    masses = bench.size(2_000, 200)
+    command = bench.driver("parse"), model("lattice").read_text()
+    small, large = (min((bench.once(*command, n).json() for _ in range(3)),
+                        key=lambda answer: float(answer["seconds"])) for n in (masses, 10 * masses))
+    for n, answer in (masses, small), (10 * masses, large):
+        if answer["entries"] != 5 * n - 2:
+            raise Failure(f"the Jacobian of {n} masses has {answer['entries']} entries")
+    figures: list[tuple[str, str, Callable[[float], str]]] = [
+        ("parsing", "seconds", duration), ("the Jacobian's tape", "slots", "{:,} slots".format)]
+    for work, key, show in figures:
+        ratio = large[key] / small[key]
+        yield Row(f"{work}, {20 * masses:,} sparse states", f"{2 * masses:,} states",
+                  show(large[key]), show(small[key]), f"{ratio:.1f}x",
+                  f"linear: under {LINEAR_GROWTH}x", ratio < LINEAR_GROWTH)
