@@ -1,0 +1,49 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+python = find_program('python3', required: get_option('tests'))
+if not cmocka.found() or not python.found()
+  subdir_done()
+endif
+
+# Only there to end a hang; sanitizers on a busy machine must fit inside it.
+timeout = 900
+
+# A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
+# where it is missing or fails, the one test that needs the locale is skipped.
+localedef = find_program('localedef', required: false)
+if localedef.found()
+  run_command(localedef, '--force', '-i', files('model/comma.locale'),
+    meson.current_build_dir() / 'comma', check: false)
+endif
+
+foreach name : [
+  'analysis/equilibria',
+  'analysis/map',
+  'analysis/sweep',
+  'analysis/timestep',
+  'analysis/units',
+  'expr/evaluators',
+  'integrate/methods',
+  'model/embedding',
+]
+  program = executable(name.underscorify(), name + '.c',
+    include_directories: private_includes,
+    dependencies: [poise_static_dep, library_dependencies, cmocka],
+    build_by_default: false)
+  test(name, program, suite: 'lib', timeout: timeout, env: {'LOCPATH': meson.current_build_dir()})
+endforeach
+
+foreach group : [
+  'awkward',
+  'core',
+  'frames',
+  'gallery',
+  'language',
+  'pages',
+  'replays',
+  'rigs',
+  'sweeps',
+  'tuning',
+  'verdicts',
+]
+  test(group, python, args: [files('cli/run_cases.py'), poise, group], suite: 'cli', timeout: timeout)
+endforeach
