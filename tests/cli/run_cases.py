@@ -5,7 +5,7 @@ A group is a file in cases/ that holds a list of cases. Each runs in this script
 
     args            the command's arguments; {out} is a fresh, empty folder
     why             where the expected answer comes from
-    exit            the exit status (default 0)
+    exit            the exit status (default 0), or a list of those allowed
     stdout, stderr  texts that the stream must contain
     files           names in {out}, each with texts that it must contain
     expect          a pattern for the JSON on standard output
@@ -138,7 +138,7 @@ def faults(poise, case, out):
         return
 
     status = case.get("exit", 0)
-    if run.returncode != status:
+    if run.returncode not in (status if isinstance(status, list) else [status]):
         complaint = run.stderr.decode(errors="replace").strip()
         yield f"exit status {run.returncode}, expected {status}. {complaint:.2000}"
     yield from absent(case.get("stdout", []), run.stdout, "stdout")
