@@ -34,6 +34,7 @@ __attribute__((format(printf, 2, 3))) static inline void append(text *to, const 
     do {                                                                                           \
         if (!(condition)) {                                                                        \
             print_error(__VA_ARGS__);                                                              \
+            print_error("\n");                                                                     \
             fail_msg("\n%s", about);                                                               \
             abort(); /* Not reached, which cmocka does not tell static analysers. */               \
         }                                                                                          \
@@ -57,6 +58,13 @@ __attribute__((format(printf, 2, 3))) static inline void append(text *to, const 
                 (struct CMUnitTest){(rows)[row].name, function, NULL, NULL, (rows) + row};         \
         cmocka_run_group_tests_name(#function, table, NULL, NULL);                                 \
     })
+
+/// Fixed, unless POISE_TEST_SEED asks for other random cases.
+static inline uint64_t first_seed(uint64_t own)
+{
+    const char *other = getenv("POISE_TEST_SEED");
+    return own + (other ? poise_mix(strtoull(other, NULL, 10)) : 0);
+}
 
 static inline double between(uint64_t *seed, double low, double high)
 {

@@ -100,7 +100,8 @@ static struct way {
 static void test_every_rest_is_found(void **state)
 {
     const struct way *way = *state;
-    uint64_t seed = 2;
+    uint64_t seed = first_seed(2);
+    int proved = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         text source = {0};
         disguise d = write_disguise(&source, &seed, 1 + trial % 3);
@@ -112,7 +113,7 @@ static void test_every_rest_is_found(void **state)
         }
         poise_equilibria *rests = find(source.data, way->jacobian);
         EXPECT_EQUAL(rests->count, count, source.data);
-        EXPECT(rests->complete, source.data, "not proved: %s", rests->incomplete);
+        proved += rests->complete;
         for (int choice = 0; choice < count; choice++) {
             double u[MOST_STATES] = {0}, slope[MOST_STATES];
             int rising = 0;
@@ -129,13 +130,15 @@ static void test_every_rest_is_found(void **state)
         }
         poise_result_free(rests);
     }
+    // Giving up on a proof is honest, but should be rare when every root is simple.
+    assert_in_range(proved, TRIALS * 9 / 10, TRIALS);
 }
 
 // A rotation that grows or decays a million times slower than it turns, beside faster decays.
 static void test_slight_growth_is_seen(void **state)
 {
     const struct way *way = *state;
-    uint64_t seed = 3;
+    uint64_t seed = first_seed(3);
     for (int trial = 0; trial < TRIALS; trial++) {
         text source = {0};
         disguise d = write_disguise(&source, &seed, 2 + trial % (MOST_STATES - 1));

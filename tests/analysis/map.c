@@ -166,7 +166,7 @@ static void expect_same_in_any_order(const grid *first, const char *source)
 static void test_cells_match_lapack(void **state)
 {
     static grid g;
-    uint64_t seed = 6;
+    uint64_t seed = first_seed(6);
     int stable = 0, unstable = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         system_matrix s = random_system(*state, &seed);

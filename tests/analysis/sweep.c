@@ -52,7 +52,7 @@ static scale write_state(text *source, uint64_t *seed, char name, char natural)
 static void test_normal_form(void **state)
 {
     const struct form *form = *state;
-    uint64_t seed = 4;
+    uint64_t seed = first_seed(4);
     for (int trial = 0; trial < TRIALS; trial++) {
         text source = {0};
         scale x = write_state(&source, &seed, 'x', 'u'), y = write_state(&source, &seed, 'y', 'v');

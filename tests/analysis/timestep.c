@@ -1,7 +1,8 @@
 // A reported step limit is where runs really turn from dying out to growing.
 #include "helpers.h"
 
-enum { TRIALS = 6, FRAMES = 6000 };
+// At 0.99 of its limit, Euler shrinks the least damped of these springs by 0.06% a frame.
+enum { TRIALS = 6, FRAMES = 20000 };
 
 /// For x'' = -x - 2 zeta x', from the trace and determinant of each method's step matrix.
 static double euler_limit(double zeta)
@@ -106,7 +107,7 @@ static text springs(const char *method, double omega, double zeta, double link)
 static void test_limit(void **state)
 {
     const struct method *method = *state;
-    uint64_t seed = 5;
+    uint64_t seed = first_seed(5);
     for (int trial = 0; trial < TRIALS; trial++) {
         double omega = log_between(&seed, 0.1, 100), zeta = log_between(&seed, 0.3, 3);
         double link = trial % 2 ? between(&seed, 0.1, 1) : 0;

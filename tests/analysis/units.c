@@ -127,7 +127,7 @@ static void test_units(void **state)
             unit[which] = pow(1e12, sign);
             expect_same_answers(*state, unit, unit[MOST_STATES]);
         }
-    uint64_t seed = 1;
+    uint64_t seed = first_seed(1);
     for (int trial = 0; trial < RANDOM_TRIALS; trial++) {
         double unit[MOST_STATES + 1];
         for (int i = 0; i <= MOST_STATES; i++)

@@ -25,7 +25,7 @@ typedef struct trial {
 static void run(void (*work)(void *), void **state)
 {
     const struct operation *operation = *state;
-    trial t = {operation->op, 7};
+    trial t = {operation->op, first_seed(7)};
     poise_error error;
     EXPECT(poise_job(work, &t, &error) == POISE_OK, operation->name, "%s", error.message);
     EXPECT(!t.fault.length, operation->name, "%s", t.fault.data);

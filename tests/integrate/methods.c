@@ -43,7 +43,7 @@ static void compare_lanes(void *context)
 {
     comparison *c = context;
     const double dt = 1.0 / 60;
-    uint64_t seed = 8;
+    uint64_t seed = first_seed(8);
     double start[STATES * POISE_LANES], shared[STATES * POISE_LANES], own[STATES * POISE_LANES];
     poise_lanes lane_dt;
     for (int i = 0; i < STATES * POISE_LANES; i++) {
