@@ -15,3 +15,7 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
 
 subdir('lib')
 subdir('tools')
+subdir('tests')
+
+install_subdir('models', install_dir: get_option('datadir') / 'poise')
+install_subdir('notebooks', install_dir: get_option('datadir') / 'poise')

@@ -4,6 +4,7 @@ sources = files(
   'analysis/check/ranges.c',
   'analysis/check/remedies.c',
   'analysis/check/warnings.c',
+  'analysis/drift.c',
   'analysis/fate/cycle.c',
   'analysis/fate/fate.c',
   'analysis/fate/forcing.c',
@@ -24,6 +25,11 @@ sources = files(
   'analysis/rest/prove.c',
   'analysis/rest/solve.c',
   'analysis/rest/swing.c',
+  'analysis/rig/check.c',
+  'analysis/rig/engines.c',
+  'analysis/rig/limits.c',
+  'analysis/rig/poses.c',
+  'analysis/rig/remedies.c',
   'analysis/simulate.c',
   'analysis/step/frame_rates.c',
   'analysis/step/limit.c',
@@ -36,9 +42,11 @@ sources = files(
   'analysis/sweep/regions.c',
   'analysis/sweep/sweep.c',
   'analysis/sweep/tracer.c',
+  'analysis/tune.c',
   'base/job.c',
   'base/names.c',
   'base/parallel.c',
+  'base/table.c',
   'base/text.c',
   'base/unicode.c',
   'expr/batch.c',
@@ -59,6 +67,9 @@ sources = files(
   'lang/compile.c',
   'lang/lexer.c',
   'lang/lower.c',
+  'lang/params.c',
+  'lang/params_json.c',
+  'lang/params_table.c',
   'lang/parse_expression.c',
   'lang/parse_statement.c',
   'lang/review.c',
@@ -76,6 +87,9 @@ sources = files(
   'numeric/newton.c',
   'numeric/spectrum.c',
   'report/data.c',
+  'report/document.c',
+  'report/export.c',
+  'report/export_expression.c',
   'report/gnuplot.c',
   'report/page.c',
   'report/plots/diagrams.c',
@@ -84,13 +98,19 @@ sources = files(
   'report/plots/portrait.c',
   'report/plots/runs.c',
   'report/results/check.c',
+  'report/results/drift.c',
   'report/results/equilibria.c',
   'report/results/map.c',
   'report/results/margins.c',
+  'report/results/rig.c',
   'report/results/simulation.c',
   'report/results/sweep.c',
   'report/results/timestep.c',
+  'report/results/tune.c',
   'report/words.c',
+  'rig/bones.c',
+  'rig/linear.c',
+  'rig/load.c',
 )
 
 theme = fs.read('../plots/theme.gp').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
@@ -108,6 +128,11 @@ library_dependencies = [
   cc.find_library('csv', has_headers: 'csv.h'),
   cc.find_library('m'),
 ]
+
+# Debian's MuJoCo has no pkg-config file.
+mujoco = cc.find_library('mujoco', has_headers: 'mujoco/mujoco.h', required: get_option('mujoco'))
+library_dependencies += mujoco
+sources += files(mujoco.found() ? 'rig/mujoco.c' : 'rig/no_mujoco.c')
 
 public_includes = include_directories('include')
 private_includes = include_directories('.')

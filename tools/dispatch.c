@@ -2,9 +2,10 @@
 
 #include <errno.h>
 
-static const command *const commands[] = {&check_command,    &equilibria_command, &timestep_command,
-                                          &simulate_command, &sweep_command,      &margins_command,
-                                          &map_command};
+static const command *const commands[] = {
+    &check_command, &equilibria_command, &timestep_command, &simulate_command,
+    &sweep_command, &margins_command,    &map_command,      &tune_command,
+    &drift_command, &export_command,     &report_command,   &notebook_command};
 
 static void print_overview(FILE *out)
 {
@@ -46,6 +47,9 @@ static int find_command(invocation *call, const char *name)
 static int run_command(invocation *call)
 {
     const command *cmd = call->command;
+    if (call->directory && (call->output || cmd == &notebook_command))
+        return complain(call, EXIT_BAD_INPUT,
+                        "a notebook's commands write no files, so they take no -o");
     if (!call->output || strstr(cmd->flags, "-o "))
         return cmd->run(call);
     draft file;

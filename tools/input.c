@@ -67,26 +67,97 @@ int read_source(invocation *call, const char *path, source *out)
     return EXIT_DONE;
 }
 
-int load_model(invocation *call, const char *path, poise_model **model)
+typedef struct settings {
+    poise_setting *items;
+    int count;
+} settings;
+
+static settings joined(invocation *call, settings first, const poise_setting *more, int count)
 {
-    source file;
-    int status = read_source(call, path, &file);
-    if (status)
-        return status;
-    poise_load_options load = call->load;
-    poise_setting *settings = allocate(call, call->sets.count, sizeof *settings);
+    settings all = {allocate(call, first.count + count, sizeof *more), first.count + count};
+    for (int k = 0; k < all.count; k++)
+        all.items[k] = k < first.count ? first.items[k] : more[k - first.count];
+    return all;
+}
+
+/// --set comes last, so that it wins.
+static int parse_model(invocation *call, const source *file, settings given, poise_model **model)
+{
     for (int k = 0; k < call->sets.count; k++) {
         const char *text = call->sets.items[k], *equals = strchr(text, '=');
         if (!equals)
             return complain(call, EXIT_BAD_INPUT, "--set takes NAME=VALUE, not '%s'", text);
-        settings[load.setting_count++] = (poise_setting){*split(call, text, "=").items, equals + 1};
+        given = joined(call, given, &(poise_setting){*split(call, text, "=").items, equals + 1}, 1);
     }
-    load.settings = settings;
+    poise_load_options load = call->load;
+    load.settings = given.items;
+    load.setting_count = given.count;
     poise_error error;
-    *model = keep(call, poise_model_parse(file.data, file.length, &load, &error));
-    if (!*model)
-        return report_error(call, file.name, &error);
-    for (int k = 0; poise_model_warning(*model, k); k++)
-        print_diagnostic(call->err, file.name, "warning", poise_model_warning(*model, k));
-    return EXIT_DONE;
+    *model = keep(call, poise_model_parse(file->data, file->length, &load, &error));
+    return *model ? EXIT_DONE : report_error(call, file->name, &error);
+}
+
+static int read_params(invocation *call, const poise_model *model, const char *path,
+                       poise_params **params)
+{
+    source file;
+    poise_error error;
+    int status = read_source(call, path, &file);
+    if (status)
+        return status;
+    *params = keep(call, poise_params_parse(model, file.data, file.length, &error));
+    if (*params && (*params)->note)
+        fprintf(call->err, "%s: note: %s\n", file.name, (*params)->note);
+    return *params ? EXIT_DONE : report_error(call, file.name, &error);
+}
+
+int load_variants(invocation *call, const char *path, variants *out)
+{
+    source file;
+    poise_model *plain = NULL;
+    if (is_rig(path))
+        return complain(call, EXIT_BAD_INPUT,
+                        "'%s' is a rig, which only check, timestep and report take", path);
+    int status = refuse_rig_flags(call);
+    status = status ? status : read_source(call, path, &file);
+    status = status ? status : parse_model(call, &file, (settings){0}, &plain);
+    for (int k = 0; !status && poise_model_warning(plain, k); k++)
+        print_diagnostic(call->err, file.name, "warning", poise_model_warning(plain, k));
+
+    poise_params **files = allocate(call, call->params.count, sizeof(poise_params *)),
+                 *several = NULL;
+    for (int k = 0; k < call->params.count && !status; k++) {
+        status = read_params(call, plain, call->params.items[k], &files[k]);
+        if (!status && files[k]->count > 1 && several)
+            status = complain(call, EXIT_BAD_INPUT,
+                              "only one parameter file may have several rows of values");
+        several = !status && files[k]->count > 1 ? files[k] : several;
+    }
+    const int count = several ? several->count : 1;
+    *out = (variants){allocate(call, count, sizeof(poise_model *)),
+                      allocate(call, count, sizeof(char *)), count};
+    for (int v = 0; v < count && !status; v++) {
+        settings given = {0};
+        for (int k = 0; k < call->params.count; k++) {
+            const poise_variant *variant = files[k]->variants[files[k] == several ? v : 0];
+            given = joined(call, given, variant->settings, variant->setting_count);
+        }
+        out->labels[v] = several ? several->variants[v]->name : NULL;
+        out->models[v] = plain;
+        status = given.count ? parse_model(call, &file, given, &out->models[v]) : EXIT_DONE;
+    }
+    return status;
+}
+
+int load_model(invocation *call, const char *path, poise_model **model)
+{
+    variants all = {0};
+    int status = load_variants(call, path, &all);
+    if (!status && all.count > 1)
+        return complain(
+            call, EXIT_BAD_INPUT,
+            "the parameter file has %d rows of values, and only 'check' takes more than one",
+            all.count);
+    *model = status ? NULL : *all.models;
+    return status;
 }

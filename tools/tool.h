@@ -52,7 +52,8 @@ typedef struct command {
 } command;
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,
-    sweep_command, margins_command, map_command;
+    sweep_command, margins_command, map_command, tune_command, drift_command, export_command,
+    report_command, notebook_command;
 
 // dispatch.c
 /// Runs `poise` with the arguments after its name. `call` has the streams, and is otherwise zero.
@@ -83,7 +84,42 @@ int read_source(invocation *call, const char *path, source *out);
 /// What to call a model that has no title.
 const char *short_name(invocation *call, const char *path);
 bool has_ending(const char *path, const char *ending);
+/// The model under each set of values that the parameter files give: one, unless a file has
+/// variants.
+typedef struct variants {
+    poise_model **models;
+    const char **labels; ///< NULL where there is just one.
+    int count;
+} variants;
+int load_variants(invocation *call, const char *path, variants *out);
 int load_model(invocation *call, const char *path, poise_model **model);
+
+// rigs.c
+#define RIG_FLAGS "--engine --stiffness --damping --gravity --kick --seed "
+bool is_rig(const char *path);
+/// Loads the rig and analyses it.
+int check_rig(invocation *call, const char *path, poise_rig_result **result);
+/// Fails if an option that only rigs take is given.
+int refuse_rig_flags(invocation *call);
+
+// document.c
+/// A page that is written as Markdown and as HTML at once.
+typedef struct document {
+    invocation *call;
+    FILE *markdown, *html;
+    char *markdown_text, *html_text;
+    size_t markdown_length, html_length;
+    const char *stem; ///< Pictures for the Markdown go to STEM-N.svg; NULL writes none.
+    int pictures;
+} document;
+void open_document(document *page, invocation *call, const char *stem);
+/// Writes the two files, either of which may be NULL, unless `status` is a failure. Returns the
+/// status.
+int close_document(document *page, int status, const char *title, const char *markdown_path,
+                   const char *html_path);
+int add_markdown(document *page, const char *markdown, size_t length);
+int add_code(document *page, const char *language, const char *text);
+int add_picture(document *page, const poise_bytes *script);
 
 // output.c
 __attribute__((format(printf, 3, 4))) int complain(invocation *call, int status, const char *format,
@@ -110,13 +146,14 @@ void clear_progress(void);
 typedef poise_bytes *reporter(const poise_model *model, const void *result, const char *name,
                               poise_output format, poise_error *error);
 /// Wraps a typed report function as a `reporter`.
-#define REPORTER(function)                                                                         \
-    static poise_bytes *report(const poise_model *model, const void *result, const char *name,     \
-                               poise_output format, poise_error *error)                            \
+#define REPORTER(wrapper, function)                                                                \
+    static poise_bytes *wrapper(const poise_model *model, const void *result, const char *name,    \
+                                poise_output format, poise_error *error)                           \
     {                                                                                              \
         return function(model, result, name, format, error);                                       \
     }
 const char *escaped(invocation *call, const char *text, poise_output format);
+reporter report_rig;
 poise_output chosen_format(const invocation *call);
 /// Prints the result in the chosen format and draws its picture. A NULL result means `error`.
 int show(invocation *call, reporter *report, const poise_model *model, void *result,

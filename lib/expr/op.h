@@ -16,8 +16,8 @@
     X(SQUARE, "^", 1, (a * a))                                                                     \
     X(SQRT, "sqrt", 1, sqrt(a))                                                                    \
     X(ABS, "abs", 1, fabs(a))                                                                      \
-    X(MIN, "min", 2, (a < b) | (a != a) ? a : b)                                                   \
-    X(MAX, "max", 2, (a > b) | (a != a) ? a : b)                                                   \
+    X(MIN, "min", 2, ((a < b) | (a != a)) ? a : b)                                                 \
+    X(MAX, "max", 2, ((a > b) | (a != a)) ? a : b)                                                 \
     X(FLOOR, "floor", 1, floor(a))                                                                 \
     X(ROUND, "round", 1, round(a))                                                                 \
     X(LT, "<", 2, a < b ? 1.0 : 0.0)                                                               \

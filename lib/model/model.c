@@ -190,6 +190,11 @@ const char *poise_model_title(const poise_model *model)
     return model->title;
 }
 
+const char *poise_model_source(const poise_model *model)
+{
+    return model->source;
+}
+
 int poise_model_state_count(const poise_model *model)
 {
     return model->state_count;

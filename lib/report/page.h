@@ -91,6 +91,7 @@ const char *poise_time_words(poise_page *page, double time);
 const char *poise_time_unit(const poise_page *page);
 void poise_json_rest(poise_page *page, const poise_equilibrium *rest);
 void poise_json_totals(poise_page *page, poise_total *const *totals, int count);
+void poise_json_step(poise_page *page, const poise_step_check *step);
 void poise_json_jitter(poise_page *page, const poise_jitter *jitter);
 void poise_json_values(poise_page *page, const char *key, const poise_value *values, int count);
 void poise_json_goals(poise_page *page, poise_goal *const *goals, int count);

@@ -206,3 +206,17 @@ void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int co
     }
     poise_json_close(page, ']');
 }
+
+void poise_json_step(poise_page *p, const poise_step_check *step)
+{
+    poise_json_open(p, "step", "{");
+    poise_json_string(p, "method", poise_method_name(step->method));
+    poise_json_number(p, "dt", step->dt);
+    poise_json_settled(p, "step", "limit", step->limit);
+    if (step->verdict == POISE_NO_VERDICT)
+        poise_json_undecided(p, "step.stable");
+    else
+        poise_json_bool(p, "stable", step->verdict == POISE_PASS);
+    poise_json_jitter(p, step->jitter);
+    poise_json_close(p, '}');
+}

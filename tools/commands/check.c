@@ -1,24 +1,112 @@
 #include "../tool.h"
 
-REPORTER(poise_report_check)
+REPORTER(report, poise_report_check)
+
+/// One verdict: of a rig, or of a model under one set of values.
+typedef struct entry {
+    const char *path, *label;
+    const poise_model *model;
+    void *result; ///< NULL if it could not be had.
+    int status;
+} entry;
+
+static int status_of(poise_verdict verdict)
+{
+    return verdict == POISE_PASS   ? EXIT_DONE
+           : verdict == POISE_FAIL ? EXIT_FAILED
+                                   : EXIT_UNFINISHED;
+}
+
+static int print_entry(invocation *call, const entry *e, bool first)
+{
+    poise_error error;
+    const char *where = e->label ? format_text(call, "%s, %s", e->path, e->label) : e->path;
+    const poise_output format =
+        chosen_format(call) == POISE_AS_TEXT ? POISE_AS_HEADLINE : chosen_format(call);
+    const poise_bytes *text =
+        e->result ? keep(call, (e->model ? report : report_rig)(
+                                   e->model, e->result, short_name(call, e->path), format, &error))
+                  : NULL;
+    if (e->result && !text)
+        return report_error(call, e->path, &error);
+    if (call->json) {
+        fprintf(call->out, "%s\n{\n  \"file\": %s,\n  \"variant\": %s,\n  \"status\": %d,%s",
+                first ? "" : ",", escaped(call, e->path, format),
+                e->label ? escaped(call, e->label, format) : "null", e->status,
+                text ? text->data + 1 : "\n  \"pass\": false\n}\n");
+    } else if (call->csv) {
+        static const char *const verdicts[] = {"pass", "fail", "error", "undecided"};
+        fprintf(call->out, "%s%s,%s,%s\n", first ? "file,variant,verdict\n" : "",
+                escaped(call, e->path, format), escaped(call, e->label ? e->label : "", format),
+                verdicts[e->status]);
+    } else {
+        fprintf(call->out, "%.*s  [%s]\n", text ? (int)text->length - 1 : 5,
+                text ? text->data : "ERROR", escaped(call, where, POISE_AS_TEXT));
+    }
+    return e->status;
+}
+
+static int finish(invocation *call, entry e, bool alone, int *printed)
+{
+    if (alone) {
+        int failure = e.result ? show(call, e.model ? report : report_rig, e.model, e.result, NULL)
+                               : EXIT_DONE;
+        return failure ? failure : e.status;
+    }
+    keep(call, e.result);
+    if (call->json && !*printed)
+        fputs("{\"schema\": 1, \"undecided\": [], \"results\": [", call->out);
+    return print_entry(call, &e, !(*printed)++);
+}
+
+static int check_file(invocation *call, const char *path, int *printed)
+{
+    const bool one_file = call->operands.count == 1;
+    variants all = {0};
+    if (is_rig(path)) {
+        poise_rig_result *result = NULL;
+        int status = check_rig(call, path, &result);
+        return finish(
+            call, (entry){path, NULL, NULL, result, result ? status_of(result->verdict) : status},
+            one_file, printed);
+    }
+    int status = load_variants(call, path, &all);
+    if (!status && all.count > 1 && call->plot)
+        status = complain(call, EXIT_BAD_INPUT,
+                          "--plot draws one check, and the parameter file has %d rows", all.count);
+    if (status)
+        return finish(call, (entry){.path = path, .status = status}, one_file, printed);
+    poise_options options = call->options;
+    // A line for each has no room for remedies.
+    options.no_remedies |= !call->json && (!one_file || all.count > 1);
+    for (int v = 0; v < all.count; v++) {
+        poise_error error;
+        poise_check_result *result = poise_check(all.models[v], &options, &error);
+        entry e = {path, all.labels[v], all.models[v], result,
+                   result ? status_of(result->verdict) : report_error(call, path, &error)};
+        status = worse_status(status, finish(call, e, one_file && all.count == 1, printed));
+    }
+    return status;
+}
 
 static int run(invocation *call)
 {
-    poise_model *model;
-    poise_error error;
-    int status = load_model(call, *call->operands.items, &model);
-    if (status)
-        return status;
-    poise_check_result *r = poise_check(model, &call->options, &error);
-    status = show(call, report, model, r, &error);
-    return status ? status : r->verdict == POISE_PASS ? 0 : r->verdict == POISE_FAIL ? 1 : 3;
+    if (call->operands.count > 1 && call->plot)
+        return complain(call, EXIT_BAD_INPUT, "--plot draws one model, and there are %d",
+                        call->operands.count);
+    int status = EXIT_DONE, printed = 0;
+    for (int k = 0; k < call->operands.count; k++)
+        status = worse_status(status, check_file(call, call->operands.items[k], &printed));
+    if (printed && call->json)
+        fputs("]}\n", call->out);
+    return status;
 }
 
 const command check_command = {"check",
-                               "MODEL...",
+                               "MODEL|RIG...",
                                "Is it safe to ship?",
-                               "deer-wolves.poise",
-                               "--ranges --no-remedies --float32 ",
+                               "deer-wolves.poise --dt 7",
+                               "--ranges --no-remedies --float32 " RIG_FLAGS,
                                1,
-                               100000,
+                               INT32_MAX,
                                run};

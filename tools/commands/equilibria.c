@@ -1,6 +1,6 @@
 #include "../tool.h"
 
-REPORTER(poise_report_equilibria)
+REPORTER(report, poise_report_equilibria)
 
 static int run(invocation *call)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-REPORTER(poise_report_map)
+REPORTER(report, poise_report_map)
 
 typedef struct table {
     FILE *out;

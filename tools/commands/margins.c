@@ -1,6 +1,6 @@
 #include "../tool.h"
 
-REPORTER(poise_report_margins)
+REPORTER(report, poise_report_margins)
 
 static int run(invocation *call)
 {

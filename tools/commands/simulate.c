@@ -4,7 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
-REPORTER(poise_report_simulation)
+REPORTER(report, poise_report_simulation)
 
 typedef struct table {
     invocation *call;

@@ -1,6 +1,6 @@
 #include "../tool.h"
 
-REPORTER(poise_report_sweep)
+REPORTER(report, poise_report_sweep)
 
 static int run(invocation *call)
 {

@@ -250,12 +250,19 @@ double poise_linear_limit(const poise_motion *m, poise_method method, int *culpr
     return limit;
 }
 
-bool poise_linear_step_is_stable(const poise_motion *m, poise_method method, double dt)
+double poise_linear_step_excess(const poise_motion *m, poise_method method, double dt)
 {
-    if (acts_on_modes(method))
-        return dt < poise_linear_limit(m, method, NULL);
+    if (acts_on_modes(method)) {
+        double limit = poise_linear_limit(m, method, NULL);
+        return limit == 0 ? 1 : dt / limit - 1;
+    }
     trial t = {m, method, 0, -1, false};
     for (int k = 0; k < m->count && m->growth_is_meant; k++)
         t.allowed += grows(&m->values[k]);
-    return m->count == 0 || step_excess(&t, dt) <= 0;
+    return m->count ? step_excess(&t, dt) : -1;
+}
+
+bool poise_linear_step_is_stable(const poise_motion *m, poise_method method, double dt)
+{
+    return poise_linear_step_excess(m, method, dt) < 0;
 }

@@ -21,6 +21,9 @@ typedef struct poise_motion {
 double poise_linear_limit(const poise_motion *motion, poise_method method, int *culprit);
 /// Whether that one step is stable; cheaper than the limit.
 bool poise_linear_step_is_stable(const poise_motion *motion, poise_method method, double dt);
+/// Positive where the step is unstable, and continuous across the edge.
+double poise_linear_step_excess(const poise_motion *motion, poise_method method, double dt);
+double poise_stiffness_ratio(const poise_linear *linear, bool is_map);
 /// The first step from `from` up to `to` at which `excess` is positive: 0 if it is at `from`,
 /// infinity if nowhere. Steps below `fine_to` are scanned closely.
 double poise_first_unstable(poise_function *excess, void *context, double from, double fine_to,

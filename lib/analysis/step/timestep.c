@@ -15,7 +15,7 @@ bool poise_method_applies(poise_system *s, poise_method method)
     return !poise_method_needs_positions(method) || poise_has_positions(s->model);
 }
 
-static double stiffness_ratio(const poise_linear *l, bool is_map)
+double poise_stiffness_ratio(const poise_linear *l, bool is_map)
 {
     double largest = 0, smallest = INFINITY;
     for (const poise_eigenvalue *v = l->values; l->values && v < l->values + l->count; v++) {
@@ -39,13 +39,13 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (outcome->fate == POISE_FATE_UNDECIDED && outcome->failure.status && !s->is_map)
         poise_fail_with(&outcome->failure);
     poise_reference r = poise_reference_of(scratch, s, outcome, POISE_FULL_EFFORT);
-    *out = (poise_timestep_result){.fate = r.outcome->fate,
-                                   .method = s->method,
-                                   .dt = s->dt,
-                                   .culprit = -1,
-                                   .gap_state = -1,
-                                   .stiffness_ratio =
-                                       r.side_count ? stiffness_ratio(r.sides, s->is_map) : NAN};
+    *out = (poise_timestep_result){
+        .fate = r.outcome->fate,
+        .method = s->method,
+        .dt = s->dt,
+        .culprit = -1,
+        .gap_state = -1,
+        .stiffness_ratio = r.side_count ? poise_stiffness_ratio(r.sides, s->is_map) : NAN};
     if (r.has_rest)
         out->rest = poise_describe_rest(pool, s, &r.rest, r.sides, r.side_count, false);
     if (!poise_has_constant_jacobian(s))

@@ -98,6 +98,8 @@ POISE_API void poise_model_free(poise_model *model);
 
 /// NULL if the model has none.
 POISE_API const char *poise_model_title(const poise_model *model);
+/// Its text, as UTF-8; NULL for a callback model.
+POISE_API const char *poise_model_source(const poise_model *model);
 /// A state vector holds the states, then the vars.
 POISE_API int poise_model_state_count(const poise_model *model);
 POISE_API int poise_model_var_count(const poise_model *model);

@@ -2,8 +2,11 @@
 #ifndef POISE_REPORT_H
 #define POISE_REPORT_H
 
+#include "poise/drift.h"
 #include "poise/map.h"
+#include "poise/rig.h"
 #include "poise/timestep.h"
+#include "poise/tune.h"
 
 typedef enum poise_output {
     POISE_AS_TEXT,
@@ -45,6 +48,28 @@ POISE_API poise_bytes *poise_report_margins(const poise_model *model,
 /// Its CSV is the counts; the option `on_cell` gives every cell.
 POISE_API poise_bytes *poise_report_map(const poise_model *model, const poise_map_result *result,
                                         const char *name, poise_output format, poise_error *error);
+
+POISE_API poise_bytes *poise_report_tune(const poise_model *model, const poise_tune_result *result,
+                                         const char *name, poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_drift(const poise_model *model,
+                                          const poise_drift_result *result, const char *name,
+                                          poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name,
+                                        poise_output format, poise_error *error);
+
+/// The shipped step as source code, in "c" or "csharp"; in float with the option `float32`. `name`
+/// becomes the prefix or the class.
+POISE_API poise_bytes *poise_export(const poise_model *model, const char *language,
+                                    const char *name, const poise_options *options,
+                                    poise_error *error);
+
+/// A whole page that needs no other file, around HTML such as the functions above write.
+POISE_API poise_bytes *poise_html_page(const char *title, const char *body, poise_error *error);
+/// Any HTML in the Markdown stays text.
+POISE_API poise_bytes *poise_markdown_to_html(const char *markdown, size_t length,
+                                              poise_error *error);
+/// A text file, however it was saved, as UTF-8 with plain line feeds.
+POISE_API poise_bytes *poise_plain_text(const char *bytes, size_t length, poise_error *error);
 
 /// Runs gnuplot, from the PATH, on a script from above. `type` is "svg", "png" or "pdf".
 POISE_API poise_bytes *poise_draw(const char *script, const char *type, poise_error *error);

@@ -191,20 +191,6 @@ static void text(poise_page *p, const void *result)
         poise_say(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
 }
 
-static void json_step(poise_page *p, const poise_step_check *step)
-{
-    poise_json_open(p, "step", "{");
-    poise_json_string(p, "method", poise_method_name(step->method));
-    poise_json_number(p, "dt", step->dt);
-    poise_json_settled(p, "step", "limit", step->limit);
-    if (step->verdict == POISE_NO_VERDICT)
-        poise_json_undecided(p, "step.stable");
-    else
-        poise_json_bool(p, "stable", step->verdict == POISE_PASS);
-    poise_json_jitter(p, step->jitter);
-    poise_json_close(p, '}');
-}
-
 static void json_advice(poise_page *p, const poise_check_result *r)
 {
     poise_json_goals(p, r->goals, r->goal_count);
@@ -267,7 +253,7 @@ static void json(poise_page *p, const void *result)
     }
     poise_json_totals(p, r->conserved, r->conserved_count);
     if (r->step)
-        json_step(p, r->step);
+        poise_json_step(p, r->step);
     json_advice(p, r);
 }
 

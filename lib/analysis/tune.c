@@ -1,0 +1,275 @@
+// A genetic algorithm over the params' ranges, then a simplex polish. All random choices are made
+// on one thread, so the number of threads changes nothing.
+#include "poise/tune.h"
+
+#include "analysis/check/check.h"
+#include "base/random.h"
+
+#include <stdlib.h>
+
+enum { ELITE = 2 };
+
+typedef struct candidate {
+    double *genes; ///< Each param's share of its range.
+    double shortfall, cost;
+    int order; ///< Breaks ties, which qsort would leave to chance.
+} candidate;
+
+typedef struct tuner {
+    const poise_request *request;
+    poise_tune_result *out;
+    poise_knob *knobs;
+    int count, size;
+    double *shipped; ///< As genes.
+    candidate *population, best;
+    int first_new;
+    uint64_t seed;
+} tuner;
+
+static const poise_quantity *param_of(const tuner *t, int k)
+{
+    return &t->request->model->params[t->knobs[k].index].shipped;
+}
+
+static double *values_of(poise_pool *pool, const tuner *t, const double *genes)
+{
+    double *values = poise_vector(pool, t->count);
+    for (int k = 0; k < t->count; k++)
+        values[k] =
+            genes[k] == t->shipped[k]
+                ? fmin(fmax(param_of(t, k)->value, param_of(t, k)->low), param_of(t, k)->high)
+                : poise_in_range(param_of(t, k), genes[k]);
+    return values;
+}
+
+typedef struct trial {
+    const tuner *t;
+    candidate *c;
+} trial;
+
+static void score(void *context)
+{
+    POISE_SCRATCH(scratch);
+    const trial *trying = context;
+    const tuner *t = trying->t;
+    const poise_model *model = t->request->model;
+    poise_system *s = poise_system_with(scratch, t->request, t->knobs,
+                                        values_of(scratch, t, trying->c->genes), t->count);
+    poise_assessment a = poise_assess(
+        scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 2, .need_not_settle = true});
+    double cost = model->maximize ? -a.objective : a.objective, distance = 0;
+    for (int k = 0; k < t->count; k++)
+        distance += pow(fmin(fmax(trying->c->genes[k], 0), 1) - t->shipped[k], 2);
+    cost = model->objective.text ? cost : sqrt(distance);
+    trying->c->shortfall = a.shortfall + (isfinite(cost) ? 0 : 2);
+    trying->c->cost = isfinite(cost) ? cost : INFINITY;
+}
+
+/// A candidate that breaks down loses; it never stops the search.
+static void evaluate(const tuner *t, candidate *c)
+{
+    poise_error error;
+    c->shortfall = 1e9;
+    c->cost = INFINITY;
+    if (poise_job(score, &(trial){t, c}, &error) == POISE_NO_MEMORY)
+        poise_fail_with(&error);
+}
+
+static void work(void *context, poise_queue *queue)
+{
+    const tuner *t = context;
+    for (long k; poise_queue_next(queue, &k);)
+        evaluate(t, &t->population[t->first_new + k]);
+}
+
+static int by_fitness(const void *a, const void *b)
+{
+    const candidate *x = a, *y = b;
+    return x->shortfall != y->shortfall ? (x->shortfall > y->shortfall ? 1 : -1)
+           : x->cost != y->cost         ? (x->cost > y->cost ? 1 : -1)
+                                        : x->order - y->order;
+}
+
+static void rank(poise_pool *pool, tuner *t)
+{
+    poise_tune_result *out = t->out;
+    poise_parallel(t->request->options.threads, t->size - t->first_new, work, t);
+    for (int i = 0; i < t->size; i++)
+        t->population[i].order = i;
+    qsort(t->population, t->size, sizeof *t->population, by_fitness);
+    out->evaluations += t->size - t->first_new;
+    int count = out->generation_count;
+    POISE_PUSH(pool, out->shortfall, count, t->population->shortfall);
+    POISE_PUSH(pool, out->score, out->generation_count,
+               t->population->shortfall > 0
+                   ? NAN
+                   : (t->request->model->maximize ? -1 : 1) * t->population->cost);
+}
+
+/// The chance of being a parent falls in a straight line with rank, which no scale of fitness can
+/// skew.
+static const double *parent(tuner *t)
+{
+    return t->population[(int)(t->size * (1 - sqrt(1 - poise_uniform(&t->seed))))].genes;
+}
+
+static void breed(poise_pool *pool, tuner *t, double progress)
+{
+    double *children = poise_vector(pool, (size_t)t->size * t->count);
+    for (int i = ELITE; i < t->size; i++) {
+        const double *mother = parent(t), *father = parent(t);
+        for (int k = 0; k < t->count; k++) {
+            double gene =
+                mother[k] + (1.6 * poise_uniform(&t->seed) - 0.3) * (father[k] - mother[k]);
+            if (poise_uniform(&t->seed) < fmin(0.5, 1.5 / t->count))
+                gene += (0.2 - 0.18 * progress) * poise_normal(&t->seed);
+            POISE_AT(children, t->count, k, i) = fmin(fmax(gene, 0), 1);
+        }
+    }
+    for (int i = ELITE; i < t->size; i++)
+        poise_copy(t->population[i].genes, &POISE_AT(children, t->count, 0, i), t->count);
+    t->first_new = ELITE;
+}
+
+static double polish_cost(void *context, const double *genes)
+{
+    tuner *t = context;
+    candidate c = {(double *)genes, 0, 0, 1};
+    double outside = 0;
+    evaluate(t, &c);
+    t->out->evaluations++;
+    for (int k = 0; k < t->count; k++)
+        outside += fmax(0, fabs(genes[k] - 0.5) - 0.5);
+    if (by_fitness(&c, &t->best) < 0) {
+        t->best = (candidate){t->best.genes, c.shortfall, c.cost, 0};
+        poise_copy(t->best.genes, genes, t->count);
+    }
+    return c.shortfall > 0 ? 1e100 * (c.shortfall + outside) : c.cost + outside * fabs(c.cost);
+}
+
+static void choose_knobs(poise_pool *pool, tuner *t)
+{
+    const poise_options *options = &t->request->options;
+    const poise_model *model = t->request->model;
+    t->knobs = options->vary_count > 0 ? POISE_NEW(pool, poise_knob, options->vary_count)
+                                       : poise_ranged_params(pool, model, &t->count);
+    for (; t->count < options->vary_count; t->count++) {
+        const char *name = options->vary[t->count];
+        t->knobs[t->count] = poise_knob_named(model, name);
+        if (t->knobs[t->count].kind != POISE_KNOB_PARAM ||
+            !isfinite(param_of(t, t->count)->high - param_of(t, t->count)->low) ||
+            param_of(t, t->count)->high == param_of(t, t->count)->low)
+            POISE_REFUSE("'%s' is not a param with a finite range; give it one, as in 'param %s = "
+                         "1 in [0, 10]'",
+                         name, name);
+        for (int k = 0; k < t->count; k++)
+            if (t->knobs[k].index == t->knobs[t->count].index)
+                POISE_REFUSE("--vary names '%s' twice", name);
+    }
+    if (!t->count)
+        POISE_REFUSE(
+            "no param has a range to search; give one, as in 'param growth = 0.1 in [0.01, 0.5]'");
+    t->shipped = poise_vector(pool, t->count);
+    for (int k = 0; k < t->count; k++)
+        t->shipped[k] = poise_share_of_range(param_of(t, k), param_of(t, k)->value);
+}
+
+static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
+{
+    const poise_options *options = &t->request->options;
+    const int generations = options->generations > 0 ? options->generations
+                            : t->count > 4           ? 40
+                                                     : 20;
+    t->size = options->population > ELITE ? options->population : (int)fmin(80, 20 + 6 * t->count);
+    t->population = POISE_NEW(scratch, candidate, t->size);
+    double *genes = poise_vector(scratch, (size_t)t->size * t->count);
+    for (int i = 0; i < t->size; i++) {
+        t->population[i].genes = &POISE_AT(genes, t->count, 0, i);
+        for (int k = 0; k < t->count; k++)
+            t->population[i].genes[k] = i ? poise_uniform(&t->seed) : t->shipped[k];
+    }
+    for (int generation = 0; generation < generations; generation++) {
+        POISE_SCRATCH(pass);
+        if (generation)
+            breed(pass, t, (double)generation / generations);
+        rank(pool, t);
+        poise_progress(options, (generation + 1.0) / (generations + 3));
+        if (!t->request->model->objective.text && t->population->shortfall == 0 &&
+            t->population->cost == 0)
+            break;
+    }
+    t->best = (candidate){POISE_CLONE(scratch, t->population->genes, t->count),
+                          t->population->shortfall, t->population->cost, 0};
+    for (int round = 0; round < 2 && (t->best.shortfall > 0 || t->best.cost != 0); round++)
+        poise_minimise(polish_cost, t, t->count, POISE_CLONE(scratch, t->best.genes, t->count),
+                       round ? -0.005 : 0.03, 1e-8,
+                       (int)fmin(100 + 50 * t->count, 0.25 * t->size * generations + 20));
+}
+
+/// A full check at those values, which fills in the result. Returns whether it passed.
+static bool confirm(poise_pool *pool, tuner *t, const double *values)
+{
+    POISE_SCRATCH(scratch);
+    poise_tune_result *out = t->out;
+    const poise_model *model = t->request->model;
+    poise_system *s = poise_system_with(scratch, t->request, t->knobs, values, t->count);
+    poise_assessment a = poise_assess(
+        scratch, s,
+        (poise_assess_options){POISE_FULL_EFFORT, .for_report = true, .need_not_settle = true});
+    out->met = a.verdict == POISE_PASS && (!model->objective.text || isfinite(a.objective));
+    out->fault = out->met ? NULL
+                 : a.verdict == POISE_PASS
+                     ? "the objective has no value"
+                     : poise_format(pool, "%s", poise_describe_fault(scratch, s, &a));
+    out->objective = a.objective;
+    out->trace = poise_trace_clone(pool, a.measured.trace);
+    out->goal_count = 0;
+    for (int k = 0; k < model->requirement_count; k++)
+        POISE_PUSH(pool, out->goals, out->goal_count,
+                   poise_explain_goal(pool, s, &a, &model->requirements[k], a.goals[k]));
+    out->params = POISE_NEW(pool, poise_value, t->count);
+    for (int k = 0; k < t->count; k++)
+        out->params[k] = (poise_value){poise_format(pool, "%s", param_of(t, k)->name), values[k]};
+    return out->met;
+}
+
+static void analyse(poise_pool *pool, void *result, const poise_request *request)
+{
+    POISE_SCRATCH(scratch);
+    poise_tune_result *out = result;
+    tuner t = {request, out, .seed = request->options.seed};
+    poise_dense_system(scratch, request, NULL, 0);
+    choose_knobs(scratch, &t);
+    double *shipped = poise_vector(scratch, out->param_count = t.count);
+    for (int k = 0; k < t.count; k++)
+        shipped[k] = param_of(&t, k)->value;
+    confirm(pool, &t, shipped);
+    out->before = out->params;
+    out->objective_before = out->objective;
+    out->trace_before = out->trace;
+    search(pool, scratch, &t);
+
+    // Six digits are kinder to read, if they pass too; a winner on the edge of a goal may need them
+    // all.
+    double *exact = values_of(scratch, &t, t.best.genes), *rounded = poise_vector(scratch, t.count);
+    for (int attempt = 0; attempt < 3; attempt++) {
+        for (int k = 0; k < t.count; k++)
+            rounded[k] =
+                exact[k] == shipped[k]
+                    ? exact[k]
+                    : fmin(fmax(poise_round_toward(exact[k], 6, attempt == 2 ? -1 : attempt),
+                                param_of(&t, k)->low),
+                           param_of(&t, k)->high);
+        if (confirm(pool, &t, rounded) || t.best.shortfall > 0)
+            return;
+    }
+    for (int i = 0;
+         !confirm(pool, &t, exact) && i < t.size && i < 8 && t.population[i].shortfall == 0; i++)
+        exact = values_of(scratch, &t, t.population[i].genes);
+}
+
+poise_tune_result *poise_tune(const poise_model *model, const poise_options *options,
+                              poise_error *error)
+{
+    return poise_answer(analyse, sizeof(poise_tune_result), model, options, NULL, error);
+}

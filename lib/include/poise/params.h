@@ -1,0 +1,25 @@
+/// A model's values from a game's JSON, or from a spreadsheet.
+#ifndef POISE_PARAMS_H
+#define POISE_PARAMS_H
+
+#include "poise/model.h"
+
+/// One set of values, ready for poise_load_options.
+typedef struct poise_variant {
+    const char *name; ///< Its row's label; NULL if the file holds just one set.
+    poise_setting *settings;
+    int setting_count;
+} poise_variant;
+
+typedef struct poise_params {
+    poise_variant **variants;
+    int count;
+    const char *note; ///< The names that the model lacks, with suggestions; or NULL.
+} poise_params;
+
+/// Tells JSON from CSV or TSV by the contents. A file that matches no name of the model is an
+/// error. On failure, returns NULL and fills `error`. Free the result with poise_result_free.
+POISE_API poise_params *poise_params_parse(const poise_model *model, const char *bytes,
+                                           size_t length, poise_error *error);
+
+#endif

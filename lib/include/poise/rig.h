@@ -1,0 +1,80 @@
+/// Ragdolls: the step limit of a whole rig, under the rule that its engine uses.
+#ifndef POISE_RIG_H
+#define POISE_RIG_H
+
+#include "poise/timestep.h"
+
+/// It never changes once loaded, so threads can share it.
+typedef struct poise_rig poise_rig;
+
+typedef struct poise_rig_options {
+    size_t size; ///< Set by poise_rig_defaults.
+    /// Gains by joint; a NULL name means every joint. Later ones win.
+    const poise_value *stiffness, *damping;
+    int stiffness_count, damping_count;
+    bool has_gravity;
+    double gravity;      ///< Downward, in place of the file's.
+    const char *engine;  ///< Selects a rule, a rate and substeps; may be NULL.
+    poise_method method; ///< Replaces the rule.
+    double dt;           ///< If positive, replaces the length of a frame.
+    double kick;         ///< If positive, also find the step that survives this, in radians.
+} poise_rig_options;
+
+static inline poise_rig_options poise_rig_defaults(void)
+{
+    poise_rig_options options;
+    memset(&options, 0, sizeof options);
+    options.size = sizeof options;
+    return options;
+}
+
+/// Reads MJCF, URDF or a bone table, told apart by their contents. `path` is where included files
+/// and meshes are looked for, and may be NULL. On failure, returns NULL and fills `error`.
+POISE_API poise_rig *poise_rig_parse(const char *bytes, size_t length, const char *path,
+                                     const poise_rig_options *options, poise_error *error);
+POISE_API void poise_rig_free(poise_rig *rig);
+
+typedef struct poise_joint {
+    const char *name;
+    double stiffness, damping;
+    double frequency,
+        damping_ratio; ///< Of its lightest axis, with the rest of the rig free to move.
+    double share;      ///< Its part in the mode that sets the limit, out of 1.
+    double limit;      ///< As if it were alone; the rig's own may be far lower.
+    double safe_stiffness,
+        safe_damping; ///< Gains that are stable at the shipped step, all together.
+    double felt_frequency,
+        felt_ratio; ///< What the shipped rule makes of it; NaN if it is unstable.
+    bool capped;    ///< The engine silently lowers its gains.
+} poise_joint;
+
+typedef struct poise_rig_result {
+    const char *name; ///< May be NULL.
+    poise_verdict verdict;
+    const char *engine, *evidence; ///< "measured" or "read"; NULL without an engine.
+    const char *reason;            ///< Why there is no verdict, or NULL.
+    poise_method method;
+    double dt; ///< Of one step: a frame over `substeps`.
+    int substeps, freedoms;
+    double limit;
+    poise_method_limit **limits; ///< Their culprits are joints.
+    double *stiffness_scale;     ///< For each of `limits`, at `dt`.
+    int limit_count;
+    double stiffness_ratio;
+    bool topples; ///< Gravity beats the springs at this pose.
+    poise_joint **joints;
+    int joint_count, culprit;
+    double worst_pose_limit; ///< Over `pose_count` seeded poses; NaN if the rule has no limit.
+    int pose_count;
+    double kick, kick_limit; ///< NaN without a kick.
+    poise_remedy **remedies;
+    int remedy_count;
+    const char **left_out; ///< What the file has, and the analysis does not.
+    int left_out_count;
+} poise_rig_result;
+
+/// On failure, returns NULL and fills `error`. Free the result with poise_result_free.
+POISE_API poise_rig_result *poise_rig_check(const poise_rig *rig, const poise_options *options,
+                                            poise_error *error);
+
+#endif

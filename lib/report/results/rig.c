@@ -1,0 +1,216 @@
+#include "report/plots/plot.h"
+
+#include <stdlib.h>
+
+static const char **joint_names(poise_page *p, const poise_rig_result *r)
+{
+    const char **names = POISE_NEW(p->pool, const char *, r->joint_count);
+    for (int j = 0; j < r->joint_count; j++)
+        names[j] = r->joints[j]->name;
+    return names;
+}
+
+static int by_blame(const void *a, const void *b)
+{
+    const poise_joint *x = *(poise_joint *const *)a, *y = *(poise_joint *const *)b;
+    double first = fmin(x->limit, DBL_MAX), second = fmin(y->limit, DBL_MAX);
+    return first != second ? (first > second) - (first < second) : strcmp(x->name, y->name);
+}
+
+/// Those that move, tightest first.
+static poise_joint **sorted_joints(poise_page *p, const poise_rig_result *r, int *count)
+{
+    poise_joint **joints = POISE_NEW(p->pool, poise_joint *, r->joint_count);
+    *count = 0;
+    for (int j = 0; j < r->joint_count; j++)
+        if (!isnan(r->joints[j]->limit))
+            joints[(*count)++] = r->joints[j];
+    qsort(joints, *count, sizeof(poise_joint *), by_blame);
+    return joints;
+}
+
+static const char *figure(poise_page *p, double value, double direction)
+{
+    return isnan(value) ? "-"
+           : isinf(value)
+               ? "any"
+               : POISE_WORDS(p, "%s",
+                             poise_rounded(poise_round_toward(value, 3, direction), 3).text);
+}
+
+static void say_joints(poise_page *p, const poise_rig_result *r)
+{
+    int count;
+    poise_joint **joints = sorted_joints(p, r, &count);
+    poise_say(
+        p, POISE_HEADER_ROW,
+        "joint\tshare\tHz\tratio\tfelt Hz\tfelt ratio\tstiffness\tsafe up to\tdamping\tsafe at");
+    for (int j = 0; j < count; j++) {
+        const poise_joint *joint = joints[j];
+        poise_say(p, POISE_ROW, "%s\t%.0f%%\t%s\t%s\t%s%s\t%s\t%s\t%s\t%s\t%s", joint->name,
+                  100 * joint->share, figure(p, joint->frequency, 0),
+                  figure(p, joint->damping_ratio, 0), figure(p, joint->felt_frequency, 0),
+                  joint->capped ? " (capped)" : "", figure(p, joint->felt_ratio, 0),
+                  figure(p, joint->stiffness, 0), figure(p, joint->safe_stiffness, -1),
+                  figure(p, joint->damping, 0),
+                  figure(p, joint->safe_damping, joint->safe_damping == joint->damping ? 0 : -1));
+    }
+    poise_gap(p);
+}
+
+static void say_findings(poise_page *p, const poise_rig_result *r)
+{
+    poise_text *blamed = poise_text_new(p->pool);
+    bool capped = false, springs = false;
+    for (int j = 0; j < r->joint_count; j++) {
+        if (r->joints[j]->share >= 0.1 || (j == r->culprit && r->joints[j]->share > 0))
+            poise_putf(blamed, "%s%s (%.0f%%)", blamed->length ? ", " : ", set by ",
+                       r->joints[j]->name, 100 * r->joints[j]->share);
+        capped |= r->joints[j]->capped;
+        springs |= r->joints[j]->stiffness > 0;
+    }
+    if (r->reason)
+        poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
+    if (r->limit > 0 && isfinite(r->limit))
+        poise_say(p, POISE_LINE, "The step is %s, and at rest it is stable below %s%s.",
+                  poise_time_words(p, r->dt), poise_limit_words(p, r->limit), blamed->data);
+    if (r->pose_count)
+        poise_say(p, POISE_LINE, "In the worst of %d poses the limit is %s%s.", r->pose_count,
+                  poise_limit_words(p, r->worst_pose_limit),
+                  r->dt < r->limit && r->dt >= r->worst_pose_limit ? ", so that pose is NOT safe"
+                                                                   : "");
+    if (!isnan(r->kick))
+        poise_say(
+            p, POISE_LINE,
+            "A kick of %s rad is survived at %s; that figure is rough, and moves with --seed.",
+            POISE_NUM(r->kick), poise_limit_words(p, r->kick_limit));
+    if (r->pose_count && isfinite(r->stiffness_scale[r->method - POISE_EULER]))
+        poise_say(p, POISE_LINE,
+                  r->stiffness_scale[r->method - POISE_EULER] > 0
+                      ? "Every stiffness may be at most %s times what it is."
+                      : "The dampers alone are too strong for this step.%.0s",
+                  figure(p, r->stiffness_scale[r->method - POISE_EULER], -1));
+    if (capped)
+        poise_say(p, POISE_LINE,
+                  "The engine silently caps the gains of the joints marked below: none gets "
+                  "stiffer than %s Hz.",
+                  figure(p, 1 / (8 * M_PI * r->dt), 0));
+    if (r->topples)
+        poise_say(p, POISE_LINE,
+                  "Gravity beats the springs at this pose, so the rig topples from it whatever the "
+                  "step.");
+    if (!springs)
+        poise_say(p, POISE_LINE, "No joint has any stiffness; --stiffness gives some.");
+    poise_gap(p);
+    if (r->remedy_count)
+        poise_say(p, POISE_LINE, "Any one of these mends it at rest:");
+    for (int k = 0; k < r->remedy_count; k++)
+        poise_say(p, POISE_ITEM, "%s", r->remedies[k]->text);
+    poise_gap(p);
+}
+
+static void text(poise_page *p, const void *result)
+{
+    static const char *const verdicts[] = {"PASS  %s is stable as shipped (%s).",
+                                           "FAIL  %s explodes as shipped (%s).",
+                                           "UNDECIDED  %s may or may not hold as shipped (%s)."};
+    const poise_rig_result *r = result;
+    const char *how = r->engine ? POISE_WORDS(p, "%s at %s Hz, %d substep%s", r->engine,
+                                              POISE_NUM(1 / (r->dt * r->substeps)), r->substeps,
+                                              r->substeps > 1 ? "s" : "")
+                                : poise_step_words(p, r->method, r->dt);
+    poise_say(p, POISE_HEADLINE, verdicts[r->verdict], r->name ? r->name : p->name, how);
+    say_findings(p, r);
+    poise_say_limits(p, r->limits, r->limit_count,
+                     r->engine && !r->pose_count ? POISE_NO_METHOD : r->method, r->dt,
+                     joint_names(p, r));
+    say_joints(p, r);
+    poise_text *parts = poise_text_new(p->pool);
+    for (int k = 0; k < r->left_out_count; k++) {
+        poise_put_separator(parts, k, r->left_out_count);
+        poise_put(parts, r->left_out[k]);
+    }
+    poise_say(p, POISE_LINE, "%d degrees of freedom. Left out: %s.", r->freedoms, parts->data);
+    if (r->engine)
+        poise_say(p, POISE_LINE, "The rule of %s was %s.", r->engine,
+                  *r->evidence == 'm' ? "measured in the engine"
+                                      : "read from its source, and not run");
+}
+
+static void json_joint(poise_page *p, const poise_joint *j)
+{
+    const poise_value fields[] = {{"share", j->share},
+                                  {"frequency", j->frequency},
+                                  {"damping_ratio", j->damping_ratio},
+                                  {"felt_frequency", j->felt_frequency},
+                                  {"felt_ratio", j->felt_ratio},
+                                  {"stiffness", j->stiffness},
+                                  {"damping", j->damping},
+                                  {"safe_stiffness", j->safe_stiffness},
+                                  {"safe_damping", j->safe_damping},
+                                  {"limit", j->limit}};
+    poise_json_open(p, j->name, "{{");
+    for (int k = 0; k < POISE_COUNT(fields); k++)
+        poise_json_number(p, fields[k].name, fields[k].value);
+    poise_json_bool(p, "capped", j->capped);
+    poise_json_close(p, '}');
+}
+
+static void json(poise_page *p, const void *result)
+{
+    const poise_rig_result *r = result;
+    poise_json_bool(p, "pass", r->verdict == POISE_PASS);
+    poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
+    poise_json_string(p, "reason", r->reason);
+    poise_json_string(p, "engine", r->engine);
+    poise_json_step(
+        p, &(poise_step_check){r->method, r->dt, r->limit, r->verdict, r->dt >= r->limit, NULL});
+    poise_json_limits(p, r->limits, r->limit_count, r->dt * r->substeps, false);
+    poise_json_open(p, "stiffness_scale", "{");
+    for (int k = 0; k < r->limit_count; k++)
+        poise_json_settled(p, "stiffness_scale", poise_method_name(r->limits[k]->method),
+                           r->stiffness_scale[k]);
+    poise_json_close(p, '}');
+    poise_json_number(p, "stiffness_ratio", r->stiffness_ratio);
+    poise_json_string(p, "culprit", r->culprit >= 0 ? r->joints[r->culprit]->name : NULL);
+    poise_json_bool(p, "topples", r->topples);
+    if (r->pose_count)
+        poise_json_number(p, "worst_pose_limit", r->worst_pose_limit);
+    if (!isnan(r->kick))
+        poise_json_number(p, "kick_limit", r->kick_limit);
+    poise_json_open(p, "joints", "{");
+    for (int j = 0; j < r->joint_count; j++)
+        if (!isnan(r->joints[j]->limit))
+            json_joint(p, r->joints[j]);
+    poise_json_close(p, '}');
+    poise_json_remedies(p, r->remedies, r->remedy_count);
+    poise_json_strings(p, "left_out", r->left_out, r->left_out_count);
+}
+
+static void csv(poise_page *p, const void *result)
+{
+    const poise_rig_result *r = result;
+    poise_csv_limits(p, r->limits, r->limit_count, r->dt * r->substeps, joint_names(p, r));
+}
+
+static void plot(poise_page *p, const void *result)
+{
+    enum { MOST_BARS = 16 };
+    const poise_rig_result *r = result;
+    poise_plot_bar bars[MOST_BARS] = {
+        {"whole rig", r->verdict == POISE_NO_VERDICT ? NAN : r->limit}};
+    int count, shown = 1;
+    poise_joint **joints = sorted_joints(p, r, &count);
+    for (; shown <= count && shown < MOST_BARS; shown++)
+        bars[shown] = (poise_plot_bar){joints[shown - 1]->name, joints[shown - 1]->limit};
+    poise_plot_begin(p, 1 + shown / 8);
+    poise_plot_limits(p, bars, shown, r->dt, 0);
+    poise_plot_end(p);
+}
+
+poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name, poise_output format,
+                              poise_error *error)
+{
+    return poise_report(&(poise_reporter){text, json, csv, plot}, NULL, result, name, format,
+                        error);
+}

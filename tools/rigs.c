@@ -1,0 +1,77 @@
+// A rig, and the options that only rigs take.
+#include "tool.h"
+
+#include <math.h>
+
+bool is_rig(const char *path)
+{
+    return has_ending(path, ".xml") || has_ending(path, ".mjcf") || has_ending(path, ".urdf") ||
+           has_ending(path, ".csv") || has_ending(path, ".tsv");
+}
+
+poise_bytes *report_rig(const poise_model *model, const void *result, const char *name,
+                        poise_output format, poise_error *error)
+{
+    (void)model;
+    return poise_report_rig(result, name, format, error);
+}
+
+int refuse_rig_flags(invocation *call)
+{
+    bool given =
+        call->engine || call->gravity || call->kick || call->stiffness.count || call->damping.count;
+    for (int k = 0; k < call->operands.count; k++)
+        given &= !is_rig(call->operands.items[k]);
+    return given ? complain(call, EXIT_BAD_INPUT,
+                            "--engine, --gravity, --kick, --stiffness and --damping are for rigs; "
+                            "change a model's param with --set")
+                 : EXIT_DONE;
+}
+
+/// Those for every joint go first, so that one for a single joint wins wherever it stands.
+static int read_gains(invocation *call, const char *flag, words given, const poise_value **gains,
+                      int *count)
+{
+    poise_value *values = allocate(call, given.count, sizeof *values);
+    int status = EXIT_DONE;
+    for (int k = 0; k < 2 * given.count && !status; k++) {
+        const char *text = given.items[k % given.count], *equals = strrchr(text, '=');
+        if (!equals != (k < given.count))
+            continue;
+        values[*count].name = equals ? format_text(call, "%.*s", (int)(equals - text), text) : NULL;
+        status = read_number(call, flag, equals ? equals + 1 : text, 0, HUGE_VAL,
+                             &values[(*count)++].value);
+    }
+    *gains = values;
+    return status;
+}
+
+int check_rig(invocation *call, const char *path, poise_rig_result **result)
+{
+    poise_rig_options options = poise_rig_defaults();
+    source file;
+    poise_error error;
+    options.engine = call->engine;
+    options.method = call->load.method;
+    options.dt = call->load.dt;
+    options.has_gravity = call->gravity != NULL;
+    if (call->operands.count == 1 && (call->sets.count || call->params.count || call->hz ||
+                                      call->options.ranges || call->options.float32))
+        return complain(call, EXIT_BAD_INPUT,
+                        "--set, --params, --hz, --ranges and --float32 are for models; a rig takes "
+                        "--stiffness, --damping and --dt");
+    if (read_number(call, "--gravity", call->gravity, -HUGE_VAL, HUGE_VAL, &options.gravity) ||
+        read_number(call, "--kick", call->kick, 1e-300, M_PI, &options.kick) ||
+        read_gains(call, "--stiffness", call->stiffness, &options.stiffness,
+                   &options.stiffness_count) ||
+        read_gains(call, "--damping", call->damping, &options.damping, &options.damping_count) ||
+        read_source(call, path, &file))
+        return EXIT_BAD_INPUT;
+    const poise_rig *rig = keep(
+        call,
+        poise_rig_parse(file.data, file.length,
+                        call->directory ? format_text(call, "%s/%s", call->directory, path) : path,
+                        &options, &error));
+    *result = rig ? poise_rig_check(rig, &call->options, &error) : NULL;
+    return *result ? EXIT_DONE : report_error(call, path, &error);
+}
