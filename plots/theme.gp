@@ -15,4 +15,4 @@ set border 3 linecolor rgb "#555555" linewidth 1 dashtype 1
 set tics nomirror out scale 0.5
 set grid linecolor rgb "#E4E4E4" linewidth 1 dashtype 1
 set format "%g"
-set key above left horizontal reverse Left samplen 2 width 1
+set key above left horizontal reverse Left samplen 2 width 0

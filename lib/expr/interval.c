@@ -78,6 +78,9 @@ static interval absolute(interval a)
 static interval loosely(double low, double high)
 {
     interval out = poise_outward(low, high);
+    // A subnormal result has lost its relative accuracy.
+    out.low = out.low != 0 && fabs(out.low) < DBL_MIN ? (out.low < 0 ? -DBL_MIN : 0) : out.low;
+    out.high = out.high != 0 && fabs(out.high) < DBL_MIN ? (out.high > 0 ? DBL_MIN : 0) : out.high;
     return (interval){out.low - fabs(out.low) * LIBRARY_ERROR,
                       out.high + fabs(out.high) * LIBRARY_ERROR};
 }

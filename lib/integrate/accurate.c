@@ -10,6 +10,9 @@ enum { READINGS = 64, STIFFNESS_CHECK = 8 };
 /// Prince-Dormand 8 is stable to about 5; steps that stay this near are held back by stiffness.
 static const double STIFF_PRODUCT = 3;
 
+/// Below this, a population is kept just above zero and no longer followed.
+static const double VANISHED = 1e-240;
+
 static bool rates(void *context, double t, const double *x, double *dxdt)
 {
     poise_run *run = context;
@@ -57,6 +60,7 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     a->pool = pool;
     a->stepper = poise_ode_stepper_new(pool, (poise_ode){n, run, rates});
     a->multiplies = POISE_NEW(pool, bool, n);
+    a->vanished = POISE_NEW(pool, bool, n);
     a->was_pinned = POISE_NEW(pool, bool, n);
     a->sliding = POISE_NEW(pool, int, m);
     a->touch = poise_vector(pool, m);
@@ -93,6 +97,7 @@ void poise_accurate_restart(poise_run *run, const poise_run *other)
     memset(a->crossed, 0, a->guard_count * sizeof *a->crossed);
     uint64_t seed = 1;
     for (int i = 0; i < s->n; i++) {
+        a->vanished[i] = b && b->vanished[i];
         a->held_by[i] = b ? b->held_by[i] : 0;
         a->press[i] = b ? b->press[i] : 0;
         a->floor[i] = b ? b->floor[i] : 0;
@@ -108,7 +113,7 @@ static double error_weight(const poise_run *run, int i, double size)
     const poise_accurate *a = run->accurate;
     // A population near zero can come back, so it is followed relative to itself. Other states need
     // not be known better than a small part of what they have been.
-    double least = a->multiplies[i] ? 1e-270 : 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
+    double least = a->multiplies[i] ? VANISHED : 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
     return size + least;
 }
 
@@ -119,7 +124,7 @@ static double error_ratio(const poise_run *run, double h)
     for (int i = 0; i < run->system->n; i++) {
         double size = poise_larger(fabs(run->x0[i]), fabs(run->x[i]));
         double allowed = run->options.tolerance * error_weight(run, i, size) +
-                         a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
+                         !a->multiplies[i] * a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
         worst = poise_larger(worst, fabs(a->error[i]) / allowed);
     }
     return worst;
@@ -256,6 +261,44 @@ static bool try_step(poise_run *run, double h)
     return poise_ode_step(a->stepper, &a->from, h, run->x, a->error);
 }
 
+/// A population that has vanished may stay gone, but when it would come back cannot be known.
+static void keep_populations(poise_run *run)
+{
+    poise_accurate *a = run->accurate;
+    for (int i = 0; i < run->system->n; i++) {
+        if (a->multiplies[i] && run->x0[i] != 0 && fabs(run->x0[i]) < 1e-3 * VANISHED) {
+            a->vanished[i] = true;
+            run->x[i] = copysign(fmax(fabs(run->x[i]), 1e-30 * VANISHED), run->x0[i]);
+        }
+        a->vanished[i] &= fabs(run->x0[i]) < sqrt(VANISHED);
+        if (a->vanished[i] && fabs(run->x[i]) >= sqrt(VANISHED))
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "%s falls too near zero to follow, and by t = %.4g it is coming back", poise_state_name(run->system->model, i), run->t);
+    }
+}
+
+/// The solver sees the rates at a few times only, so a long step could pass over a smooth pulse.
+static void look_ahead(poise_run *run, double end)
+{
+    poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    for (int halvings = 0; halvings < 60; halvings++) {
+        const double h = fmin(a->h, end - run->t);
+        bool hidden = false;
+        poise_change_over_time(s, run->t, run->t + h, run->x0, run->regime.level, a->size);
+        rates(run, run->t + h, run->x0, a->error);
+        rates(run, run->t + 0.47 * h, run->x0, a->dfdt);
+        run->work += 5 * a->cost;
+        for (int i = 0; i < s->n; i++) {
+            double seen = fabs(a->error[i] - a->rate0[i]) + fabs(a->dfdt[i] - a->rate0[i]);
+            hidden |= isfinite(a->size[i]) && a->size[i] > 100 * seen && !run->regime.pin[i] && !a->sliding_count &&
+                      a->size[i] * h > 1e-6 * fmax(run->peak[i], s->scale[i]);
+        }
+        if (!hidden)
+            return;
+        a->h = h / 2;
+    }
+}
+
 static void take_step(poise_run *run, double end)
 {
     poise_system *s = run->system;
@@ -267,6 +310,8 @@ static void take_step(poise_run *run, double end)
     else if (!rates(run, run->t, run->x, a->rate0))
         give_up(run);
     a->h = a->h > 0 ? a->h : first_step(run);
+    if (s->uses_time && s->has_tape && !s->is_map)
+        look_ahead(run, end);
     choose_method(run);
     a->stiff = a->stiff && linearise(run);
     a->from = (poise_ode_start){run->t,  run->x0, a->rate0, a->stiff ? a->jacobian : NULL,
@@ -294,6 +339,7 @@ static void take_step(poise_run *run, double end)
     }
     if (a->stiff)
         prepare_filter(run);
+    keep_populations(run);
     a->rate_known = true;
 }
 

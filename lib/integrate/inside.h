@@ -20,6 +20,7 @@ typedef struct poise_accurate {
     double *rate0, *rate, *error, *floor, *size, *point, *trouble, *probe;
     double trouble_time; ///< Where the rates were last not finite, or NaN.
     bool *multiplies;    ///< The state's rate is zero whenever it is, so tiny values matter.
+    bool *vanished;      ///< It has been too small to follow.
     bool rate_known;
 
     // Stiffness.

@@ -45,7 +45,8 @@ const char *poise_state_words(poise_page *page, const double *x, int count)
 
 const char *poise_complex_words(poise_page *page, poise_eigenvalue v)
 {
-    return v.im == 0 ? POISE_WORDS(page, "%s", POISE_NUM(v.re))
+    v.re = fabs(v.re) <= v.error ? 0 : v.re;
+    return fabs(v.im) <= v.error ? POISE_WORDS(page, "%s", POISE_NUM(v.re))
                      : POISE_WORDS(page, "%s ± %si", POISE_NUM(v.re), POISE_NUM(fabs(v.im)));
 }
 
@@ -55,7 +56,7 @@ static void say_mode(poise_page *page, poise_eigenvalue v)
     const double dt = model->shipped_dt, rate = model->is_map ? log(hypot(v.re, v.im)) / dt : v.re;
     const double turn = model->is_map ? fabs(atan2(v.im, v.re)) / dt : fabs(v.im);
     poise_text *text = poise_text_new(page->pool);
-    if (isinf(rate))
+    if (isinf(rate) || (model->is_map && hypot(v.re, v.im) <= v.error))
         poise_put(text, "gone in one frame");
     else if (fabs(rate) * (model->is_map ? dt : 1) <= v.error + (model->is_map ? 1e-15 : 0))
         poise_put(text, "neither grows nor dies");

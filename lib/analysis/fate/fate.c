@@ -30,6 +30,8 @@ typedef struct watcher {
     double distance, approach_ratio; ///< From the nearest rest, in the last window.
     poise_growth_watch growth;
     int streak;
+    double active_time; ///< The end of the last window in which anything moved much.
+    double *middle;
 } watcher;
 
 const char *poise_fate_name(poise_fate fate)
@@ -51,11 +53,10 @@ static window window_new(poise_pool *pool, int n)
                     POISE_NEW(pool, int, n)};
 }
 
-static void observe(watcher *w, poise_piece piece)
+static void observe(watcher *w, poise_piece piece, const double *from, const double *to)
 {
-    const poise_run *run = w->run;
     for (int i = 0; i < w->system->n; i++) {
-        double x = run->x[i], move = x - run->x0[i];
+        double x = to[i], move = x - from[i];
         if (x < w->now.low[i])
             w->out->low[i] = fmin(w->out->low[i], w->now.low[i] = x);
         if (x > w->now.high[i])
@@ -87,7 +88,13 @@ static bool run_window(watcher *w, bool first)
     const int64_t steps = run->steps, jumps = run->jumps;
     for (poise_piece piece; !(first && run->steps >= FIRST_STEPS && run->t > 0) &&
                             (piece = poise_run_next(run, until));) {
-        observe(w, piece);
+        // Between jumps a flight is often a parabola, which the solver takes in one step.
+        const bool flies = piece == POISE_RUN_MOVED && run->accurate && w->system->model->jump_count;
+        if (flies) {
+            poise_run_sample(run, (run->t0 + run->t) / 2, w->middle, NULL);
+            observe(w, piece, run->x0, w->middle);
+        }
+        observe(w, piece, flies ? w->middle : run->x0, run->x);
         if (run->work > w->effort)
             return false;
     }
@@ -117,6 +124,8 @@ static void update_calm(watcher *w)
             (swing <= 1e-7 * w->size[i] && swing <= 0.95 * (w->before.high[i] - w->before.low[i]));
     }
     w->calm = calm ? w->calm + 1 : 0;
+    if (poise_distance(w->system->n, w->now.high, w->now.low, w->size) > 1e-2)
+        w->active_time = w->run->t;
 }
 
 static bool same_conditions(watcher *w, const poise_rest *rest)
@@ -188,6 +197,9 @@ static bool settles(watcher *w, bool last_chance)
                          (w->calm >= 6 && (driven || s->uses_time || swing == 0 || w->calm > 40)));
     if (distance > 1e-4 && !by_running && !(last_chance && w->approach >= 3))
         return false;
+    // A run that has not moved at all gives no time scale, so any push at all counts.
+    if (w->forcing == 0 && !poise_future_is_quiet(w->run, w->size, w->active_time > 0 ? w->active_time : 1e200))
+        return false;
     if (distance > 1e-4 && by_running) {
         poise_copy(out->rest.x, w->run->x, s->width);
         for (int i = 0; i < n; i++)
@@ -251,7 +263,8 @@ static bool wanders(watcher *w, const double *swing)
     if (w->chaotic >= 2 && second.exponent * duration > 500) {
         fate = POISE_CHAOTIC;
     } else if (!w->chaotic && change < (s->switch_count ? 1e-4 : 1e-6)) {
-        fate = poise_kick_test(ahead, interval, samples, swing);
+        // With one state and no contraction, there is nothing to be drawn to.
+        fate = s->n == 1 && fabs(second.exponent) * duration < 5 ? POISE_KEEPS_SWING : poise_kick_test(ahead, interval, samples, swing);
         w->out->period = fate == POISE_FATE_UNDECIDED ? NAN : second.period;
     }
     w->run->work += ahead->work / 2;
@@ -435,7 +448,7 @@ poise_outcome *poise_fate_of(poise_pool *pool, poise_system *s, const double *st
                  window_new(pool, n),
                  poise_vector(pool, n),
                  POISE_CLONE(pool, s->scale, n),
-                 .distance = INFINITY,
+                 .distance = INFINITY, .middle = poise_vector(pool, s->width),
                  .growth = poise_growth_watch_new(pool, n)};
     if (!is_plainly_stable(&w) && !poise_attempt(watch, &w, &out->failure))
         judge_failure(&w);

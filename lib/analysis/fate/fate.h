@@ -46,6 +46,10 @@ double poise_forcing_period(poise_system *system);
 /// Whether the passing of time alone may still change the course of the run.
 bool poise_time_is_pending(poise_run *run, double period);
 
+/// Whether time can no longer move the change by anything that matters to states of that size.
+/// `pace` is how long a push may be taken to last.
+bool poise_future_is_quiet(poise_run *run, const double *size, double pace);
+
 // cycle.c
 /// Where a run is sampled once a turn: as a state passes a value, or at a fixed interval.
 typedef struct poise_section {

@@ -97,3 +97,18 @@ bool poise_time_is_pending(poise_run *run, double period)
             return true;
     return run->t < 2 * period || threshold_ahead(run, period);
 }
+
+bool poise_future_is_quiet(poise_run *run, const double *size, double pace)
+{
+    enum { DOUBLINGS = 100 };
+    POISE_SCRATCH(scratch);
+    poise_system *s = run->system;
+    double *spread = poise_vector(scratch, s->n);
+    for (int k = 0; k < DOUBLINGS && s->uses_time && s->has_tape; k++) {
+        poise_change_over_time(s, ldexp(run->t, k), ldexp(run->t, k + 1), run->x, NULL, spread);
+        for (int i = 0; i < s->n; i++)
+            if (!run->regime.pin[i] && !(spread[i] * (s->is_map ? 1 : pace) <= 1e-4 * size[i]))
+                return false;
+    }
+    return true;
+}

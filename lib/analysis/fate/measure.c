@@ -211,8 +211,6 @@ static void measure_to_rest(meter *m)
         for (int i = 0; i < out->count; i++)
             settled &= !(fmax(m->late_high[i] - out->final[i], out->final[i] - m->late_low[i]) >
                          0.1 * BAND * m->reach[i] + 1e-9 * fabs(out->final[i]));
-        if (o->failure.status)
-            return;
     }
 }
 

@@ -81,17 +81,20 @@ static poise_wandering wander(poise_pool *pool, poise_run *run, twin *w, double 
         out.variance[i] = out.variance[i] / weights - pow(out.mean[i] / weights, 2);
         out.mean[i] = origin[i] + out.mean[i] / weights;
     }
-    double passes = 0, passed = 0, last = NAN;
+    double passes = 0, passed = 0, last = NAN, shortest = INFINITY, longest = 0;
     for (int k = 1; k < samples; k++) {
         if (series[k - 1] < out.mean[clock] && series[k] >= out.mean[clock]) {
             double at = k - (series[k] - out.mean[clock]) / (series[k] - series[k - 1]),
                    weight = isnan(last) ? 0 : fade(k, samples);
             passed += isnan(last) ? 0 : weight * (at - last);
             passes += weight;
+            shortest = fmin(shortest, at - last);
+            longest = fmax(longest, at - last);
             last = at;
         }
     }
-    out.period = interval * passed / passes;
+    // Several rhythms at once have no period.
+    out.period = longest - shortest < 0.1 * longest ? interval * passed / passes : NAN;
     out.exponent /= run->t - from;
     return out;
 }

@@ -5,7 +5,7 @@
 #include "analysis/sweep/tracer.h"
 
 /// A correction larger than this share of the state may have landed on another rest.
-static const double LEAP = 0.05;
+static const double LEAP = 0.05, ON_CURVE = 1e-5;
 enum { MOST_CORRECTIONS = 5, MOST_TRACED_STEPS = 2000, LOST = -1 };
 
 typedef struct follower {
@@ -240,29 +240,73 @@ POISE_VECTORISED static double count_changes(const double *code, const double *k
     return changes;
 }
 
-static void solve_row(marcher *m, int row, int order, int side)
+/// Corrects until every lane is sure, or has had its chances. True if one step left all as it was.
+static bool correct(marcher *m)
 {
     poise_lane_solver *solver = m->solver;
+    poise_lane_correct(solver);
+    if (count_changes(solver->code, m->known_plain) == 0)
+        return true;
+    memcpy(m->first_move, solver->moved, sizeof m->first_move);
+    for (int k = 1, unsure = 1; unsure && k < MOST_CORRECTIONS; k++) {
+        unsure = 0;
+        for (int lane = 0; lane < POISE_LANES; lane++)
+            unsure |= solver->code[lane] == POISE_LANE_UNSURE && m->plain[lane] && m->known[lane] != LOST;
+        if (unsure)
+            poise_lane_correct(solver);
+    }
+    return false;
+}
+
+/// Brings the lanes from the shipped B to the first row in small stages. A lane that moves far in
+/// one, or changes class, is left with a `first_move` that sends it the careful way.
+static void approach(marcher *m, double b)
+{
+    enum { STAGES = 16 };
+    const double *axis = m->f.grid->values[1], from = m->row_value;
+    const int stages = m->f.grid->count[1] > 100 && fabs(b - from) <= axis[1] - axis[0] ? 1 : STAGES;
+    poise_lanes worst = {0}, code;
+    for (int stage = 0; stage <= stages; stage++) {
+        POISE_EACH_LANE(lane) poise_lane_knob(m->solver, 1)[lane] = stage == stages ? b : from + (b - from) * stage / stages;
+        correct(m);
+        for (int lane = 0; lane < POISE_LANES; lane++) {
+            bool same = stage == 0 || m->solver->code[lane] == code[lane];
+            worst[lane] = same && m->first_move[lane] < LEAP ? fmax(worst[lane], m->first_move[lane]) : INFINITY;
+            code[lane] = m->solver->code[lane];
+        }
+    }
+    memcpy(m->first_move, worst, sizeof worst);
+}
+
+static void solve_row(marcher *m, int row, int order, int side)
+{
+    static const unsigned char cell_of[] = {POISE_STABLE, POISE_UNSTABLE, POISE_STABLE | POISE_STEP_FLAG, POISE_NO_REST};
+    poise_lane_solver *solver = m->solver;
+    const double b = m->f.grid->values[1][row];
     unsigned char *cells = m->strip->cells + (size_t)row * POISE_LANES;
     if (order > 0)
         memcpy(cells, cells - (ptrdiff_t)side * POISE_LANES, POISE_LANES);
-    bool batched = solver && order > 0 && !m->strip->values, changed = true, easy = false;
+    const bool batched = solver && !m->strip->values;
     if (solver)
-        predict(m, order, m->f.grid->values[1][row]);
-    for (int k = 0; batched && changed && k < MOST_CORRECTIONS; k++) {
-        poise_lane_correct(solver);
-        changed = count_changes(solver->code, m->known_plain) > 0;
-        easy = k == 0 && !changed;
-        if (changed && k == 0)
-            memcpy(m->first_move, solver->moved, sizeof m->first_move);
-    }
-    for (int lane = 0; lane < m->strip->width && !easy; lane++)
-        if (m->known[lane] != LOST && (!batched || solver->code[lane] != m->known_plain[lane] ||
-                                       !(m->first_move[lane] < LEAP)))
+        predict(m, order, b);
+    if (batched && order == 0)
+        approach(m, b);
+    const bool easy = batched && order > 0 && correct(m);
+    for (int lane = 0; lane < m->strip->width && !easy; lane++) {
+        if (m->known[lane] == LOST)
+            continue;
+        // A change of class is believed only right on the predicted curve, where no fold can hide.
+        if (batched && m->plain[lane] && solver->code[lane] < POISE_LANE_UNSURE &&
+            m->first_move[lane] < (order == 0 || solver->code[lane] == m->known[lane] ? LEAP : ON_CURVE)) {
+            m->known[lane] = m->known_plain[lane] = solver->code[lane];
+            cells[lane] = cell_of[(int)solver->code[lane]];
+        } else {
             follow_lane(m, lane, row, order == 0);
+        }
+    }
     if (solver)
         remember(m);
-    m->row_value = m->f.grid->values[1][row];
+    m->row_value = b;
 }
 
 void poise_follow_strip(const poise_grid *g, poise_system *s, poise_strip *strip)
@@ -285,12 +329,16 @@ void poise_follow_strip(const poise_grid *g, poise_system *s, poise_strip *strip
             const poise_rest *base = &g->bases[column];
             m->known[lane] = m->known_plain[lane] =
                 base->x && lane < strip->width ? POISE_LANE_UNSURE + 1 : LOST;
-            m->plain[lane] = false;
+            m->plain[lane] = base->x && is_plain(s, base);
             if (base->x)
                 m->rests[lane] = poise_rest_clone(scratch, s, base);
             if (m->solver)
                 poise_lane_knob(m->solver, 0)[lane] = g->values[0][column];
+            if (m->solver && base->x)
+                poise_lane_put(m->solver, lane, base->x);
         }
+        if (m->solver)
+            remember(m);
         for (int row = middle - (side < 0), order = 0; row >= 0 && row < g->count[1]; row += side)
             solve_row(m, row, order++, side);
     }

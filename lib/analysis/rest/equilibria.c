@@ -41,9 +41,16 @@ static bool is_known(const poise_rests *rests, poise_system *s, const poise_rest
                      *others = poise_rest_doubt(scratch, s, &rests->items[k]);
         bool same = true;
         for (int i = 0; i < s->n; i++)
-            same &= fabs(other[i] - rest->x[i]) <=
-                    8 * (doubt[i] + others[i]) + SAME_SIMPLE * fabs(other[i]);
-        if (same)
+            same &= fabs(other[i] - rest->x[i]) <= 4 * (doubt[i] + others[i]) + SAME_SIMPLE * fabs(other[i]);
+        // Round a multiple root, everything between two finds is a root too, as far as rounding tells.
+        poise_rest between = poise_rest_clone(scratch, s, rest);
+        poise_rest_equations *e = poise_rest_equations_new(scratch, s, &between);
+        double *z = poise_vector(scratch, s->n + s->switch_count);
+        poise_rest_unknowns(e, z);
+        for (int i = 0; i < s->n; i++)
+            z[i] += 0.4 * (other[i] - z[i]);
+        const double *middle = POISE_CLONE(scratch, z, s->n);
+        if (same || (poise_distance(s->n, other, rest->x, s->scale) < SAME_MULTIPLE && e->equations.is_root(e, z) && poise_distance(s->n, z, middle, s->scale) == 0))
             return true;
     }
     return false;

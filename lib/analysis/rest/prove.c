@@ -6,11 +6,11 @@
 
 typedef poise_interval interval;
 
-enum { MOST_UNKNOWNS = 300, MOST_RESTS = 20000, MOST_DOUBTFUL = 200, DEEPEST = 1500 };
+enum { MOST_UNKNOWNS = 300, MOST_RESTS = 20000, MOST_DOUBTFUL = 200, DEEPEST = 1500, ROUNDS = 8 };
 
 static const char *const OUT_OF_BUDGET = "the search ran out of its work budget";
 static const char *const NOT_ISOLATED =
-    "a root is double, lies on a pole or a step, or is one of a whole line";
+    "somewhere the rates cannot be told from zero, as at a double root, a pole, a step or a line of rests";
 
 typedef struct prover {
     poise_system *system;
@@ -47,12 +47,12 @@ static bool narrow(prover *p, poise_tape *tape, interval target)
     return poise_tape_narrow(tape, target, p->input);
 }
 
-/// False if the box holds no root.
-static bool propagate(prover *p, interval *box)
+/// Narrows the box by those rows. False if it holds no root.
+static bool propagate(prover *p, interval *box, int first, int end, int rounds)
 {
     load(p, box);
-    for (int round = 0, shrank = 1; shrank && round < 8; round++) {
-        for (int row = 0; row < p->cases.size; row++) {
+    for (int round = 0, shrank = 1; shrank && round < rounds; round++) {
+        for (int row = first; row < end; row++) {
             const poise_case *c = chosen(p, row);
             if (c && (!narrow(p, c->equation, poise_point(0)) ||
                       (c->condition && !narrow(p, c->condition, (interval){0, INFINITY}))))
@@ -281,12 +281,12 @@ static void search(prover *p, interval *box, int depth)
     const int size = p->cases.size;
     bool unique = false;
     for (double before = INFINITY;;) {
-        if (must_stop(p) || !krawczyk(p, box, &unique) || !propagate(p, box))
+        if (must_stop(p) || !krawczyk(p, box, &unique) || !propagate(p, box, 0, size, unique ? 1 : ROUNDS))
             return;
         double sum = 0;
         for (int i = 0; i < size; i++)
             sum += relative_width(p, box, i);
-        if (sum > 0.7 * before || sum < 1e-12)
+        if (sum > 0.7 * before || sum < (unique ? 1e-9 : 1e-12))
             break;
         before = sum;
     }
@@ -309,9 +309,9 @@ static void search(prover *p, interval *box, int depth)
     POISE_SCRATCH(scratch);
     interval *upper = POISE_CLONE(scratch, box, size);
     box[split].high = upper[split].low = cut;
-    if (propagate(p, box))
+    if (propagate(p, box, 0, size, ROUNDS))
         search(p, box, depth + 1);
-    if (propagate(p, upper))
+    if (propagate(p, upper, 0, size, ROUNDS))
         search(p, upper, depth + 1);
 }
 
@@ -324,14 +324,13 @@ static void choose(prover *p, const interval *box, int row)
     while (row < size && p->cases.rows[row].count == 1)
         row++;
     if (row == size) {
-        if (propagate(p, copy))
-            search(p, copy, 0);
+        search(p, copy, 0);
         return;
     }
     for (int k = 0; k < p->cases.rows[row].count && !must_stop(p); k++) {
         memcpy(copy, box, size * sizeof *box);
         p->choice[row] = k;
-        if (propagate(p, copy))
+        if (propagate(p, copy, row, row + 1, 1))
             choose(p, copy, row + 1);
     }
     p->choice[row] = -1;

@@ -122,9 +122,15 @@ static double *noise_of(poise_pool *pool, poise_rest_equations *e, const double 
     move_to(e, z);
     poise_regime locked = poise_regime_clone(pool, s, &rest->regime);
     poise_regime_lock(s, &locked, rest->t, rest->x);
-    // On a boundary the natural value may flip within rounding, which is no noise of either side.
-    for (int k = 0; k < s->switch_count; k++)
-        locked.level[k] = isnan(rest->regime.level[k]) ? locked.level[k] : rest->regime.level[k];
+    if (s->switch_count)
+        poise_watch(s, rest->t, rest->x, locked.level, e->watched);
+    // On a boundary the natural value flips within rounding, which is no noise of either side.
+    for (int k = 0; k < s->switch_count; k++) {
+        if (!isnan(rest->regime.level[k]))
+            locked.level[k] = rest->regime.level[k];
+        else if (isnan(locked.level[k]))
+            locked.level[k] = poise_level_at(&s->switches[k], e->watched[k]);
+    }
     poise_change_noise(s, rest->t, rest->x, locked.level, noise);
     for (int k = n; k < e->equations.n; k++)
         noise[k] = noise[n + e->sliding[k - n]];
@@ -311,7 +317,7 @@ double *poise_rest_doubt(poise_pool *pool, poise_system *s, const poise_rest *re
         for (int j = 0; j < size; j++)
             doubt[i] += fabs(POISE_AT(inverse, size, i, j)) * noise[j];
         // A triple root is uncertain by the cube root of rounding, and a double one by less.
-        doubt[i] = regular ? fmin(doubt[i], 1e-5 * fmax(fabs(z[i]), 1e-5 * e->size[i]))
+        doubt[i] = regular ? fmin(doubt[i], 1e-5 * fmax(fabs(z[i]), e->size[i]))
                            : (fabs(z[i]) > 1e6 * e->size[i] ? 1e-5 : 1e-12) * fabs(z[i]);
     }
     return doubt;

@@ -72,10 +72,14 @@ static void find_envelope(void *context)
 {
     survey *v = context;
     poise_reference *r = v->r;
+    POISE_SCRATCH(scratch);
+    double *middle = poise_vector(scratch, r->system->width);
     while (v->run->work < r->effort / 10 && poise_run_next(v->run, r->horizon)) {
+        // One step may be a whole flight.
+        poise_run_sample(v->run, r->system->model->jump_count ? (v->run->t0 + v->run->t) / 2 : v->run->t, middle, NULL);
         for (int i = 0; i < r->system->n; i++) {
-            r->low[i] = fmin(r->low[i], v->run->x[i]);
-            r->high[i] = fmax(r->high[i], v->run->x[i]);
+            r->low[i] = fmin(r->low[i], fmin(v->run->x[i], middle[i]));
+            r->high[i] = fmax(r->high[i], fmax(v->run->x[i], middle[i]));
         }
     }
 }
@@ -232,6 +236,26 @@ double poise_limit_at(poise_system *s, const poise_rest *rest, const poise_linea
                      : poise_linear_limit(&motion, s->method ? s->method : POISE_EULER, NULL);
 }
 
+double poise_limit_where_stiffest(poise_reference *r, poise_method method, int *culprit)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    poise_reference surveyed = *r;
+    if (s->is_map)
+        return INFINITY;
+    poise_find_stiffest(scratch, &surveyed);
+    if (!surveyed.stiffest_state)
+        return INFINITY;
+    poise_rest there = poise_rest_new(scratch, s, surveyed.stiffest_state);
+    there.t = surveyed.stiffest_time;
+    poise_linear linear = poise_linearise(scratch, s, &there, NULL);
+    poise_motion motion = poise_motion_of(scratch, s, &linear);
+    motion.growth_is_meant = true;
+    // A mode that is only passing from growth to decay gives a limit near zero, which means nothing.
+    double limit = poise_linear_limit(&motion, method, culprit);
+    return limit * surveyed.stiffest_rate > 0.8 ? limit : INFINITY;
+}
+
 double poise_step_limit(poise_reference *r, poise_method method, int *culprit)
 {
     POISE_SCRATCH(scratch);
@@ -239,7 +263,7 @@ double poise_step_limit(poise_reference *r, poise_method method, int *culprit)
     if (culprit)
         *culprit = -1;
     if (!r->side_count)
-        return poise_limit_from_start(r, method, INFINITY);
+        return poise_limit_from_start(r, method, poise_limit_where_stiffest(r, method, culprit));
     if (s->is_map) {
         double shipped = s->dt;
         s->dt = r->dt;

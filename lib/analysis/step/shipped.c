@@ -139,9 +139,15 @@ static void try_loop(void *context)
     // Enough frames for a slow instability to show, unless the run itself ends.
     const poise_outcome *o = a->r->outcome;
     bool endless = o->fate != POISE_RUNAWAY && o->fate != POISE_STOPS && a->run->system->until == 0;
-    bool whole = run_window(
-        a, endless ? fmax(a->r->horizon, 2000 * a->run->system->dt) : a->r->horizon, STRAYED);
-    a->verdict = reach(a) > STRAYED ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
+    const double until = endless ? fmax(a->r->horizon, 2000 * a->run->system->dt) : a->r->horizon;
+    // It may overshoot at first, but must then keep near to where the true run goes.
+    bool whole = run_window(a, until / 2, STRAYED), strays = reach(a) > STRAYED;
+    if (whole && !strays) {
+        whole = run_window(a, until, STRAYED);
+        for (int i = 0; i < a->run->system->n; i++)
+            strays |= fmax(a->r->low[i] - a->low[i], a->high[i] - a->r->high[i]) > (o->fate == POISE_RUNAWAY ? STRAYED : 0.5) * a->r->size[i];
+    }
+    a->verdict = strays ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
 }
 
 poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_options options,
@@ -236,7 +242,7 @@ poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_m
     poise_system *s = r->system;
     poise_step_check *check = POISE_NEW(pool, poise_step_check, 1);
     *check = (poise_step_check){
-        method,     dt,    r->side_count ? poise_step_limit(r, method, NULL) : NAN,
+        method,     dt,    r->side_count ? poise_step_limit(r, method, NULL) : poise_limit_where_stiffest(r, method, NULL),
         POISE_PASS, false, NULL};
     if (r->side_count && isnan(check->limit)) {
         poise_motion motion = poise_motion_of(scratch, s, r->sides);

@@ -54,6 +54,8 @@ poise_reference poise_reference_of(poise_pool *pool, poise_system *system,
 void poise_find_stiffest(poise_pool *pool, poise_reference *reference);
 poise_motion poise_motion_of(poise_pool *pool, const poise_system *system,
                              const poise_linear *linear);
+/// The limit of the modes that die away, where the run is stiffest; infinity if that says nothing.
+double poise_limit_where_stiffest(poise_reference *reference, poise_method method, int *culprit);
 double poise_step_limit(poise_reference *reference, poise_method method, int *culprit);
 /// The limit for a map near one of its fixed points, which may move with dt.
 double poise_frame_limit(poise_system *system, const poise_rest *rest, int *culprit);

@@ -59,8 +59,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         poise_method_limit *limit = POISE_NEW(pool, poise_method_limit, 1);
         limit->method = method;
         limit->limit = poise_step_limit(&r, method, &limit->culprit);
-        limit->from_start =
-            r.side_count ? poise_limit_from_start(&r, method, limit->limit) : limit->limit;
+        // Runs of a large model are dear, so they are spent on the shipped method alone.
+        bool dear = s->n > 60 && method != s->method && !poise_is_linear(s);
+        limit->from_start = !r.side_count ? limit->limit : dear ? NAN : poise_limit_from_start(&r, method, limit->limit);
         if (limit->culprit >= 0 && (out->culprit < 0 || method == s->method))
             out->culprit = limit->culprit;
         POISE_PUSH(pool, out->limits, out->limit_count, limit);

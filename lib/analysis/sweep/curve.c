@@ -114,6 +114,34 @@ bool poise_curve_settle(poise_curve *c, poise_curve_point *point, const double *
     return length > 0 && isfinite(length);
 }
 
+// Each Newton step is the shortest that would do: it goes across the tangent of the level curve.
+bool poise_curve_approach(poise_curve *c, double *z, double *tangent)
+{
+    enum { MAX_ITERATIONS = 30 };
+    const double longest = 0.5;
+    c->weigh(c->context, z, c->size);
+    for (int i = 0; i <= c->n; i++)
+        c->normal[i] = c->size[i] * sin(i + 1.0);
+    for (int k = 0; k < MAX_ITERATIONS && factor_at(c, z); k++) {
+        for (int i = 0; i <= c->n; i++)
+            tangent[i] = i == c->n;
+        c->r[c->n] = 0;
+        poise_solver_solve(c->solver, tangent, 1);
+        poise_solver_solve(c->solver, c->r, 1);
+        double norm = sqrt(dot(c, tangent, tangent)), along = dot(c, c->r, tangent) / (norm * norm);
+        for (int i = 0; i <= c->n; i++) {
+            c->r[i] -= along * tangent[i];
+            c->normal[i] = tangent[i] /= norm;
+        }
+        double length = sqrt(dot(c, c->r, c->r));
+        if (!(length > 1e-5))
+            return length <= 1e-5;
+        for (int i = 0; i <= c->n; i++)
+            z[i] -= fmin(1, longest / length) * c->r[i];
+    }
+    return false;
+}
+
 double poise_curve_test_at(const poise_curve *c, const poise_curve_point *point,
                            poise_curve_test test)
 {

@@ -40,6 +40,8 @@ void poise_curve_take_spectrum(poise_curve_point *point, const poise_linear *lin
 /// Moves `point->z` onto the curve, across `direction`, and fills in the rest of the point. Its
 /// tangent then leans toward `direction`.
 bool poise_curve_settle(poise_curve *curve, poise_curve_point *point, const double *direction);
+/// Moves `z` from far away to the nearest part of any curve, and leaves its direction in `tangent`.
+bool poise_curve_approach(poise_curve *curve, double *z, double *tangent);
 /// One step, as long as curvature and the approach of eigenvalues and guards to zero allow.
 bool poise_curve_step(poise_curve *curve, const poise_curve_point *from, poise_curve_point *to);
 /// In the sizes last weighed.

@@ -21,7 +21,7 @@ static const char *describe_event(poise_pool *pool, poise_tracer *t, const poise
     for (int i = 0; i < s->n; i++)
         if (fabs(e->point.z[i + 1]) < 1e-6 * s->scale[i] && fabs(t->before.z[i + 1]) > 0 &&
             poise_is_population(s, i))
-            return poise_format(pool, "%s dies out", poise_state_name(s->model, i));
+            return poise_format(pool, "no %s left", poise_state_name(s->model, i));
     return "another rest takes over";
 }
 
@@ -44,7 +44,7 @@ static double find_edge(poise_pool *pool, poise_tracer *t, const char **reason, 
         *reason = poise_format(pool,
                                fabs(t->rest.x[t->culprit]) < 1e-6 * s->scale[t->culprit] &&
                                        poise_is_population(s, t->culprit)
-                                   ? "%s dies out"
+                                   ? "no %s left"
                                    : "%s leaves its range",
                                name);
     else

@@ -192,7 +192,7 @@ static void trace_from(sweeper *w, const poise_rest *rest, double at)
     POISE_PUSH(w->pool, w->out->branches, w->out->branch_count, branch);
 }
 
-/// Lets the knob move with the states, across `direction`, so that a branch is found even where no
+/// Lets the knob move with the states, across `direction` or the shortest way, so that a branch is found even where no
 /// sampled value meets it.
 static void trace_from_nearby(sweeper *w, const double *z, const double *direction)
 {
@@ -204,6 +204,9 @@ static void trace_from_nearby(sweeper *w, const double *z, const double *directi
     poise_rest_unknowns(t->equations, t->here.z + 1);
     t->curve.n = s->n;
     poise_copy(t->here.z, z, s->n + 1);
+    if (!direction && (!poise_curve_approach(&t->curve, t->here.z, t->before.tangent) || is_traced(w, t->here.z[0], t->here.z + 1)))
+        return;
+    direction = direction ? direction : t->before.tangent;
     if (!poise_curve_settle(&t->curve, &t->here, direction) ||
         !(t->here.z[0] > t->low && t->here.z[0] < t->high))
         return;
@@ -269,14 +272,12 @@ static void seed_freely(sweeper *w)
     poise_system *s = w->system;
     const int n = s->n, count = n <= 12 ? FREE_SEEDS : 0;
     const double *spread = poise_spread(scratch, n + 1, count);
-    double *z = poise_vector(scratch, n + 1), *direction = poise_vector(scratch, n + 1);
+    double *z = poise_vector(scratch, n + 1);
     for (int k = 0; k < count; k++) {
         const double *unit = &POISE_AT(spread, n + 1, 0, k);
         z[0] = w->out->from + unit[0] * (w->out->to - w->out->from);
         poise_place_in_ranges(s, unit + 1, 3 * k, z + 1);
-        for (int i = 0; i < n; i++)
-            direction[i + 1] = i == k % n ? s->scale[i] : 0;
-        trace_from_nearby(w, z, direction);
+        trace_from_nearby(w, z, NULL);
     }
     switch_branches(w);
 }

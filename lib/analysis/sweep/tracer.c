@@ -231,6 +231,9 @@ int poise_find_crossings(poise_curve *c, const poise_curve_point *a, const poise
         e->type = type_of(c, e->value, turns && !crosses);
         e->turns = turns && e->type <= POISE_BRANCH;
         e->rough = e->type == POISE_BRANCH && turns;
+        // The branch on which that state is exactly zero has no trouble with the crossing.
+        for (int i = 1; i <= c->n && e->type == POISE_BRANCH; i++)
+            e->rough |= e->point.z[i] != 0 && fabs(e->point.z[i]) < 1e-4 * c->size[i];
         explained |= e->type <= POISE_BRANCH;
         count += !count || e->type != e[-1].type ||
                  poise_curve_distance(c, e->point.z, e[-1].point.z) > 1e-7;

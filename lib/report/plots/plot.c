@@ -82,7 +82,7 @@ void poise_plot_panel(poise_page *page, double left, double right, int row, int 
     poise_plot(page, "set tmargin at screen %.3f; set bmargin at screen %.3f",
                1 - (picture->top + row * each + key) / picture->height,
                1 - (picture->top + (row + 1) * each - 22) / picture->height);
-    poise_plot(page, "set key at graph 0, graph 1.02 left bottom horizontal maxrows 1; unset "
+    poise_plot(page, "set key at graph 0, graph 1.02 left bottom vertical maxrows 1; unset "
                      "xlabel; unset ylabel");
 }
 

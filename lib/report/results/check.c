@@ -36,6 +36,8 @@ static void say_headline(poise_page *p, const poise_check_result *r)
         failed++;
     if (r->shipped_verdict != POISE_FAIL && r->witness_count)
         finding = "is not safe over the whole of its ranges";
+    else if (r->verdict == POISE_PASS && r->goal_count && r->fate != POISE_SETTLES)
+        finding = POISE_WORDS(p, "meets its requirements, and %s", r->fate == POISE_RUNAWAY ? "never comes to rest" : finding);
     else if (failed < r->goal_count)
         finding = POISE_WORDS(p, "misses 'require %s'", r->goals[failed]->text);
     else if (step_fails(r) &&
@@ -89,10 +91,8 @@ static void say_fate(poise_page *p, const poise_check_result *r)
                   poise_time_words(p, M_LN2 / r->lyapunov), poise_rounded(r->lyapunov, 2).text);
     } else if (r->fate == POISE_FATE_UNDECIDED) {
         poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
-    } else if (r->period > 0) {
-        poise_say(p, POISE_LINE, "It %s every %s.",
-                  r->multiplier_count ? "repeats" : "swings, without ever quite repeating, about",
-                  poise_time_words(p, r->period));
+    } else if (r->period > 0 && r->fate == POISE_KEEPS_SWING) {
+        poise_say(p, POISE_LINE, "One swing takes %s.", poise_time_words(p, r->period));
     }
     if (r->centre)
         poise_say(p, POISE_LINE, "It circles the %s rest at %s.",
