@@ -35,6 +35,8 @@ endforeach
 foreach group : [
   'awkward',
   'core',
+  'data',
+  'engines',
   'frames',
   'gallery',
   'language',
@@ -46,4 +48,16 @@ foreach group : [
   'verdicts',
 ]
   test(group, python, args: [files('cli/run_cases.py'), poise, group], suite: 'cli', timeout: timeout)
+endforeach
+
+if mujoco.found()
+  program = executable('rig_mujoco', 'rig/mujoco.c',
+    include_directories: private_includes,
+    dependencies: [poise_static_dep, library_dependencies, cmocka],
+    build_by_default: false)
+  test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
+endif
+
+foreach name : ['report/export', 'report/pages']
+  test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
 endforeach

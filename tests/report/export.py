@@ -1,0 +1,156 @@
+#!/usr/bin/env python3
+"""Compiles exported steps and compares them with simulate:  export.py PATH/TO/poise
+
+Every gallery model with a shipped step, and the cases in EXTRA, run as C and as C#, in double and
+in float. A model that only does arithmetic must give the same bits.
+"""
+import json
+import math
+import re
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HOME = Path(__file__).resolve().parent
+MODELS = HOME.parents[1] / "models"
+FRAMES = 150
+FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow a float.
+LIBRARY_CALL = re.compile(r"\b(a?(sin|cos|tan)h?|atan2|exp|log(2|10)?|pow|hypot)f?\(", re.I)
+C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
+
+EXTRA = [
+    [HOME / "awkward.poise"],
+    [MODELS / "physics/camera.poise", "--method", "exact"],
+    [MODELS / "physics/stiff-pair.poise", "--method", "exact", "--dt", "1/60"],
+    [MODELS / "ecosystem/forest-fire.poise", "--dt", "1/64"],
+    [MODELS / "ecosystem/food-chain.poise", "--method", "rk4", "--dt", "0.1"],
+    [MODELS / "economy/production-chain.poise", "--method", "midpoint", "--dt", "0.5"],
+    [MODELS / "motion/ball.poise", "--method", "semi_implicit", "--dt", "1/60"],
+    [MODELS / "motion/coyote-jump.poise", "--dt", "1/60"],
+    [MODELS / "motion/flapping-bird.poise", "--method", "verlet", "--dt", "1/60"],
+]
+
+
+def run(*command):
+    done = subprocess.run([str(part) for part in command], capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def to_float(value):
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+class Case:
+    """One model in one precision: its two exports, and the state that they should reach."""
+
+    def __init__(self, poise, name, args, single):
+        args = args + ["--float32"] * single
+        self.name, self.single = name, single
+        self.label = " ".join(map(str, args))
+        self.c = run(poise, "export", *args, "--lang", "c", "--name", name)
+        self.csharp = run(poise, "export", *args, "--lang", "csharp", "--name", name)
+        self.same_bits = not LIBRARY_CALL.search(self.c)
+        dt = float(re.search(rf"{name}_dt = (.+?);", self.c)[1])
+        frames = FEWER_FRAMES.get(args[0].stem, FRAMES)
+        answer = json.loads(run(poise, "simulate", *args, "--as-shipped", "--json",
+                                "--until", repr(frames * dt)))
+        self.frames = answer["steps"]  # Fewer than asked when it stops.
+        self.state = answer["final"]["state"]
+
+    def fields(self, source, pattern):
+        """The state's fields as the export spells them. They come first, in the model's order."""
+        body = re.search(pattern, source)[1]
+        return re.findall(r"(?:double|float) (\S+);", body)[:len(self.state)]
+
+    def c_driver(self):
+        name = self.name
+        prints = "".join(f'printf("%a ", (double)s.{field});'
+                         for field in self.fields(self.c, rf"{{([^}}]*)}} {name}_state;"))
+        return (f"{{ {name}_params p = {name}_defaults(); {name}_state s; {name}_start(&s, &p);\n"
+                f"for (int i = 0; i < {self.frames}; i++) {{ {name}_step(&s, &p); }}\n"
+                f'{prints} puts(""); }}\n')
+
+    def csharp_driver(self):
+        name = self.name
+        prints = "".join(f"Print(s.{field});"
+                         for field in self.fields(self.csharp, r"struct State {([^}]*)}"))
+        return (f"{{ var p = new {name}.Params(); var s = new {name}.State();\n"
+                f"{name}.Start(ref s, p);\n"
+                f"for (int i = 0; i < {self.frames}; i++) {name}.Step(ref s, p);\n"
+                f"{prints} System.Console.WriteLine(); }}\n")
+
+    def differences(self, values):
+        tolerance = 0 if self.same_bits else 1e-3 if self.single else 1e-9
+        if len(values) != len(self.state):
+            yield f"{len(values)} states, not {len(self.state)}"
+        for (name, wanted), value in zip(self.state.items(), values):
+            wanted = to_float(wanted) if self.single else wanted
+            if not math.isclose(value, wanted, rel_tol=tolerance, abs_tol=tolerance):
+                yield f"{name} is {value!r}; simulate gives {wanted!r}"
+
+
+def c_runs(cases, folder):
+    source, program = folder / "all.c", folder / "all"
+    (folder / "all.h").write_text("".join(case.c for case in cases), encoding="utf-8")
+    source.write_text('#include "all.h"\n#include <stdio.h>\nint main(void) {\n'
+                      + "".join(case.c_driver() for case in cases) + "}\n", encoding="utf-8")
+    for compiler in installed("gcc", "clang"):
+        for level in "-O0", "-O2":
+            run(compiler, level, *C_FLAGS, source, "-o", program, "-lm")
+            yield f"{compiler} {level}", run(program), float.fromhex
+
+
+def csharp_runs(cases, folder):
+    source, program = folder / "all.cs", folder / "all.exe"
+    source.write_text("".join(case.csharp for case in cases)
+                      + "static class Driver {\nstatic void Print(double x) {\n"
+                      + 'System.Console.Write("{0:x16} ",\n'
+                      + "System.BitConverter.DoubleToInt64Bits(x)); }\nstatic void Main() {\n"
+                      + "".join(case.csharp_driver() for case in cases) + "} }\n",
+                      encoding="utf-8")
+    for compiler in installed("mcs"):
+        run(compiler, "-warnaserror", "-codepage:utf8", source, f"-out:{program}")
+        # Without this option, older versions of Mono work floats out in double.
+        yield (compiler, run("mono", "-O=float32", program),
+               lambda word: struct.unpack(">d", bytes.fromhex(word))[0])
+
+
+def installed(*programs):
+    for program in programs:
+        if shutil.which(program):
+            yield program
+        else:
+            print(f"skipped: {program} is not installed")
+
+
+def main():
+    shipped = [[path] for path in sorted(MODELS.glob("*/*.poise"))
+               if re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)]
+    cases, faults, compared = [], [], 0
+    for number, args in enumerate(shipped + EXTRA):
+        for single in False, True:
+            try:
+                cases.append(Case(sys.argv[1], f"Model{number}{'df'[single]}", args, single))
+            except RuntimeError as error:
+                faults.append(str(error))
+    with tempfile.TemporaryDirectory() as folder:
+        for runs in c_runs, csharp_runs:
+            try:
+                for compiler, output, read in runs(cases, Path(folder)):
+                    for case, line in zip(cases, output.splitlines(), strict=True):
+                        compared += 1
+                        faults += [f"{compiler}: {case.label}: {text}" for text in
+                                   case.differences([read(word) for word in line.split()])]
+            except RuntimeError as error:
+                faults.append(str(error))
+    print(*faults, f"{compared} runs compared, {len(faults)} faults", sep="\n")
+    return 1 if faults else 0 if compared else 77
+
+
+if __name__ == "__main__":
+    sys.exit(main())

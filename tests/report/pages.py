@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""Tunes the walker, runs every notebook and writes reports:  pages.py PATH/TO/poise"""
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WALKER = ROOT / "models/motion/walker.poise"
+SMALL_SEARCH = ["--population", "24", "--generations", "12"]
+DRAWS = shutil.which("gnuplot") is not None
+
+
+class PoiseTest(unittest.TestCase):
+    program = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.out = Path(folder.name)
+
+    def poise(self, *args):
+        done = subprocess.run([self.program, *args], capture_output=True, encoding="utf-8")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+
+class Walker(PoiseTest):
+    def tune(self, *args):
+        saved = self.out / "tuned.json"
+        self.poise("tune", WALKER, *SMALL_SEARCH, "-o", saved, *args)
+        return saved
+
+    def walk(self, *args):
+        """The last state of a run, and the fastest that a hip turned in it."""
+        final = json.loads(self.poise("simulate", WALKER, "--json", *args))["final"]["state"]
+        names, *rows = (line.split(",")
+                        for line in self.poise("simulate", WALKER, "--csv", *args).splitlines())
+        return final, max(abs(float(value)) for row in rows
+                          for name, value in zip(names, row) if "swing" in name)
+
+    def test_tuned_goes_further_within_its_limits(self):
+        untuned, _ = self.walk()
+        tuned, fastest = self.walk("--params", self.tune())
+        self.assertGreater(tuned["x"], 3 * untuned["x"])
+        self.assertEqual(tuned["fell"], 0)
+        self.assertLess(fastest, 3)
+
+    def test_distance_alone_breeds_a_flail(self):
+        _, fastest = self.walk("--params", self.tune("--set", "fastest=1000"))
+        self.assertGreater(fastest, 6)
+
+    def test_threads_do_not_change_the_result(self):
+        self.assertEqual(self.tune("--threads", "1").read_text(),
+                         self.tune("--threads", "2").read_text())
+
+    def test_notebook_has_the_gallery_model(self):
+        model = WALKER.read_text(encoding="utf-8")
+        self.assertIn(model[model.index("title"):],
+                      (ROOT / "notebooks/walker.md").read_text(encoding="utf-8"))
+
+
+class Pages(PoiseTest):
+    def assert_pictures_exist(self, page):
+        for target in re.findall(r"!\[.*?\]\((.+?)\)", page.read_text(encoding="utf-8")):
+            self.assertTrue(target.startswith("data:") or (page.parent / target).is_file(), target)
+
+    def test_notebooks(self):
+        for notebook in sorted(ROOT.glob("notebooks/*.md")):
+            with self.subTest(notebook.name):
+                folder = self.out / notebook.stem
+                self.poise("notebook", notebook, "-o", folder)
+                source = notebook.read_text(encoding="utf-8")
+                page = (folder / notebook.name).read_text(encoding="utf-8")
+                html = (folder / f"{notebook.stem}.html").read_text(encoding="utf-8")
+                for heading in re.findall(r"^##? .*", source, re.M):
+                    self.assertIn(heading, page)
+                self.assertNotIn("error:", page)
+                self.assert_pictures_exist(folder / notebook.name)
+                if DRAWS:
+                    self.assertEqual(len(re.findall("<svg|<img", html)), source.count("--plot"))
+
+    def test_reports(self):
+        for model, finding in [("ecosystem/deer-wolves.poise", "21.3"),  # death/(0.25*predation)
+                               ("motion/ball.poise", "1.9"),  # The bounces end at 3 sqrt(4/9.81).
+                               ("ragdoll/elbow.poise", "FAIL")]:
+            for suffix in ".html", ".md":
+                with self.subTest(model + suffix):
+                    page = self.out / (Path(model).stem + suffix)
+                    self.poise("report", ROOT / "models" / model, "-o", page)
+                    text = page.read_text(encoding="utf-8")
+                    self.assertIn(finding, re.sub("<svg.*?</svg>", "", text, flags=re.S))
+                    self.assertNotRegex(text, r'(src|<link[^>]*href)="(?!data:)')
+                    self.assert_pictures_exist(page)
+                    if DRAWS and suffix == ".html":
+                        self.assertRegex(text, "<svg|<img")
+
+
+if __name__ == "__main__":
+    PoiseTest.program = sys.argv.pop(1)
+    unittest.main()
