@@ -1,0 +1,10 @@
+# Only there to end a hang.
+product_timeout = 900
+product_python = find_program('python3')
+
+# AddressSanitizer reserves more address space than any cap allows.
+sanitized = 'address' in get_option('b_sanitize') or 'thread' in get_option('b_sanitize')
+test('faults', product_python, args: [files('faults.py'), poise, sanitized ? ['--no-caps'] : []],
+  suite: 'product', timeout: product_timeout)
+test('docs', product_python, args: [files('docs.py'), poise, meson.project_source_root() / 'docs'],
+  suite: 'product', timeout: product_timeout)
