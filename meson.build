@@ -15,6 +15,7 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
 
 subdir('lib')
 subdir('tools')
+subdir('packaging')
 subdir('tests')
 
 install_subdir('models', install_dir: get_option('datadir') / 'poise')

@@ -31,6 +31,7 @@ sources = files(
   'analysis/rig/poses.c',
   'analysis/rig/remedies.c',
   'analysis/simulate.c',
+  'analysis/step/energy.c',
   'analysis/step/frame_rates.c',
   'analysis/step/limit.c',
   'analysis/step/linear_limit.c',

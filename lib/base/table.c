@@ -17,18 +17,24 @@ typedef struct reader {
     int line, cells;
 } reader;
 
+/// Trimmed, with each run of white space inside as one plain space.
 static const char *without_blanks(poise_pool *pool, const char *text)
 {
-    const char *first = NULL, *end = text;
+    char *plain = POISE_NEW(pool, char, strlen(text) + 1), *out = plain;
+    bool gap = false;
     for (const char *at = text; *at;) {
         const char *here = at;
         uint32_t c = poise_next_character(&at);
-        if (!poise_is_blank(c) && c != '\n') {
-            first = first ? first : here;
-            end = at;
+        if (poise_is_blank(c) || c == '\n') {
+            gap = out > plain;
+            continue;
         }
+        if (gap)
+            *out++ = ' ';
+        out = (char *)memcpy(out, here, (size_t)(at - here)) + (at - here);
+        gap = false;
     }
-    return first ? poise_substring(pool, first, (size_t)(end - first)) : "";
+    return plain;
 }
 
 static void on_cell(void *data, size_t length, void *context)

@@ -40,10 +40,13 @@ static void find_multiplying_states(poise_run *run)
     poise_copy(a->point, s->start, s->width);
     for (int i = 0; i < s->n; i++)
         a->point[i] += s->scale[i] * 0.1 * poise_uniform(&seed);
+    poise_change(s, 0, a->point, NULL, a->rate0);
     for (int i = 0; i < s->n && s->n <= MOST_STATES; i++) {
         double held = a->point[i];
         a->point[i] = 0;
-        a->multiplies[i] = poise_change(s, 0, a->point, NULL, a->rate) && a->rate[i] == 0;
+        // A rate that is zero anyway, as a contact force is in the air, shows nothing.
+        a->multiplies[i] =
+            a->rate0[i] != 0 && poise_change(s, 0, a->point, NULL, a->rate) && a->rate[i] == 0;
         a->point[i] = held;
     }
 }
@@ -113,7 +116,8 @@ static double error_weight(const poise_run *run, int i, double size)
     const poise_accurate *a = run->accurate;
     // A population near zero can come back, so it is followed relative to itself. Other states need
     // not be known better than a small part of what they have been.
-    double least = a->multiplies[i] ? VANISHED : 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
+    double least =
+        a->multiplies[i] ? VANISHED : 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
     return size + least;
 }
 
@@ -272,7 +276,9 @@ static void keep_populations(poise_run *run)
         }
         a->vanished[i] &= fabs(run->x0[i]) < sqrt(VANISHED);
         if (a->vanished[i] && fabs(run->x[i]) >= sqrt(VANISHED))
-            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "%s falls too near zero to follow, and by t = %.4g it is coming back", poise_state_name(run->system->model, i), run->t);
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE,
+                       "%s falls too near zero to follow, and by t = %.4g it is coming back",
+                       poise_state_name(run->system->model, i), run->t);
     }
 }
 
@@ -290,8 +296,8 @@ static void look_ahead(poise_run *run, double end)
         run->work += 5 * a->cost;
         for (int i = 0; i < s->n; i++) {
             double seen = fabs(a->error[i] - a->rate0[i]) + fabs(a->dfdt[i] - a->rate0[i]);
-            hidden |= isfinite(a->size[i]) && a->size[i] > 100 * seen && !run->regime.pin[i] && !a->sliding_count &&
-                      a->size[i] * h > 1e-6 * fmax(run->peak[i], s->scale[i]);
+            hidden |= isfinite(a->size[i]) && a->size[i] > 100 * seen && !run->regime.pin[i] &&
+                      !a->sliding_count && a->size[i] * h > 1e-6 * fmax(run->peak[i], s->scale[i]);
         }
         if (!hidden)
             return;

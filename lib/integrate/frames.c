@@ -48,7 +48,8 @@ void poise_frames_new(poise_pool *pool, poise_run *run)
     if (run->options.arithmetic && !s->has_tape)
         POISE_REFUSE("a callback model can run only in its own arithmetic");
     if (method == POISE_EXACT && (s->uses_time || !poise_has_constant_jacobian(s)))
-        poise_fail(POISE_BAD_INPUT, model->step_where, "the method 'exact' is for linear rates that do not use t");
+        poise_fail(POISE_BAD_INPUT, model->step_where,
+                   "the method 'exact' is for linear rates that do not use t");
     f->point = poise_vector(pool, s->width);
     f->trouble = poise_vector(pool, s->width);
     if (s->has_tape)

@@ -88,7 +88,13 @@ static void walk(poise_matcher *m, json_t *value, const char **keys, int depth)
 {
     if (depth == DEEPEST)
         POISE_REFUSE("the JSON is nested too deeply: the limit is %d keys", DEEPEST);
-    if (json_is_object(value)) {
+    // A value may be wrapped with its name or its range: {"name": "growth", "value": 0.1}.
+    json_t *wrapped = json_object_get(value, "value"), *name = json_object_get(value, "name");
+    if (json_is_number(wrapped) && (json_is_string(name) || depth) && !poise_match(m, "value")) {
+        keys[depth] = json_string_value(name);
+        read_leaf(m, wrapped, keys,
+                  depth + (json_is_string(name) && (!depth || !poise_match(m, keys[depth - 1]))));
+    } else if (json_is_object(value)) {
         for (void *entry = json_object_iter(value); entry;
              entry = json_object_iter_next(value, entry)) {
             keys[depth] = json_object_iter_key(entry);

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+static const char *const value_titles[] = {"value",   "val",     "amount", "current",
+                                           "shipped", "default", NULL};
+
 static int column_titled(const poise_table_row *row, const char *const *titles)
 {
     for (; *titles; titles++)
@@ -17,6 +20,7 @@ static void give_cell(poise_matcher *m, const poise_table *table, const poise_ta
                       int column, const char *name)
 {
     const char *cell = poise_table_cell(row, column), *slash = strchr(cell, '/');
+    slash = slash && poise_looks_numeric(slash + 1) && !strchr(slash + 1, '/') ? slash : NULL;
     const char *what = poise_format(m->scratch, "the value of '%s'", name);
     double value =
         strcasecmp(cell, "true") == 0 ? 1
@@ -59,9 +63,34 @@ static void read_pairs(poise_matcher *m, const poise_table *table, int first, in
     }
 }
 
+/// For a table whose first row with a known name is `r`, and whose titles, if any, are not the
+/// usual.
+static void read_untitled_pairs(poise_matcher *m, const poise_table *table, int r, int names,
+                                int values)
+{
+    const poise_table_row *row = &table->rows[r], *titles = NULL;
+    for (int above = 0; above < r; above++)
+        titles = table->rows[above].count > values &&
+                         !poise_looks_numeric(table->rows[above].cells[values])
+                     ? &table->rows[above]
+                     : titles;
+    if (titles && column_titled(titles, value_titles) >= 0) {
+        read_pairs(m, table, r, names, column_titled(titles, value_titles), titles->count);
+        return;
+    }
+    for (int c = values + 1; c < row->count; c++)
+        if (poise_looks_numeric(row->cells[c]))
+            poise_fail(POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
+                       "'%s' has several numbers beside it; title the right column 'value', or put "
+                       "the names across the top with a row for each variant",
+                       row->cells[names]);
+    read_pairs(m, table, 0, names, values, titles ? titles->count : values + 1);
+}
+
 static void read_variants(poise_matcher *m, const poise_table *table, const poise_table_row *header)
 {
     const poise_table_row *end = table->rows + table->count;
+    static const char *const summaries[] = {"total", "totals", "sum", "average", NULL};
     int label = -1;
     for (int c = 0; c < header->count; c++) {
         if (!poise_match(m, header->cells[c]) && label < 0 &&
@@ -77,7 +106,12 @@ static void read_variants(poise_matcher *m, const poise_table *table, const pois
         for (int c = 0; c < header->count; c++)
             filled |= *poise_table_cell(row, c) && poise_match(m, header->cells[c]) &&
                       strcmp(row->cells[c], header->cells[c]) != 0;
-        if (!filled)
+        bool numbers = false;
+        for (int c = 0; c < row->count; c++)
+            numbers |= poise_looks_numeric(row->cells[c]);
+        // Units may stand under the titles, and a spreadsheet's own sums below the rows.
+        if (!filled || (!numbers && row == header + 1 && row + 1 < end) ||
+            column_titled(&(poise_table_row){row->cells, 1, 0}, summaries) == 0)
             continue;
         refuse_split_number(table, row, header->count);
         poise_begin_variant(m, *poise_table_cell(row, label)
@@ -95,7 +129,6 @@ void poise_read_table_params(poise_matcher *m, const poise_table *table)
 {
     static const char *const name_titles[] = {"name",    "param", "parameter", "key", "variable",
                                               "setting", "stat",  "id",        NULL};
-    static const char *const value_titles[] = {"value", "val", "amount", NULL};
     for (int r = 0; r < table->count; r++) {
         const poise_table_row *row = &table->rows[r];
         int names = column_titled(row, name_titles), values = column_titled(row, value_titles),
@@ -113,9 +146,7 @@ void poise_read_table_params(poise_matcher *m, const poise_table *table)
                  !poise_match(m, poise_table_cell(row + 1, matched)))
             read_variants(m, table, row);
         else if (matched >= 0)
-            read_pairs(m, table, 0, matched, numeric >= 0 ? numeric : matched + 1,
-                       r && row[-1].count > 2 ? row[-1].count
-                                              : (numeric > matched ? numeric : matched + 1) + 1);
+            read_untitled_pairs(m, table, r, matched, numeric >= 0 ? numeric : matched + 1);
         else
             continue;
         return;

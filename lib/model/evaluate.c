@@ -280,13 +280,15 @@ void poise_change_noise(poise_system *s, double t, const double *x, const double
     }
 }
 
-void poise_change_over_time(poise_system *s, double from, double to, const double *x, const double *level, double *out)
+void poise_change_over_time(poise_system *s, double from, double to, const double *x,
+                            const double *level, double *out)
 {
     POISE_SCRATCH(scratch);
     poise_tape *tape = tape_of(s, &s->cache->noise, s->sided, s->n + s->switch_count);
     poise_load(s, from, x, level);
     const poise_interval *now = enclose(scratch, s, tape, NULL, 0);
-    poise_interval *box = poise_load_box(scratch, s), *over = POISE_NEW(scratch, poise_interval, tape->output_count);
+    poise_interval *box = poise_load_box(scratch, s),
+                   *over = POISE_NEW(scratch, poise_interval, tape->output_count);
     box[s->width].high = to;
     poise_tape_enclose(tape, box, over);
     for (int i = 0; i < s->n; i++)

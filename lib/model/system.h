@@ -118,7 +118,8 @@ bool poise_jacobian_at(poise_system *system, double t, const double *x, const do
 void poise_change_noise(poise_system *system, double t, const double *x, const double *level,
                         double *out);
 /// A bound on how much the passing of time alone can move each row of the change, over that span.
-void poise_change_over_time(poise_system *system, double from, double to, const double *x, const double *level, double *out);
+void poise_change_over_time(poise_system *system, double from, double to, const double *x,
+                            const double *level, double *out);
 /// Whether the Jacobian is the same everywhere, and nothing switches, clamps or jumps.
 bool poise_is_linear(poise_system *system);
 /// Whether the Jacobian is the same at every state and time.

@@ -67,9 +67,12 @@ static void write_types(poise_coder *c)
     for (int i = 0; i < model->param_count; i++) {
         const poise_node *value =
             &c->system->graph->nodes[c->system->image[model->params[i].value]];
-        poise_code(c, "%s%s %s%s%s;", visible, c->real, c->fields[poise_param_input(model, i)],
+        poise_code(c, "%s%s %s%s%s;%s", visible, c->real, c->fields[poise_param_input(model, i)],
                    c->csharp ? " = " : "",
-                   c->csharp ? poise_literal(c, c->single ? value->value32 : value->value) : "");
+                   c->csharp ? poise_literal(c, c->single ? value->value32 : value->value) : "",
+                   poise_is_constant(c->graph, model->params[i].value)
+                       ? ""
+                       : " // worked out from other params, which it does not follow here");
     }
     if (!model->param_count && !c->csharp)
         poise_code(c, "char none;");
@@ -188,7 +191,7 @@ static void write_jumps(poise_coder *c)
     const char **due = POISE_NEW(c->pool, const char *, count);
     for (int j = 0; j < count; j++) {
         const char *memory = WORDS("s%sjump_%d", c->member, j + 1),
-                   *time = WORDS("%.17e", c->system->jump_times[j]),
+                   *time = WORDS("%s", poise_exact(c->system->jump_times[j]).text),
                    *now = WORDS("((double)s%sframe + 1e-6) * %s", c->member, function(c, "dt"));
         if (model->jumps[j].kind == POISE_WHEN) {
             const char *condition = *poise_expressions(c, &model->jumps[j].trigger, 1, true),

@@ -46,8 +46,9 @@ const char *poise_state_words(poise_page *page, const double *x, int count)
 const char *poise_complex_words(poise_page *page, poise_eigenvalue v)
 {
     v.re = fabs(v.re) <= v.error ? 0 : v.re;
-    return fabs(v.im) <= v.error ? POISE_WORDS(page, "%s", POISE_NUM(v.re))
-                     : POISE_WORDS(page, "%s ± %si", POISE_NUM(v.re), POISE_NUM(fabs(v.im)));
+    return fabs(v.im) <= v.error
+               ? POISE_WORDS(page, "%s", POISE_NUM(v.re))
+               : POISE_WORDS(page, "%s ± %si", POISE_NUM(v.re), POISE_NUM(fabs(v.im)));
 }
 
 static void say_mode(poise_page *page, poise_eigenvalue v)

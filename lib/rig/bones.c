@@ -99,6 +99,10 @@ static void read_bone(skeleton *s, const poise_table_row *row)
             poise_fail(POISE_BAD_INPUT, b.where, "'%s' has both %s and %s; give one", b.name,
                        titles[k - HERTZ + STIFFNESS], titles[k]);
     }
+    for (int k = STIFFNESS; k <= DAMPING && b.joint <= BALL; k++)
+        if (isnan(b.value[k]) && isnan(b.value[k + HERTZ - STIFFNESS]))
+            poise_fail(POISE_BAD_INPUT, b.where, "'%s' has no %s; write 0 for none", b.name,
+                       titles[k]);
     for (int i = 0; i < s->count; i++)
         if (strcmp(s->names[i], b.name) == 0)
             poise_fail(POISE_BAD_INPUT, b.where, "there is already a bone '%s', on line %d", b.name,
@@ -182,9 +186,11 @@ const char *poise_bones_to_mjcf(poise_pool *pool, const char *bytes, size_t leng
             poise_fail(
                 POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
                 "this row has more values than there are columns; is a comma part of a number?");
-        // A row of one cell is a heading or a note, and the titles may be repeated.
-        if (row->count > 1 && strcmp(poise_table_cell(row, s.column[MASS]),
-                                     s.table.rows[header].cells[s.column[MASS]]) != 0)
+        // A row without numbers is a heading, a note, units, or the titles again.
+        bool numbers = false;
+        for (int c = 0; c < row->count; c++)
+            numbers |= poise_looks_numeric(row->cells[c]);
+        if (numbers && row->count > 1)
             read_bone(&s, row);
     }
     link_bones(&s);

@@ -84,8 +84,9 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
     poise_assessment a = poise_assess(scratch, s, how);
     const poise_outcome *o = a.outcome;
     // A model that breaks down is the user's to mend, and needs the place more than a verdict.
-    if (o->fate == POISE_FATE_UNDECIDED && o->failure.status && (o->failure.where.line || o->failure.status == POISE_NOT_FINITE) && a.verdict != POISE_FAIL &&
-        !(s->until > 0 && o->time > s->until))
+    if (o->fate == POISE_FATE_UNDECIDED && o->failure.status &&
+        (o->failure.where.line || o->failure.status == POISE_NOT_FINITE) &&
+        a.verdict != POISE_FAIL && !(s->until > 0 && o->time > s->until))
         poise_fail_with(&o->failure);
     describe(pool, out, s, &a);
     if (out->step && !out->step->jitter && !a.reference.side_count)

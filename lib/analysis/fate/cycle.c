@@ -24,17 +24,25 @@ bool poise_run_to_section(poise_run *run, const poise_section *section, double d
         poise_run_to(run, section->interval * (floor(run->t / section->interval + 1e-6) + 1));
         return !poise_run_stopped(run);
     }
+    POISE_SCRATCH(scratch);
+    crossing c = {run, section, poise_vector(scratch, run->system->width)};
     const double most = run->work + POISE_SEARCH_EFFORT;
     for (poise_piece piece; run->work < most && (piece = poise_run_next(run, deadline));) {
         double before = run->x0[section->state] - section->value,
                after = run->x[section->state] - section->value;
-        if (piece != POISE_RUN_MOVED ||
-            !(section->direction * before < 0 && section->direction * after >= 0))
+        double from = run->t0, to = run->t;
+        if (piece != POISE_RUN_MOVED)
             continue;
-        POISE_SCRATCH(scratch);
-        crossing c = {run, section, poise_vector(scratch, run->system->width)};
-        double t =
-            poise_root(height_at, &c, run->t0, run->t, before, after, 1e-13 * (run->t - run->t0));
+        // Between jumps, one step may go out and come back.
+        if (run->system->model->jump_count && before * after >= 0) {
+            double middle = height_at(&c, (from + to) / 2);
+            const bool early = section->direction * before < 0;
+            *(early ? &after : &before) = middle;
+            *(early ? &to : &from) = (from + to) / 2;
+        }
+        if (!(section->direction * before < 0 && section->direction * after >= 0))
+            continue;
+        double t = poise_root(height_at, &c, from, to, before, after, 1e-13 * (to - from));
         height_at(&c, t);
         c.x[section->state] = section->value;
         run->t = t;
@@ -198,6 +206,10 @@ static void seek(void *context)
         !shoot(h, x, turns))
         return;
     const double period = h->shot->t - h->base->t;
+    // A model that reads the time may come back to the same state, and yet not repeat.
+    if (s->uses_time &&
+        (!shoot(h, x, 5 * turns) || fabs(h->shot->t - h->base->t - 5 * period) > 1e-5 * period))
+        return;
     poise_linear l = poise_multipliers(scratch, s, jacobian, h->section->state, h->swing);
     poise_fate fate = l.stability == POISE_STABLE ? POISE_CYCLES : POISE_FATE_UNDECIDED;
     if (l.values && l.growth < 1e-3 && fate != POISE_CYCLES && gap < 3e-8)

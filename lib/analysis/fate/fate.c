@@ -89,7 +89,8 @@ static bool run_window(watcher *w, bool first)
     for (poise_piece piece; !(first && run->steps >= FIRST_STEPS && run->t > 0) &&
                             (piece = poise_run_next(run, until));) {
         // Between jumps a flight is often a parabola, which the solver takes in one step.
-        const bool flies = piece == POISE_RUN_MOVED && run->accurate && w->system->model->jump_count;
+        const bool flies =
+            piece == POISE_RUN_MOVED && run->accurate && w->system->model->jump_count;
         if (flies) {
             poise_run_sample(run, (run->t0 + run->t) / 2, w->middle, NULL);
             observe(w, piece, run->x0, w->middle);
@@ -198,7 +199,8 @@ static bool settles(watcher *w, bool last_chance)
     if (distance > 1e-4 && !by_running && !(last_chance && w->approach >= 3))
         return false;
     // A run that has not moved at all gives no time scale, so any push at all counts.
-    if (w->forcing == 0 && !poise_future_is_quiet(w->run, w->size, w->active_time > 0 ? w->active_time : 1e200))
+    if (w->forcing == 0 &&
+        !poise_future_is_quiet(w->run, w->size, w->active_time > 0 ? w->active_time : 1e200))
         return false;
     if (distance > 1e-4 && by_running) {
         poise_copy(out->rest.x, w->run->x, s->width);
@@ -264,7 +266,9 @@ static bool wanders(watcher *w, const double *swing)
         fate = POISE_CHAOTIC;
     } else if (!w->chaotic && change < (s->switch_count ? 1e-4 : 1e-6)) {
         // With one state and no contraction, there is nothing to be drawn to.
-        fate = s->n == 1 && fabs(second.exponent) * duration < 5 ? POISE_KEEPS_SWING : poise_kick_test(ahead, interval, samples, swing);
+        fate = s->n == 1 && fabs(second.exponent) * duration < 5
+                   ? POISE_KEEPS_SWING
+                   : poise_kick_test(ahead, interval, samples, swing);
         w->out->period = fate == POISE_FATE_UNDECIDED ? NAN : second.period;
     }
     w->run->work += ahead->work / 2;
@@ -448,7 +452,8 @@ poise_outcome *poise_fate_of(poise_pool *pool, poise_system *s, const double *st
                  window_new(pool, n),
                  poise_vector(pool, n),
                  POISE_CLONE(pool, s->scale, n),
-                 .distance = INFINITY, .middle = poise_vector(pool, s->width),
+                 .distance = INFINITY,
+                 .middle = poise_vector(pool, s->width),
                  .growth = poise_growth_watch_new(pool, n)};
     if (!is_plainly_stable(&w) && !poise_attempt(watch, &w, &out->failure))
         judge_failure(&w);

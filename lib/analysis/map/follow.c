@@ -251,7 +251,8 @@ static bool correct(marcher *m)
     for (int k = 1, unsure = 1; unsure && k < MOST_CORRECTIONS; k++) {
         unsure = 0;
         for (int lane = 0; lane < POISE_LANES; lane++)
-            unsure |= solver->code[lane] == POISE_LANE_UNSURE && m->plain[lane] && m->known[lane] != LOST;
+            unsure |=
+                solver->code[lane] == POISE_LANE_UNSURE && m->plain[lane] && m->known[lane] != LOST;
         if (unsure)
             poise_lane_correct(solver);
     }
@@ -264,14 +265,19 @@ static void approach(marcher *m, double b)
 {
     enum { STAGES = 16 };
     const double *axis = m->f.grid->values[1], from = m->row_value;
-    const int stages = m->f.grid->count[1] > 100 && fabs(b - from) <= axis[1] - axis[0] ? 1 : STAGES;
+    const int stages =
+        m->f.grid->count[1] > 100 && fabs(b - from) <= axis[1] - axis[0] ? 1 : STAGES;
     poise_lanes worst = {0}, code;
     for (int stage = 0; stage <= stages; stage++) {
-        POISE_EACH_LANE(lane) poise_lane_knob(m->solver, 1)[lane] = stage == stages ? b : from + (b - from) * stage / stages;
+        POISE_EACH_LANE(lane)
+        poise_lane_knob(m->solver, 1)[lane] =
+            stage == stages ? b : from + (b - from) * stage / stages;
         correct(m);
         for (int lane = 0; lane < POISE_LANES; lane++) {
             bool same = stage == 0 || m->solver->code[lane] == code[lane];
-            worst[lane] = same && m->first_move[lane] < LEAP ? fmax(worst[lane], m->first_move[lane]) : INFINITY;
+            worst[lane] = same && m->first_move[lane] < LEAP
+                              ? fmax(worst[lane], m->first_move[lane])
+                              : INFINITY;
             code[lane] = m->solver->code[lane];
         }
     }
@@ -280,7 +286,8 @@ static void approach(marcher *m, double b)
 
 static void solve_row(marcher *m, int row, int order, int side)
 {
-    static const unsigned char cell_of[] = {POISE_STABLE, POISE_UNSTABLE, POISE_STABLE | POISE_STEP_FLAG, POISE_NO_REST};
+    static const unsigned char cell_of[] = {POISE_STABLE, POISE_UNSTABLE,
+                                            POISE_STABLE | POISE_STEP_FLAG, POISE_NO_REST};
     poise_lane_solver *solver = m->solver;
     const double b = m->f.grid->values[1][row];
     unsigned char *cells = m->strip->cells + (size_t)row * POISE_LANES;
@@ -297,7 +304,8 @@ static void solve_row(marcher *m, int row, int order, int side)
             continue;
         // A change of class is believed only right on the predicted curve, where no fold can hide.
         if (batched && m->plain[lane] && solver->code[lane] < POISE_LANE_UNSURE &&
-            m->first_move[lane] < (order == 0 || solver->code[lane] == m->known[lane] ? LEAP : ON_CURVE)) {
+            m->first_move[lane] <
+                (order == 0 || solver->code[lane] == m->known[lane] ? LEAP : ON_CURVE)) {
             m->known[lane] = m->known_plain[lane] = solver->code[lane];
             cells[lane] = cell_of[(int)solver->code[lane]];
         } else {

@@ -1,5 +1,6 @@
 #include "analysis/request.h"
 #include "analysis/rest/rest.h"
+#include "base/random.h"
 #include "numeric/gsl.h"
 
 #include <stdlib.h>
@@ -41,8 +42,10 @@ static bool is_known(const poise_rests *rests, poise_system *s, const poise_rest
                      *others = poise_rest_doubt(scratch, s, &rests->items[k]);
         bool same = true;
         for (int i = 0; i < s->n; i++)
-            same &= fabs(other[i] - rest->x[i]) <= 4 * (doubt[i] + others[i]) + SAME_SIMPLE * fabs(other[i]);
-        // Round a multiple root, everything between two finds is a root too, as far as rounding tells.
+            same &= fabs(other[i] - rest->x[i]) <=
+                    4 * (doubt[i] + others[i]) + SAME_SIMPLE * fabs(other[i]);
+        // Round a multiple root, everything between two finds is a root too, as far as rounding
+        // tells.
         poise_rest between = poise_rest_clone(scratch, s, rest);
         poise_rest_equations *e = poise_rest_equations_new(scratch, s, &between);
         double *z = poise_vector(scratch, s->n + s->switch_count);
@@ -50,7 +53,8 @@ static bool is_known(const poise_rests *rests, poise_system *s, const poise_rest
         for (int i = 0; i < s->n; i++)
             z[i] += 0.4 * (other[i] - z[i]);
         const double *middle = POISE_CLONE(scratch, z, s->n);
-        if (same || (poise_distance(s->n, other, rest->x, s->scale) < SAME_MULTIPLE && e->equations.is_root(e, z) && poise_distance(s->n, z, middle, s->scale) == 0))
+        if (same || (poise_distance(s->n, other, rest->x, s->scale) < SAME_MULTIPLE &&
+                     e->equations.is_root(e, z) && poise_distance(s->n, z, middle, s->scale) == 0))
             return true;
     }
     return false;
@@ -117,8 +121,8 @@ poise_rests poise_find_rests(poise_pool *pool, poise_system *s, double t, double
         poise_rest_copy(s, &guess, &blank);
         poise_place_in_ranges(s, &POISE_AT(points, s->n, 0, k), k, guess.x);
         // One start in a few begins on a threshold, where a plain Newton step never lands.
-        int index = s->switch_count ? k / 4 % s->switch_count : 0;
-        if (k % 4 == 3 && s->switch_count && s->switches[index].jumps && !s->is_map) {
+        int index = s->switch_count ? (int)(poise_mix(k) / 4 % s->switch_count) : 0;
+        if (poise_mix(k) % 4 == 3 && s->switch_count && s->switches[index].jumps && !s->is_map) {
             double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
             poise_watch(s, t, guess.x, NULL, u);
             guess.regime.edge[index] = s->switches[index].stairs ? round(u[index]) : 0;

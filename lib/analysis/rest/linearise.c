@@ -170,7 +170,11 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
         const poise_switch *sw = &s->switches[k];
         double edge = sw->stairs ? round(watched[k]) : 0;
         // A timer that its clamp holds on a threshold cannot be on the other side.
-        bool parked = sw->state >= 0 && (is_fixed(s, rest, sw->state) || (s->is_map && sw->jumps && poise_is_clamped(s, sw->state) && (rest->x[sw->state] == s->low[sw->state] || rest->x[sw->state] == s->high[sw->state])));
+        bool parked =
+            sw->state >= 0 && (is_fixed(s, rest, sw->state) ||
+                               (s->is_map && sw->jumps && poise_is_clamped(s, sw->state) &&
+                                (rest->x[sw->state] == s->low[sw->state] ||
+                                 rest->x[sw->state] == s->high[sw->state])));
         if (sw->in_change && !parked && isnan(side.regime.edge[k]) &&
             fabs(watched[k] - edge) <= 1e-12 * watched[m + k]) {
             top[kink_count] = poise_level_above(sw, edge);

@@ -9,8 +9,8 @@ typedef poise_interval interval;
 enum { MOST_UNKNOWNS = 300, MOST_RESTS = 20000, MOST_DOUBTFUL = 200, DEEPEST = 1500, ROUNDS = 8 };
 
 static const char *const OUT_OF_BUDGET = "the search ran out of its work budget";
-static const char *const NOT_ISOLATED =
-    "somewhere the rates cannot be told from zero, as at a double root, a pole, a step or a line of rests";
+static const char *const NOT_ISOLATED = "somewhere the rates cannot be told from zero, as at a "
+                                        "double root, a pole, a step or a line of rests";
 
 typedef struct prover {
     poise_system *system;
@@ -281,7 +281,8 @@ static void search(prover *p, interval *box, int depth)
     const int size = p->cases.size;
     bool unique = false;
     for (double before = INFINITY;;) {
-        if (must_stop(p) || !krawczyk(p, box, &unique) || !propagate(p, box, 0, size, unique ? 1 : ROUNDS))
+        if (must_stop(p) || !krawczyk(p, box, &unique) ||
+            !propagate(p, box, 0, size, unique ? 1 : ROUNDS))
             return;
         double sum = 0;
         for (int i = 0; i < size; i++)

@@ -161,6 +161,21 @@ static bool is_noise(poise_rest_equations *e, const double *z)
     return true;
 }
 
+/// Round a multiple root at zero, every point is a root as far as rounding tells.
+static void prefer_zero(poise_rest_equations *e, double *z, double *trial)
+{
+    for (int halves = 1; halves >= 0; halves--) {
+        bool changed = false;
+        for (int i = 0; i < e->equations.n; i++) {
+            trial[i] = fabs(z[i]) <= 1e-5 * e->size[i] ? halves * z[i] / 2 : z[i];
+            changed |= trial[i] != z[i];
+        }
+        if (!changed || !is_noise(e, trial))
+            return;
+    }
+    poise_copy(z, trial, e->equations.n);
+}
+
 /// Newton's method only ever approaches a zero, so unknowns that are nearly zero are tried at zero.
 static bool is_root(void *context, double *z)
 {
@@ -176,6 +191,7 @@ static bool is_root(void *context, double *z)
         }
         if ((changed || nearly_zero[k] == 0) && is_noise(e, tidy)) {
             poise_copy(z, tidy, e->equations.n);
+            prefer_zero(e, z, tidy);
             return true;
         }
     }

@@ -75,5 +75,6 @@ void poise_feel_joint(poise_joint *joint, double inertia, const poise_engine *en
     joint->felt_frequency = shows                       ? natural / (2 * M_PI)
                             : quirk == POISE_CAPS_GAINS ? sqrt(k) / (2 * M_PI)
                                                         : NAN;
-    joint->felt_ratio = shows ? fmax(0, -creal(first + second) / (2 * natural)) : NAN;
+    joint->felt_ratio =
+        shows ? round(1e9 * fmax(0, -creal(first + second) / (2 * natural))) / 1e9 : NAN;
 }

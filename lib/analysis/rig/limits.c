@@ -1,12 +1,9 @@
-// With M positive definite and C and K symmetric, each explicit-spring rule is stable exactly while
-// 4 M - L(h) is positive definite, where L = h² K + 2 h C for semi-implicit Euler, h² K - 2 h C
-// with implicit damping, and 3 h² K - 2 h C for stable PD. Other methods go by eigenvalues.
+// A rig's limits: by the energy test where the method has one, and otherwise by eigenvalues.
 #include "analysis/rig/rig.h"
 
-bool poise_has_energy_test(poise_method method)
+static poise_springs springs_of(const poise_rig_matrices *r)
 {
-    return method == POISE_SEMI_IMPLICIT || method == POISE_IMPLICIT_DAMPING ||
-           method == POISE_STABLE_PD;
+    return (poise_springs){r->n, r->m, r->c, r->k, r->implicit};
 }
 
 poise_rig_matrices poise_rig_matrices_clone(poise_pool *pool, const poise_rig_matrices *r)
@@ -16,14 +13,6 @@ poise_rig_matrices poise_rig_matrices_clone(poise_pool *pool, const poise_rig_ma
     for (int k = 0; k < POISE_COUNT(matrices); k++)
         *matrices[k] = POISE_CLONE(pool, *matrices[k], (size_t)r->n * r->n);
     return copy;
-}
-
-static double load_of(const poise_rig_matrices *r, poise_method method, double h, int i)
-{
-    double implicit = method == POISE_STABLE_PD          ? r->c[i]
-                      : method == POISE_IMPLICIT_DAMPING ? r->implicit[i]
-                                                         : 0;
-    return (method == POISE_STABLE_PD ? 3 : 1) * h * h * r->k[i] + 2 * h * (r->c[i] - 2 * implicit);
 }
 
 poise_motion poise_rig_motion(poise_pool *pool, const poise_rig_matrices *r, bool careful)
@@ -68,10 +57,8 @@ bool poise_rig_is_stable(const poise_rig_matrices *r, poise_method method, doubl
         poise_motion motion = poise_rig_motion(scratch, r, false);
         return motion.values && poise_linear_step_is_stable(&motion, method, dt);
     }
-    double *test = poise_matrix(scratch, r->n);
-    for (int i = 0; i < r->n * r->n; i++)
-        test[i] = 4 * r->m[i] - load_of(r, method, dt, i);
-    return poise_is_positive_definite(r->n, test);
+    const poise_springs springs = springs_of(r);
+    return poise_passes_energy_test(&springs, method, dt);
 }
 
 double *poise_rig_shares(poise_pool *pool, const poise_rig_matrices *r, poise_method method,
@@ -80,9 +67,11 @@ double *poise_rig_shares(poise_pool *pool, const poise_rig_matrices *r, poise_me
     POISE_SCRATCH(scratch);
     const int n = r->n;
     double *load = poise_matrix(scratch, n), *shares = poise_vector(pool, n), total = 0;
+    const poise_springs springs = springs_of(r);
     poise_eigensystem e;
     for (int i = 0; i < n * n; i++)
-        load[i] = load_of(r, poise_has_energy_test(method) ? method : POISE_SEMI_IMPLICIT, dt, i);
+        load[i] = poise_spring_load(
+            &springs, poise_has_energy_test(method) ? method : POISE_SEMI_IMPLICIT, dt, i);
     if (!poise_eigen_pencil(scratch, n, load, r->m, true, &e))
         return shares;
     // A left and a right limb fail together, so modes that tie are all counted.
@@ -102,18 +91,6 @@ double *poise_rig_shares(poise_pool *pool, const poise_rig_matrices *r, poise_me
     return shares;
 }
 
-static double energy_limit(const poise_rig_matrices *r, poise_method method)
-{
-    double stable = 1e-12, unstable = 1e6;
-    if (poise_rig_is_stable(r, method, unstable))
-        return INFINITY;
-    while (unstable > stable * (1 + 1e-10)) {
-        double middle = sqrt(stable * unstable);
-        *(poise_rig_is_stable(r, method, middle) ? &stable : &unstable) = middle;
-    }
-    return unstable;
-}
-
 double poise_rig_limit(const poise_rig_matrices *r, const poise_motion *motion, poise_method method,
                        int *culprit)
 {
@@ -124,9 +101,10 @@ double poise_rig_limit(const poise_rig_matrices *r, const poise_motion *motion, 
         motion = &own;
     }
     const bool by_modes = !poise_method_needs_positions(method);
+    const poise_springs springs = springs_of(r);
     int blamed = -1;
     double limit = poise_has_energy_test(method)
-                       ? energy_limit(r, method)
+                       ? poise_energy_limit(&springs, method)
                        : poise_linear_limit(motion, method, by_modes ? &blamed : NULL);
     if (culprit && !by_modes && limit > 0 && isfinite(limit)) {
         const double *shares = poise_rig_shares(scratch, r, method, limit);

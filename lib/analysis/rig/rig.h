@@ -7,8 +7,6 @@
 #include "rig/rig.h"
 
 // limits.c
-/// Whether a Cholesky factorisation can judge the method: it is one of the rules E, I and S.
-bool poise_has_energy_test(poise_method method);
 /// The rig as first-order rates: its positions, then its velocities. `careful` adds error
 /// estimates.
 poise_motion poise_rig_motion(poise_pool *pool, const poise_rig_matrices *r, bool careful);

@@ -76,7 +76,9 @@ static void find_envelope(void *context)
     double *middle = poise_vector(scratch, r->system->width);
     while (v->run->work < r->effort / 10 && poise_run_next(v->run, r->horizon)) {
         // One step may be a whole flight.
-        poise_run_sample(v->run, r->system->model->jump_count ? (v->run->t0 + v->run->t) / 2 : v->run->t, middle, NULL);
+        poise_run_sample(v->run,
+                         r->system->model->jump_count ? (v->run->t0 + v->run->t) / 2 : v->run->t,
+                         middle, NULL);
         for (int i = 0; i < r->system->n; i++) {
             r->low[i] = fmin(r->low[i], fmin(v->run->x[i], middle[i]));
             r->high[i] = fmax(r->high[i], fmax(v->run->x[i], middle[i]));
@@ -251,7 +253,8 @@ double poise_limit_where_stiffest(poise_reference *r, poise_method method, int *
     poise_linear linear = poise_linearise(scratch, s, &there, NULL);
     poise_motion motion = poise_motion_of(scratch, s, &linear);
     motion.growth_is_meant = true;
-    // A mode that is only passing from growth to decay gives a limit near zero, which means nothing.
+    // A mode that is only passing from growth to decay gives a limit near zero, which means
+    // nothing.
     double limit = poise_linear_limit(&motion, method, culprit);
     return limit * surveyed.stiffest_rate > 0.8 ? limit : INFINITY;
 }

@@ -172,6 +172,16 @@ static double limit_by_search(const poise_motion *m, poise_method method, int *c
     return limit;
 }
 
+static bool is_symmetric(int n, const double *a)
+{
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < j; i++)
+            if (fabs(POISE_AT(a, n, i, j) - POISE_AT(a, n, j, i)) >
+                1e-12 * fabs(POISE_AT(a, n, i, j)))
+                return false;
+    return true;
+}
+
 /// If the states are all positions and velocities, and stiffness and damping share their modes,
 /// each mode is a spring of its own. Returns NaN if they do not.
 static double limit_by_springs(const poise_motion *m, poise_method method, int *culprit)
@@ -193,7 +203,22 @@ static double limit_by_springs(const poise_motion *m, poise_method method, int *
         }
     }
     poise_eigensystem e;
-    if (!poise_symmetrise(half, k, c) || !poise_eigen_symmetric(scratch, half, k, &e))
+    if (!poise_symmetrise(half, k, c))
+        return NAN;
+    if (m->n > MOST_SEARCHED / 4 && poise_has_energy_test(method) &&
+        m->values->re < -m->values->error && is_symmetric(half, c)) {
+        for (int i = 0; i < half * half; i++) {
+            k[i] = -k[i];
+            c[i] = -c[i];
+        }
+        const poise_eigenvalue *fastest = m->values;
+        for (const poise_eigenvalue *v = m->values; v < m->values + m->count; v++)
+            fastest = hypot(v->re, v->im) > hypot(fastest->re, fastest->im) ? v : fastest;
+        *culprit = fastest->state[0];
+        return poise_energy_limit(&(poise_springs){half, poise_identity(scratch, half), c, k, c},
+                                  method);
+    }
+    if (!poise_eigen_symmetric(scratch, half, k, &e))
         return NAN;
     poise_multiply(half, half, half, c, e.right, image);
     double limit = INFINITY;

@@ -145,7 +145,8 @@ static void try_loop(void *context)
     if (whole && !strays) {
         whole = run_window(a, until, STRAYED);
         for (int i = 0; i < a->run->system->n; i++)
-            strays |= fmax(a->r->low[i] - a->low[i], a->high[i] - a->r->high[i]) > (o->fate == POISE_RUNAWAY ? STRAYED : 0.5) * a->r->size[i];
+            strays |= fmax(a->r->low[i] - a->low[i], a->high[i] - a->r->high[i]) >
+                      (o->fate == POISE_RUNAWAY ? STRAYED : 0.5) * a->r->size[i];
     }
     a->verdict = strays ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
 }
@@ -194,13 +195,19 @@ static bool arrives(poise_reference *r, poise_method method, double dt, bool *un
 }
 
 /// The largest step worth trying when no limit near a rest says.
-static double ceiling(poise_reference *r)
+static double ceiling(poise_reference *r, bool *decisive)
 {
     POISE_SCRATCH(scratch);
     poise_reference copy = *r;
     poise_find_stiffest(scratch, &copy);
     double span = r->has_rest ? r->outcome->time : r->horizon;
+    *decisive = r->has_rest || copy.stiffest_rate == 0 || span * copy.stiffest_rate > 128;
     return fmin(span / 4, copy.stiffest_rate > 0 ? 32 / copy.stiffest_rate : INFINITY);
+}
+
+static bool may_have_limit(poise_method method)
+{
+    return method != POISE_BACKWARD_EULER && method != POISE_EXACT && method != POISE_SOFT_STEP;
 }
 
 double poise_limit_from_start(poise_reference *r, poise_method method, double limit)
@@ -209,13 +216,13 @@ double poise_limit_from_start(poise_reference *r, poise_method method, double li
     poise_system *s = r->system;
     if (!(limit > 0) || (r->side_count && poise_is_linear(s)))
         return limit;
-    bool undecided = false;
+    bool undecided = false, decisive = true;
     if (s->is_map && !poise_uses_step(s))
         return r->outcome->fate == POISE_RUNAWAY && r->outcome->failure.status ? 0 : limit;
     poise_reference lighter = *r;
     lighter.effort = fmin(r->effort, POISE_SEARCH_EFFORT);
     // Failure need not be monotonic in the step, so go down until several in a row arrive.
-    double bad = INFINITY, good = 0, dt = isfinite(limit) ? 0.9995 * limit : ceiling(r);
+    double bad = INFINITY, good = 0, dt = isfinite(limit) ? 0.9995 * limit : ceiling(r, &decisive);
     for (int rung = 0, clear = 0; clear < CLEAR_RUNGS && dt > 0;
          rung++, dt *= rung < 3 ? 0.9 : 0.6) {
         if (rung == MOST_RUNGS)
@@ -232,7 +239,9 @@ double poise_limit_from_start(poise_reference *r, poise_method method, double li
         double middle = (good + bad) / 2;
         *(arrives(&lighter, method, middle, &undecided) ? &good : &bad) = middle;
     }
-    return undecided && !isfinite(bad) ? NAN : fmin(bad, limit);
+    return (undecided || (!decisive && may_have_limit(method))) && !isfinite(bad)
+               ? NAN
+               : fmin(bad, limit);
 }
 
 poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_method method,
@@ -241,9 +250,13 @@ poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_m
     POISE_SCRATCH(scratch);
     poise_system *s = r->system;
     poise_step_check *check = POISE_NEW(pool, poise_step_check, 1);
-    *check = (poise_step_check){
-        method,     dt,    r->side_count ? poise_step_limit(r, method, NULL) : poise_limit_where_stiffest(r, method, NULL),
-        POISE_PASS, false, NULL};
+    *check = (poise_step_check){method,
+                                dt,
+                                r->side_count ? poise_step_limit(r, method, NULL)
+                                              : poise_limit_where_stiffest(r, method, NULL),
+                                POISE_PASS,
+                                false,
+                                NULL};
     if (r->side_count && isnan(check->limit)) {
         poise_motion motion = poise_motion_of(scratch, s, r->sides);
         check->fails_near_rest =

@@ -31,6 +31,19 @@ double poise_first_unstable(poise_function *excess, void *context, double from, 
 /// A method's growth factor on x' = λ x, as a polynomial in dt λ; returns its degree, or 0.
 int poise_growth_polynomial(poise_method method, double coefficients[5]);
 
+// energy.c
+/// M q'' + C q' + K q = 0. `implicit` is the part of C that implicit damping treats so.
+typedef struct poise_springs {
+    int n;
+    const double *m, *c, *k, *implicit;
+} poise_springs;
+
+/// Whether one Cholesky factorisation can judge a step of the method.
+bool poise_has_energy_test(poise_method method);
+double poise_spring_load(const poise_springs *springs, poise_method method, double h, int element);
+bool poise_passes_energy_test(const poise_springs *springs, poise_method method, double dt);
+double poise_energy_limit(const poise_springs *springs, poise_method method);
+
 // limit.c
 /// What a system's step is judged against.
 typedef struct poise_reference {

@@ -61,7 +61,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         limit->limit = poise_step_limit(&r, method, &limit->culprit);
         // Runs of a large model are dear, so they are spent on the shipped method alone.
         bool dear = s->n > 60 && method != s->method && !poise_is_linear(s);
-        limit->from_start = !r.side_count ? limit->limit : dear ? NAN : poise_limit_from_start(&r, method, limit->limit);
+        limit->from_start = !r.side_count ? limit->limit
+                            : dear        ? NAN
+                                          : poise_limit_from_start(&r, method, limit->limit);
         if (limit->culprit >= 0 && (out->culprit < 0 || method == s->method))
             out->culprit = limit->culprit;
         POISE_PUSH(pool, out->limits, out->limit_count, limit);

@@ -192,8 +192,8 @@ static void trace_from(sweeper *w, const poise_rest *rest, double at)
     POISE_PUSH(w->pool, w->out->branches, w->out->branch_count, branch);
 }
 
-/// Lets the knob move with the states, across `direction` or the shortest way, so that a branch is found even where no
-/// sampled value meets it.
+/// Lets the knob move with the states, across `direction` or the shortest way, so that a branch is
+/// found even where no sampled value meets it.
 static void trace_from_nearby(sweeper *w, const double *z, const double *direction)
 {
     POISE_SCRATCH(scratch);
@@ -204,7 +204,8 @@ static void trace_from_nearby(sweeper *w, const double *z, const double *directi
     poise_rest_unknowns(t->equations, t->here.z + 1);
     t->curve.n = s->n;
     poise_copy(t->here.z, z, s->n + 1);
-    if (!direction && (!poise_curve_approach(&t->curve, t->here.z, t->before.tangent) || is_traced(w, t->here.z[0], t->here.z + 1)))
+    if (!direction && (!poise_curve_approach(&t->curve, t->here.z, t->before.tangent) ||
+                       is_traced(w, t->here.z[0], t->here.z + 1)))
         return;
     direction = direction ? direction : t->before.tangent;
     if (!poise_curve_settle(&t->curve, &t->here, direction) ||

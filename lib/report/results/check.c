@@ -37,7 +37,10 @@ static void say_headline(poise_page *p, const poise_check_result *r)
     if (r->shipped_verdict != POISE_FAIL && r->witness_count)
         finding = "is not safe over the whole of its ranges";
     else if (r->verdict == POISE_PASS && r->goal_count && r->fate != POISE_SETTLES)
-        finding = POISE_WORDS(p, "meets its requirements, and %s", r->fate == POISE_RUNAWAY ? "never comes to rest" : finding);
+        finding = POISE_WORDS(p, "meets its requirements, and %s",
+                              r->fate == POISE_RUNAWAY          ? "never comes to rest"
+                              : r->fate == POISE_FATE_UNDECIDED ? "what follows is unclear"
+                                                                : finding);
     else if (failed < r->goal_count)
         finding = POISE_WORDS(p, "misses 'require %s'", r->goals[failed]->text);
     else if (step_fails(r) &&
@@ -56,18 +59,19 @@ static void say_runaway(poise_page *p, const poise_check_result *r)
     for (int i = 0, said = 0; i < p->model->state_count && said < MOST; i++) {
         const char *name = poise_state_name(p->model, i),
                    *verb = signbit(r->drift[i]) ? "falls" : "grows";
-        said += !isnan(r->drift[i]) || !isnan(r->final[i]);
+        said += !isnan(r->drift[i]);
         if (isinf(r->drift[i]) || r->drift[i] == 0)
             poise_say(p, POISE_LINE, "%s %s without end, ever %s.", name, verb,
                       r->drift[i] == 0 ? "more slowly" : "faster");
         else if (!isnan(r->drift[i]))
             poise_say(p, POISE_LINE, "%s %s without end, by %s a %s.", name, verb,
                       POISE_NUM(fabs(r->drift[i])), poise_time_unit(p));
-        else if (!isnan(r->final[i]))
-            poise_say(p, POISE_LINE, "%s meanwhile %s %s.", name,
-                      p->model->until == POISE_NO_NODE ? "levels off at" : "ends at",
-                      POISE_NUM(r->final[i]));
     }
+    for (int i = 0, said = 0;
+         i < p->model->state_count && said < MOST && p->model->until == POISE_NO_NODE; i++)
+        if (isnan(r->drift[i]) && !isnan(r->final[i]) && ++said)
+            poise_say(p, POISE_LINE, "%s meanwhile levels off at %s.",
+                      poise_state_name(p->model, i), POISE_NUM(r->final[i]));
 }
 
 static void say_fate(poise_page *p, const poise_check_result *r)

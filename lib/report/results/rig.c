@@ -47,12 +47,12 @@ static void say_joints(poise_page *p, const poise_rig_result *r)
         "joint\tshare\tHz\tratio\tfelt Hz\tfelt ratio\tstiffness\tsafe up to\tdamping\tsafe at");
     for (int j = 0; j < count; j++) {
         const poise_joint *joint = joints[j];
-        poise_say(p, POISE_ROW, "%s\t%.0f%%\t%s\t%s\t%s%s\t%s\t%s\t%s\t%s\t%s", joint->name,
-                  100 * joint->share, figure(p, joint->frequency, 0),
-                  figure(p, joint->damping_ratio, 0), figure(p, joint->felt_frequency, 0),
-                  joint->capped ? " (capped)" : "", figure(p, joint->felt_ratio, 0),
-                  figure(p, joint->stiffness, 0), figure(p, joint->safe_stiffness, -1),
-                  figure(p, joint->damping, 0),
+        poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s\t%s\t%s", joint->name,
+                  joint->share > 0 ? POISE_WORDS(p, "%.0f%%", 100 * joint->share) : "-",
+                  figure(p, joint->frequency, 0), figure(p, joint->damping_ratio, 0),
+                  figure(p, joint->felt_frequency, 0), joint->capped ? " (capped)" : "",
+                  figure(p, joint->felt_ratio, 0), figure(p, joint->stiffness, 0),
+                  figure(p, joint->safe_stiffness, -1), figure(p, joint->damping, 0),
                   figure(p, joint->safe_damping, joint->safe_damping == joint->damping ? 0 : -1));
     }
     poise_gap(p);
@@ -130,7 +130,7 @@ static void text(poise_page *p, const void *result)
         poise_put_separator(parts, k, r->left_out_count);
         poise_put(parts, r->left_out[k]);
     }
-    poise_say(p, POISE_LINE, "%d degrees of freedom. Left out: %s.", r->freedoms, parts->data);
+    poise_say(p, POISE_LINE, "Degrees of freedom: %d. Left out: %s.", r->freedoms, parts->data);
     if (r->engine)
         poise_say(p, POISE_LINE, "The rule of %s was %s.", r->engine,
                   *r->evidence == 'm' ? "measured in the engine"
