@@ -17,6 +17,9 @@ subdir('lib')
 subdir('tools')
 subdir('packaging')
 subdir('tests')
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif
 
 install_subdir('models', install_dir: get_option('datadir') / 'poise')
 install_subdir('notebooks', install_dir: get_option('datadir') / 'poise')

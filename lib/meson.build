@@ -58,6 +58,7 @@ sources = files(
   'expr/tape.c',
   'integrate/accurate.c',
   'integrate/crossings.c',
+  'integrate/ensemble.c',
   'integrate/frames.c',
   'integrate/methods.c',
   'integrate/run.c',
@@ -141,6 +142,8 @@ libpoise = both_libraries('poise', sources,
   c_args: '-DPOISE_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies,
+  link_args: cc.get_supported_link_arguments(
+    '-Wl,--version-script=' + meson.project_source_root() / 'packaging/exports.map'),
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true)

@@ -61,3 +61,8 @@ endif
 foreach name : ['report/export', 'report/pages']
   test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
 endforeach
+
+subdir('product')
+
+# Undefined behaviour would otherwise only print, and the test would pass.
+add_test_setup('sanitizers', env: {'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1'})

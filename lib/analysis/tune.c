@@ -23,6 +23,7 @@ typedef struct tuner {
     double *shipped; ///< As genes.
     candidate *population, best;
     int first_new;
+    bool batched; ///< The population runs 64 at a time.
     uint64_t seed;
 } tuner;
 
@@ -42,6 +43,17 @@ static double *values_of(poise_pool *pool, const tuner *t, const double *genes)
     return values;
 }
 
+static void grade(const tuner *t, candidate *c, const poise_assessment *a)
+{
+    const poise_model *model = t->request->model;
+    double cost = model->maximize ? -a->objective : a->objective, distance = 0;
+    for (int k = 0; k < t->count; k++)
+        distance += pow(fmin(fmax(c->genes[k], 0), 1) - t->shipped[k], 2);
+    cost = model->objective.text ? cost : sqrt(distance);
+    c->shortfall = a->shortfall + (isfinite(cost) ? 0 : 2);
+    c->cost = isfinite(cost) ? cost : INFINITY;
+}
+
 typedef struct trial {
     const tuner *t;
     candidate *c;
@@ -52,17 +64,11 @@ static void score(void *context)
     POISE_SCRATCH(scratch);
     const trial *trying = context;
     const tuner *t = trying->t;
-    const poise_model *model = t->request->model;
     poise_system *s = poise_system_with(scratch, t->request, t->knobs,
                                         values_of(scratch, t, trying->c->genes), t->count);
     poise_assessment a = poise_assess(
         scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 2, .need_not_settle = true});
-    double cost = model->maximize ? -a.objective : a.objective, distance = 0;
-    for (int k = 0; k < t->count; k++)
-        distance += pow(fmin(fmax(trying->c->genes[k], 0), 1) - t->shipped[k], 2);
-    cost = model->objective.text ? cost : sqrt(distance);
-    trying->c->shortfall = a.shortfall + (isfinite(cost) ? 0 : 2);
-    trying->c->cost = isfinite(cost) ? cost : INFINITY;
+    grade(t, trying->c, &a);
 }
 
 /// A candidate that breaks down loses; it never stops the search.
@@ -82,6 +88,28 @@ static void work(void *context, poise_queue *queue)
         evaluate(t, &t->population[t->first_new + k]);
 }
 
+static void work_in_lanes(void *context, poise_queue *queue)
+{
+    POISE_SCRATCH(scratch);
+    const tuner *t = context;
+    poise_system *s = poise_dense_system(scratch, t->request, t->knobs, t->count);
+    for (long k; poise_queue_next(queue, &k);) {
+        POISE_SCRATCH(pass);
+        const int first = t->first_new + (int)k * POISE_LANES,
+                  count = t->size - first < POISE_LANES ? t->size - first : POISE_LANES;
+        double *values = poise_vector(pass, (size_t)count * t->count);
+        for (int lane = 0; lane < count; lane++)
+            poise_copy(&POISE_AT(values, t->count, 0, lane),
+                       values_of(pass, t, t->population[first + lane].genes), t->count);
+        const poise_ensemble *runs = poise_run_ensemble(pass, s, values, count);
+        for (int lane = 0; lane < count; lane++) {
+            poise_system_turn(s, &POISE_AT(values, t->count, 0, lane));
+            const poise_assessment a = poise_assess_lane(pass, s, runs, lane);
+            grade(t, &t->population[first + lane], &a);
+        }
+    }
+}
+
 static int by_fitness(const void *a, const void *b)
 {
     const candidate *x = a, *y = b;
@@ -93,7 +121,10 @@ static int by_fitness(const void *a, const void *b)
 static void rank(poise_pool *pool, tuner *t)
 {
     poise_tune_result *out = t->out;
-    poise_parallel(t->request->options.threads, t->size - t->first_new, work, t);
+    const int fresh = t->size - t->first_new;
+    poise_parallel(t->request->options.threads,
+                   t->batched ? (fresh + POISE_LANES - 1) / POISE_LANES : fresh,
+                   t->batched ? work_in_lanes : work, t);
     for (int i = 0; i < t->size; i++)
         t->population[i].order = i;
     qsort(t->population, t->size, sizeof *t->population, by_fitness);
@@ -238,8 +269,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     POISE_SCRATCH(scratch);
     poise_tune_result *out = result;
     tuner t = {request, out, .seed = request->options.seed};
-    poise_dense_system(scratch, request, NULL, 0);
     choose_knobs(scratch, &t);
+    t.batched = poise_ensemble_suffices(poise_dense_system(scratch, request, t.knobs, t.count));
     double *shipped = poise_vector(scratch, out->param_count = t.count);
     for (int k = 0; k < t.count; k++)
         shipped[k] = param_of(&t, k)->value;

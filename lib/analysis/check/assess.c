@@ -54,6 +54,8 @@ static double measure_value(poise_system *s, poise_assessment *a, int k)
     const int i = s->n + k;
     poise_measure_kind kind = s->model->measures[k].kind;
     a->unsettled[k] = kind < POISE_MEASURE_FINAL ? !known : !m->whole;
+    if (kind >= POISE_MEASURE_FINAL && !m->count)
+        return NAN;
     switch (kind) {
     case POISE_MEASURE_SETTLES: return known ? o->fate == POISE_SETTLES && !o->rest_unstable : NAN;
     case POISE_MEASURE_CYCLES: return known ? o->fate == POISE_CYCLES : NAN;
@@ -131,6 +133,51 @@ static void weigh(poise_assessment *a, poise_verdict verdict, double shortfall)
     a->shortfall += verdict == POISE_PASS ? 0 : shortfall;
 }
 
+static void judge_goals(poise_system *s, poise_assessment *a)
+{
+    const poise_model *model = s->model;
+    for (int k = 0; k < model->requirement_count; k++) {
+        const poise_label *goal = &model->requirements[k];
+        double shortfall;
+        a->goals[k] = (poise_goal){NULL, goal->where.line,
+                                   judge(s, a, s->image[goal->node], &shortfall), NAN, NULL};
+        a->goals[k].value =
+            a->goals[k].verdict == POISE_NO_VERDICT ? NAN : a->goals[k].verdict == POISE_PASS;
+        weigh(a, a->goals[k].verdict, shortfall);
+    }
+    if (model->objective.text)
+        a->objective =
+            value_of(s, a, s->image[model->objective.node], &(poise_verdict){POISE_PASS});
+}
+
+static poise_assessment blank(poise_pool *pool, const poise_model *model)
+{
+    return (poise_assessment){.objective = NAN,
+                              .measures = poise_vector(pool, model->measure_count),
+                              .unsettled = POISE_NEW(pool, bool, model->measure_count),
+                              .goals = POISE_NEW(pool, poise_goal, model->requirement_count)};
+}
+
+bool poise_ensemble_suffices(poise_system *s)
+{
+    return poise_ensemble_applies(s) &&
+           !uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
+           !uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
+}
+
+poise_assessment poise_assess_lane(poise_pool *pool, poise_system *s, const poise_ensemble *e,
+                                   int lane)
+{
+    poise_assessment a = blank(pool, s->model);
+    poise_lanes *const columns[] = {e->final, e->lowest, e->highest, e->mean};
+    for (int k = 0; k < s->model->measure_count; k++)
+        a.measures[k] = e->broken[lane] != 0
+                            ? NAN
+                            : columns[s->model->measures[k].kind - POISE_MEASURE_FINAL][k][lane];
+    judge_goals(s, &a);
+    return a;
+}
+
 poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_options options)
 {
     const poise_model *model = s->model;
@@ -170,18 +217,7 @@ poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_op
     }
     for (int k = 0; k < model->measure_count; k++)
         a.measures[k] = measure_value(s, &a, k);
-    for (int k = 0; k < model->requirement_count; k++) {
-        const poise_label *goal = &model->requirements[k];
-        double shortfall;
-        a.goals[k] = (poise_goal){NULL, goal->where.line,
-                                  judge(s, &a, s->image[goal->node], &shortfall), NAN, NULL};
-        a.goals[k].value =
-            a.goals[k].verdict == POISE_NO_VERDICT ? NAN : a.goals[k].verdict == POISE_PASS;
-        weigh(&a, a.goals[k].verdict, shortfall);
-    }
-    if (model->objective.text)
-        a.objective =
-            value_of(s, &a, s->image[model->objective.node], &(poise_verdict){POISE_PASS});
+    judge_goals(s, &a);
     return a;
 }
 

@@ -22,8 +22,19 @@ static void describe_rest(poise_pool *pool, poise_check_result *out, poise_syste
     } else if (o->fate != POISE_FATE_UNDECIDED && poise_anchor_of(scratch, s, o, &centre)) {
         out->centre = poise_judge(pool, s, &centre, false);
     }
+    const double *settling = a->measured.settling, until = s->until;
+    // A run that `until` ends early has only seemed to settle.
+    for (int i = 0; i < s->n && o->fate == POISE_SETTLES && s->until > 0; i++) {
+        if (fabs(a->measured.final[i] - o->rest.x[i]) >
+            0.02 * fmax(o->high[i] - o->rest.x[i], o->rest.x[i] - o->low[i]) +
+                1e-9 * fabs(o->rest.x[i])) {
+            s->until = 0;
+            settling = poise_measure_run(scratch, s, o, NULL, 0, false, POISE_FULL_EFFORT).settling;
+        }
+    }
+    s->until = until;
     for (int i = 0; i < s->n && o->fate == POISE_SETTLES; i++) {
-        double own = a->measured.settling[i];
+        double own = settling[i];
         out->settling_time =
             i == 0 || isnan(own) || own > out->settling_time ? own : out->settling_time;
     }

@@ -4,6 +4,7 @@
 
 #include "analysis/request.h"
 #include "analysis/step/step.h"
+#include "integrate/ensemble.h"
 
 typedef struct poise_assess_options {
     double effort;
@@ -31,6 +32,11 @@ typedef struct poise_assessment {
 } poise_assessment;
 
 poise_assessment poise_assess(poise_pool *pool, poise_system *system, poise_assess_options options);
+/// Whether the model's goals need only what an ensemble measures.
+bool poise_ensemble_suffices(poise_system *system);
+/// The goals, judged on one lane, with the system's knobs at that lane's values.
+poise_assessment poise_assess_lane(poise_pool *pool, poise_system *system,
+                                   const poise_ensemble *ensemble, int lane);
 /// The goal with the values of the measures that it uses.
 poise_goal *poise_explain_goal(poise_pool *pool, poise_system *system,
                                const poise_assessment *assessment, const poise_label *label,

@@ -102,7 +102,8 @@ static int screen(survey *v, const poise_assessment *shipped)
             poise_lane_put(solver, lane, o->rest.x);
         }
         for (int round = 0; round < 3 * STAGES; round++) {
-            double share = fmin(1, (round / 2 + 1.0) / STAGES);
+            const int stage = round / 2 + 1;
+            double share = fmin(1, (double)stage / STAGES);
             for (int k = 0; k < v->count; k++)
                 for (int lane = 0; lane < POISE_LANES; lane++)
                     poise_lane_knob(solver, k)[lane] =

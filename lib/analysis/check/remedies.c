@@ -130,7 +130,7 @@ void poise_find_remedies(poise_pool *pool, poise_check_result *out, const poise_
                          (s->model->requirement_count || a->outcome->fate == POISE_SETTLES);
     for (int k = 0; k < s->model->requirement_count; k++)
         only_the_step &= a->goals[k].verdict == POISE_PASS;
-    if (only_the_step || (s->is_map && poise_uses_step(s) && a->reference.dt < s->dt))
+    if (only_the_step || (a->step && s->is_map && poise_uses_step(s) && a->reference.dt < s->dt))
         try_substeps(&c, s, a->step);
     int count;
     const poise_knob *knobs = poise_ranged_params(scratch, s->model, &count);

@@ -170,7 +170,7 @@ static void record_multipliers(poise_pool *pool, poise_outcome *out, const poise
     // Moving along the cycle neither grows nor dies.
     if (has_phase)
         POISE_PUSH(pool, out->multipliers, out->multiplier_count, (poise_eigenvalue){.re = 1});
-    for (int k = 0; k < l->count; k++) {
+    for (int k = 0; l->values && k < l->count; k++) {
         poise_eigenvalue value = l->values[k];
         value.re = fabs(value.re + 1) < 1e-7 ? 0 : value.re + 1;
         POISE_PUSH(pool, out->multipliers, out->multiplier_count, value);
@@ -214,7 +214,10 @@ static void seek(void *context)
     poise_fate fate = l.stability == POISE_STABLE ? POISE_CYCLES : POISE_FATE_UNDECIDED;
     if (l.values && l.growth < 1e-3 && fate != POISE_CYCLES && gap < 3e-8)
         fate = poise_kick_test(h->shot, s->is_map ? s->dt : period / (8 * M_PI),
-                               s->is_map ? 200 * turns : 400, h->swing);
+                               s->is_map         ? 200 * turns
+                               : s->switch_count ? 3000
+                                                 : 400,
+                               h->swing);
     if (fate == POISE_FATE_UNDECIDED || (frames && turns == 1))
         return;
     poise_run_follow(q->out->run, h->base, x);

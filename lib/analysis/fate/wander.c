@@ -133,6 +133,6 @@ poise_fate poise_kick_test(poise_run *run, double interval, int samples, const d
         second = fmax(second, fabs(later.variance[i] - before.variance[i]) / typical);
     }
     return second < 2e-3 && (first < 2e-3 || second < 0.5 * first) ? POISE_CYCLES
-           : second > 5e-3 && fabs(second / first - 1) < 0.02      ? POISE_KEEPS_SWING
+           : second > 5e-3 && fabs(second / first - 1) < 0.05      ? POISE_KEEPS_SWING
                                                                    : POISE_FATE_UNDECIDED;
 }

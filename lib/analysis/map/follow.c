@@ -236,7 +236,7 @@ POISE_VECTORISED static double count_changes(const double *code, const double *k
     double changes = 0;
 #pragma omp simd reduction(+ : changes)
     for (int lane = 0; lane < POISE_LANES; lane++)
-        changes += (code[lane] != known[lane]) & (known[lane] >= 0) ? 1.0 : 0.0;
+        changes += ((code[lane] != known[lane]) & (known[lane] >= 0)) ? 1.0 : 0.0;
     return changes;
 }
 

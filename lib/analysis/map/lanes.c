@@ -197,7 +197,7 @@ POISE_VECTORISED static void apply_ranges(poise_lane_solver *solver, const doubl
     {
         double code = in_range[lane] < 0 ? POISE_LANE_OUTSIDE : solver->code[lane];
         solver->code[lane] =
-            (solver->moved[lane] < CONVERGED) & (in_clamps[lane] > 0) ? code : POISE_LANE_UNSURE;
+            ((solver->moved[lane] < CONVERGED) & (in_clamps[lane] > 0)) ? code : POISE_LANE_UNSURE;
     }
 }
 

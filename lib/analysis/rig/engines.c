@@ -6,13 +6,13 @@
 #include <strings.h>
 
 static const poise_engine engines[] = {
-    {"mujoco", POISE_IMPLICIT_DAMPING, 500, 1, "measured", POISE_PLAIN_RULE, false},
-    {"box2d", POISE_SOFT_STEP, 60, 4, "measured", POISE_PLAIN_RULE, true},
-    {"jolt", POISE_BACKWARD_EULER, 60, 1, "read", POISE_PLAIN_RULE, true},
-    {"physx", POISE_BACKWARD_EULER, 60, 1, "read", POISE_PLAIN_RULE, true},
-    {"unity", POISE_BACKWARD_EULER, 50, 1, "read", POISE_PLAIN_RULE, true},
-    {"bullet", POISE_SEMI_IMPLICIT, 60, 1, "measured", POISE_CAPS_GAINS, true},
-    {"godot", POISE_SEMI_IMPLICIT, 60, 1, "read", POISE_DECAYS_VELOCITY, true},
+    {"mujoco", 500, "measured", POISE_IMPLICIT_DAMPING, 1, POISE_PLAIN_RULE, false},
+    {"box2d", 60, "measured", POISE_SOFT_STEP, 4, POISE_PLAIN_RULE, true},
+    {"jolt", 60, "read", POISE_BACKWARD_EULER, 1, POISE_PLAIN_RULE, true},
+    {"physx", 60, "read", POISE_BACKWARD_EULER, 1, POISE_PLAIN_RULE, true},
+    {"unity", 50, "read", POISE_BACKWARD_EULER, 1, POISE_PLAIN_RULE, true},
+    {"bullet", 60, "measured", POISE_SEMI_IMPLICIT, 1, POISE_CAPS_GAINS, true},
+    {"godot", 60, "read", POISE_SEMI_IMPLICIT, 1, POISE_DECAYS_VELOCITY, true},
 };
 
 /// Godot's 16 iterations apply the damper on every second one.

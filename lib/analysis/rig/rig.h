@@ -25,10 +25,10 @@ poise_rig_matrices poise_rig_matrices_clone(poise_pool *pool, const poise_rig_ma
 // engines.c
 typedef struct poise_engine {
     const char *name;
-    poise_method method;
     double hz;
-    int substeps;
     const char *evidence;
+    poise_method method;
+    int substeps;
     enum { POISE_PLAIN_RULE, POISE_CAPS_GAINS, POISE_DECAYS_VELOCITY } quirk;
     bool iterative; ///< It solves joint by joint, so one joint's rule says little of a chain.
 } poise_engine;
