@@ -87,7 +87,7 @@ static void run_jumps(ensemble *e, double t)
             poise_batch_run(e->tests);
         for (int k = 0; k < count && quiet == 1; k++)
             POISE_EACH_LANE(lane)
-            e->armed[k][lane] = e->conditions[k][lane] <= 0 ? 1 : e->armed[k][lane];
+        e->armed[k][lane] = e->conditions[k][lane] <= 0 ? 1 : e->armed[k][lane];
         const bool timed = timer_is_due(e, j, t);
         bool any = false;
         for (int lane = 0; lane < POISE_LANES; lane++) {
@@ -189,7 +189,7 @@ poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, const doub
     }
     for (int k = 0; k < measures; k++)
         POISE_EACH_LANE(lane)
-        out->mean[k][lane] =
-            e.duration[lane] > 0 ? out->mean[k][lane] / e.duration[lane] : out->lowest[k][lane];
+    out->mean[k][lane] =
+        e.duration[lane] > 0 ? out->mean[k][lane] / e.duration[lane] : out->lowest[k][lane];
     return out;
 }

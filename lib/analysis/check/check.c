@@ -68,7 +68,7 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
         out->cycle_high = of_states(pool, m->cycle_high, n);
     }
     describe_rest(pool, out, s, a);
-    out->conserved = poise_describe_totals(pool, s, &out->conserved_count);
+    out->conserved = poise_describe_totals(pool, s, o->run->x, &out->conserved_count);
     for (int k = 0; k < s->model->requirement_count; k++)
         POISE_PUSH(pool, out->goals, out->goal_count,
                    poise_explain_goal(pool, s, a, &s->model->requirements[k], a->goals[k]));

@@ -175,6 +175,8 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system 
     if (o->fate == POISE_SETTLES && poise_rounding_stalls(s, &o->rest))
         WARN("rounding stalls it: floor or round swallows the last of the change, so it stops "
              "short of where it would rest");
+    if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
+        WARN("the rest holds from this side only: a nudge past it does not come back");
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->measured, divisions, division_count);
     warn_of_other_rests(pool, out, s);

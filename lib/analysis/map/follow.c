@@ -36,8 +36,11 @@ static bool trace_to(follower *f, poise_rest *rest, double at[2], double target)
     const double *axis = f->grid->values[t->knob], from = at[t->knob];
     turn(f, at, rest);
     at[t->knob] = target;
-    if (from == target)
+    // A grid value may be the shipped one, but for rounding.
+    if (fabs(target - from) <= 1e-10 * (fabs(from) + axis[f->grid->count[t->knob] - 1] - axis[0])) {
+        turn(f, at, rest);
         return true;
+    }
     t->low = fmin(from, target) - (target > from ? target - from : 0);
     t->high = fmax(from, target) + (target < from ? from - target : 0);
     t->span = fmax(fabs(target - from), fmin(axis[f->grid->count[t->knob] - 1] - axis[0],
@@ -59,6 +62,22 @@ static bool trace_to(follower *f, poise_rest *rest, double at[2], double target)
     return true;
 }
 
+/// Plain Newton from where the last move points. It is believed only if the prediction was good,
+/// since where two rests cross, the nearer root may be the other one. Leaves the rest in `trial`.
+static bool stride(follower *f, const poise_rest *rest, const double *last_move, const double at[2])
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = f->system;
+    double *predicted = poise_vector(scratch, s->n);
+    poise_rest_copy(s, &f->trial, rest);
+    turn(f, at, &f->trial);
+    for (int i = 0; i < s->n; i++)
+        f->trial.x[i] = predicted[i] = rest->x[i] + last_move[i];
+    return poise_rest_solve(s, &f->trial, NULL, 5) &&
+           poise_distance(s->n, f->trial.x, predicted, s->scale) <=
+               fmin(LEAP, 0.2 * poise_distance(s->n, last_move, NULL, s->scale) + 1e-12);
+}
+
 void poise_find_bases(poise_pool *pool, poise_grid *g)
 {
     POISE_SCRATCH(scratch);
@@ -76,6 +95,7 @@ void poise_find_bases(poise_pool *pool, poise_grid *g)
                          poise_fate_name(o->fate));
     }
     follower f = follower_new(scratch, g, s, 0);
+    double *move = poise_vector(scratch, s->n);
     int middle = 0;
     while (middle < g->count[0] && g->values[0][middle] < g->shipped[0])
         middle++;
@@ -83,11 +103,10 @@ void poise_find_bases(poise_pool *pool, poise_grid *g)
         poise_rest rest = poise_rest_clone(scratch, s, &anchor);
         double at[] = {g->shipped[0], g->shipped[1]};
         for (int i = middle - (side < 0); i >= 0 && i < g->count[0]; i += side) {
-            // Between neighbours on a fine grid, plain Newton is enough.
-            poise_rest_copy(s, &f.trial, &rest);
-            turn(&f, (double[]){g->values[0][i], at[1]}, &f.trial);
-            if (g->count[0] > 200 && !s->switch_count && poise_rest_solve(s, &f.trial, NULL, 4) &&
-                poise_distance(s->n, f.trial.x, rest.x, s->scale) < 2e-3) {
+            const bool third = side * (i - middle + (side < 0)) >= 2;
+            for (int k = 0; k < s->n && third; k++)
+                move[k] = rest.x[k] - g->bases[i - 2 * side].x[k];
+            if (third && stride(&f, &rest, move, (double[]){g->values[0][i], at[1]})) {
                 poise_rest_copy(s, &rest, &f.trial);
                 at[0] = g->values[0][i];
             } else if (!trace_to(&f, &rest, at, g->values[0][i])) {
@@ -108,6 +127,7 @@ typedef struct marcher {
     poise_lanes first_move;
     poise_rest rests[POISE_LANES];
     bool plain[POISE_LANES]; ///< Its rest is in `history`: nothing is pinned or slides.
+    double *moves;           ///< Each lane's last move, for those that are not in `history`.
     double row_value;        ///< B at the last row.
 } marcher;
 
@@ -152,15 +172,15 @@ static bool is_plain(const poise_system *s, const poise_rest *rest)
     return plain;
 }
 
-/// Rebuilds a lane's whole rest at the last row from its unknowns.
-static void recall(marcher *m, int lane, const double at[2])
+/// Rebuilds a lane's whole rest at the last row, or one before it, from its unknowns.
+static void recall(marcher *m, int lane, const double at[2], int rows_back)
 {
     poise_system *s = m->f.system;
     const poise_totals *totals = poise_system_totals(s);
     poise_rest *rest = &m->rests[lane];
     turn(&m->f, at, rest);
     for (int i = 0; i < m->solver->n; i++)
-        rest->x[m->solver->free[i]] = m->history[i][lane];
+        rest->x[m->solver->free[i]] = m->history[rows_back * m->solver->n + i][lane];
     for (int k = 0; k < totals->count; k++) {
         double excess = -rest->totals[k];
         for (int i = 0; i < s->n; i++)
@@ -169,23 +189,31 @@ static void recall(marcher *m, int lane, const double at[2])
     }
 }
 
-static void follow_lane(marcher *m, int lane, int row, bool first)
+static void follow_lane(marcher *m, int lane, int row, int order)
 {
     const poise_grid *g = m->f.grid;
     poise_system *s = m->f.system;
     poise_rest *rest = &m->rests[lane];
     double at[] = {g->values[0][m->strip->first + lane], m->row_value};
     if (m->solver && m->plain[lane])
-        recall(m, lane, at);
+        recall(m, lane, at, 0);
     int cell = POISE_NO_REST;
-    // Where the class is the same as before and the rest has hardly moved, plain Newton is enough.
-    poise_rest_copy(s, &m->f.trial, rest);
-    turn(&m->f, (double[]){at[0], g->values[1][row]}, &m->f.trial);
-    if (!first && poise_rest_solve(s, &m->f.trial, NULL, 5) &&
-        poise_distance(s->n, m->f.trial.x, rest->x, s->scale) < LEAP / 5 &&
-        code_of(cell = judge_cell(m, &m->f.trial, lane, row)) == m->known[lane]) {
+    double *move = &POISE_AT(m->moves, s->n, 0, lane);
+    if (m->solver && m->plain[lane] && order >= 2) {
+        recall(m, lane, at, 1);
+        poise_copy(move, rest->x, s->n);
+        recall(m, lane, at, 0);
+        for (int i = 0; i < s->n; i++)
+            move[i] = rest->x[i] - move[i];
+    }
+    const bool strode =
+        order >= 2 && stride(&m->f, rest, move, (double[]){at[0], g->values[1][row]});
+    poise_copy(move, rest->x, s->n);
+    if (strode)
         poise_rest_copy(s, rest, &m->f.trial);
-    } else if (trace_to(&m->f, rest, at, g->values[1][row])) {
+    if (strode || trace_to(&m->f, rest, at, g->values[1][row])) {
+        for (int i = 0; i < s->n; i++)
+            move[i] = rest->x[i] - move[i];
         m->known[lane] = code_of(cell = judge_cell(m, rest, lane, row));
     } else {
         m->known[lane] = LOST;
@@ -304,12 +332,13 @@ static void solve_row(marcher *m, int row, int order, int side)
             continue;
         // A change of class is believed only right on the predicted curve, where no fold can hide.
         if (batched && m->plain[lane] && solver->code[lane] < POISE_LANE_UNSURE &&
-            m->first_move[lane] <
-                (order == 0 || solver->code[lane] == m->known[lane] ? LEAP : ON_CURVE)) {
+            m->first_move[lane] < (order == 0 || solver->code[lane] == m->known[lane]
+                                       ? (order < 2 ? LEAP / 10 : LEAP)
+                                       : ON_CURVE)) {
             m->known[lane] = m->known_plain[lane] = solver->code[lane];
             cells[lane] = cell_of[(int)solver->code[lane]];
         } else {
-            follow_lane(m, lane, row, order == 0);
+            follow_lane(m, lane, row, order);
         }
     }
     if (solver)
@@ -326,6 +355,7 @@ void poise_follow_strip(const poise_grid *g, poise_system *s, poise_strip *strip
                    .strip = strip,
                    .solver = poise_lane_solver_new(scratch, s)};
     m->history = POISE_NEW(scratch, poise_lanes, m->solver ? 3 * m->solver->n : 0);
+    m->moves = poise_vector(scratch, (size_t)s->n * POISE_LANES);
     memset(strip->cells, POISE_NO_REST, (size_t)g->count[1] * POISE_LANES);
     int middle = 0;
     while (middle < g->count[1] && g->values[1][middle] < g->shipped[1])

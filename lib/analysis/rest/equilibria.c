@@ -158,13 +158,42 @@ static poise_total *describe_total(poise_pool *pool, poise_system *s, const doub
     return total;
 }
 
-poise_total **poise_describe_totals(poise_pool *pool, poise_system *s, int *count)
+static bool agree(const poise_system *s, const double *weights, const double *a, const double *b)
+{
+    double gap = 0, terms = 0;
+    for (int i = 0; i < s->n; i++) {
+        gap += weights[i] * (a[i] - b[i]);
+        terms += fabs(weights[i]) * (fabs(a[i]) + fabs(b[i]));
+    }
+    return fabs(gap) <= 1e-7 * terms;
+}
+
+/// The flow keeps a total, but a jump or a clamp may not.
+static bool survives(poise_system *s, const double *weights, const double *end)
+{
+    POISE_SCRATCH(scratch);
+    double *before = POISE_CLONE(scratch, s->start, s->width),
+           *after = poise_vector(scratch, s->width);
+    bool kept = !end || agree(s, weights, s->start, end);
+    for (int i = 0; i < s->n; i++)
+        before[i] += 0.3 * s->scale[i] * (1 + sin(i + 1.0));
+    for (int j = 0; j < s->model->jump_count && kept; j++) {
+        poise_tape_run(poise_system_tape(scratch, s, s->model->jumps[j].body.next, s->width),
+                       poise_load(s, 0, before, NULL), after);
+        kept = agree(s, weights, before, after);
+    }
+    return kept;
+}
+
+poise_total **poise_describe_totals(poise_pool *pool, poise_system *s, const double *end,
+                                    int *count)
 {
     const poise_totals *totals = poise_system_totals(s);
     poise_total **described = NULL;
     for (int k = 0; k < totals->count; k++)
-        POISE_PUSH(pool, described, *count,
-                   describe_total(pool, s, &POISE_AT(totals->weights, s->n, 0, k)));
+        if (survives(s, &POISE_AT(totals->weights, s->n, 0, k), end))
+            POISE_PUSH(pool, described, *count,
+                       describe_total(pool, s, &POISE_AT(totals->weights, s->n, 0, k)));
     return described;
 }
 
@@ -186,7 +215,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         poise_find_rests(scratch, s, request->options.at, PROOF_EFFORT, NEWTON_STARTS);
     out->complete = !rests.incomplete;
     out->incomplete = rests.incomplete;
-    out->conserved = poise_describe_totals(pool, s, &out->conserved_count);
+    out->conserved = poise_describe_totals(pool, s, NULL, &out->conserved_count);
     int degenerate = 0;
     for (int k = 0; k < rests.count; k++) {
         POISE_SCRATCH(pass);

@@ -104,7 +104,9 @@ poise_rests poise_find_rests(poise_pool *pool, poise_system *system, double t, d
 bool poise_rests_try(poise_rests *rests, poise_system *system, poise_rest *guess,
                      const double *size);
 void poise_prove_rests(poise_rests *rests, poise_system *system, double t, double effort);
-poise_total **poise_describe_totals(poise_pool *pool, poise_system *system, int *count);
+/// Those that jumps keep too, and that still hold at `end`, if it is given.
+poise_total **poise_describe_totals(poise_pool *pool, poise_system *system, const double *end,
+                                    int *count);
 /// A point of the ranges for each point of the unit cube, reaching every order of magnitude.
 void poise_place_in_ranges(const poise_system *system, const double *unit, int variety, double *x);
 

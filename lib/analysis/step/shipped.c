@@ -12,7 +12,7 @@ typedef struct attempt {
     const double *target;
     double *low, *high; ///< Over the last window.
     poise_jitter jitter;
-    bool chatters;
+    bool chatters, creeps;
     poise_verdict verdict;
 } attempt;
 
@@ -53,7 +53,7 @@ static bool run_window(attempt *a, double until, double far)
             a->high[i] = poise_larger(a->high[i], run->x[i]);
             gone |= fabs(run->x[i] - a->target[i]) > far * a->r->size[i];
         }
-        if (piece == POISE_RUN_JUMPED && run->jumps < 1000)
+        if (piece == POISE_RUN_JUMPED && (run->jumps < 1000 || run->jumps % 256 == 0))
             poise_note_sinking(run, &a->jitter);
         if (gone)
             return true;
@@ -96,6 +96,7 @@ static poise_verdict approach_rest(attempt *a)
     const bool circles = r->outcome->fate == POISE_KEEPS_SWING, anywhere = r->sides->has_zero;
     const double settled = r->outcome->time;
     double before = INFINITY, gained = 0, first = 0;
+    int creeping = 0;
     for (double until = fmax(settled / 8, 32 * s->dt);; until *= 2) {
         bool whole = run_window(a, until, EXPLODED);
         double distance = reach(a), swing = poise_distance(s->n, a->low, a->high, r->size),
@@ -112,6 +113,15 @@ static poise_verdict approach_rest(attempt *a)
             first = a->run->t < 2 * settled || first == 0 ? fmax(first, distance) : first;
             if (a->run->t > 16 * settled || distance > 1.5 * first)
                 return distance > 1.5 * first ? POISE_FAIL : POISE_PASS;
+            continue;
+        }
+        // A ball that is never put back on its floor creeps away, however slowly.
+        creeping =
+            a->run->jumps && gain < -0.3 * distance && a->run->t > settled ? creeping + 1 : 0;
+        if ((a->creeps = creeping >= 3))
+            return POISE_FAIL;
+        if (creeping || (a->run->jumps && a->run->t < 4 * settled)) {
+            before = distance;
             continue;
         }
         // On a line of rests, where it ends depends a little on the path.
@@ -166,6 +176,7 @@ poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_o
                  poise_vector(scratch, s->n),
                  {.sunk_state = -1},
                  false,
+                 false,
                  POISE_FAIL};
     poise_run_restart(a.run, 0, r->outcome->start);
     if (r->has_rest && s->is_map) {
@@ -176,7 +187,8 @@ poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_o
     if (!poise_attempt(try_loop, &a, &error) && error.status == POISE_UNFINISHED)
         a.verdict = POISE_NO_VERDICT;
     s->dt = shipped;
-    if (jitter && a.chatters) {
+    const bool sinks = a.verdict == POISE_FAIL && a.jitter.sunk_state >= 0 && a.creeps;
+    if (jitter && (a.chatters || sinks)) {
         *jitter = POISE_CLONE(pool, &a.jitter, 1);
         (*jitter)->swing = poise_vector(pool, s->n);
         for (int i = 0; i < s->n; i++)

@@ -7,7 +7,7 @@
 enum { MOST_REGIONS = 40 };
 
 typedef struct census {
-    int stable, neutral, rests;
+    int stable, neutral, rests, cycles;
     double *state; ///< Of one stable rest.
     poise_text *gone;
 } census;
@@ -34,11 +34,14 @@ static census count_rests(poise_pool *pool, const poise_sweep_result *out, poise
     census c = {.state = POISE_CLONE(pool, s->start, s->width), .gone = poise_text_new(pool)};
     for (int k = 0; k < out->branch_count; k++) {
         const poise_branch *branch = out->branches[k];
-        for (int i = 1; i < branch->count && !branch->cycles; i++) {
+        for (int i = 1; i < branch->count; i++) {
             const poise_branch_point *a = branch->points[i - 1], *b = branch->points[i];
             if ((a->at < at) == (b->at < at))
                 continue;
             poise_stability stability = a->stability == POISE_NEUTRAL ? b->stability : a->stability;
+            c.cycles += branch->cycles && stability == POISE_STABLE;
+            if (branch->cycles)
+                continue;
             c.rests++;
             c.neutral += stability == POISE_NEUTRAL;
             if (stability != POISE_STABLE)
@@ -76,10 +79,10 @@ static const char *without_rest(poise_pool *pool, const poise_sweep_result *out,
     const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_SEARCH_EFFORT / 3);
     const char *lack = c->rests ? "no rest is stable" : "no rest is in range";
     switch (o->fate) {
-    case POISE_CYCLES: return poise_format(pool, "%s; it cycles", lack);
+    case POISE_CYCLES: return poise_format(pool, "%s; in the middle it cycles", lack);
     case POISE_KEEPS_SWING: return "neutral: it keeps the swing that it is given";
-    case POISE_CHAOTIC: return poise_format(pool, "%s; chaos in the middle", lack);
-    case POISE_RUNAWAY: return poise_format(pool, "%s; it runs away", lack);
+    case POISE_CHAOTIC: return poise_format(pool, "%s; in the middle it is chaotic", lack);
+    case POISE_RUNAWAY: return poise_format(pool, "%s; in the middle it runs away", lack);
     case POISE_SETTLES:
         return c->neutral ? "it settles, though the rest is neutral"
                           : poise_format(pool, "%s; the start settles elsewhere", lack);
@@ -108,6 +111,9 @@ static poise_region describe(poise_pool *pool, const poise_sweep_result *out, po
             "%d stable rests, so where it ends depends on where it has been (hysteresis)%s%s%s",
             c.stable, c.gone->length ? "; in one, " : "", c.gone->data,
             c.gone->length ? " gone" : "");
+    else if (c.cycles)
+        region.text = "a stable rest and a stable cycle, so a large enough shock starts boom and "
+                      "bust (hysteresis)";
     else if (c.gone->length)
         region.text = poise_format(pool, "settles, with %s gone", c.gone->data);
     return region;
@@ -125,7 +131,7 @@ void poise_describe_regions(poise_pool *pool, poise_sweep_result *out, poise_sys
     int count = 0;
     POISE_PUSH(scratch, cuts, count, out->to);
     for (int k = 0; k < out->bifurcation_count; k++)
-        if (out->bifurcations[k]->type <= POISE_BORDER)
+        if (out->bifurcations[k]->type <= POISE_CYCLE_FOLD)
             POISE_PUSH(scratch, cuts, count, out->bifurcations[k]->at);
     for (int k = 0, points = count; k < 2 * out->branch_count; k++) {
         const poise_branch *branch = out->branches[k / 2];

@@ -88,10 +88,12 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
 {
     const poise_trace *first = runs->trace;
     const layout l = lay_out(p, first, count);
+    layout *others = POISE_NEW(p->pool, layout, count);
     poise_plot_data *data = POISE_NEW(p->pool, poise_plot_data, count),
                     jumps = write_run(p, first, true);
     double end = interesting_end(first, &l, count == 1 ? rest : NULL);
     for (int k = 0; k < count; k++) {
+        others[k] = lay_out(p, runs[k].trace, count);
         data[k] = write_run(p, runs[k].trace, false);
         end = k && runs[k].trace->row_count < 40 ? fmax(end, end_of(runs[k].trace) / 2) : end;
     }
@@ -109,6 +111,14 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
             const bool named = members > 1 && (members <= MOST_IN_KEY || style % 3 == 0);
             low = fmin(low, l.low[c]);
             high = fmax(high, l.high[c]);
+            // Another run is shown whole, unless it would flatten the first.
+            for (int k = 1; k < count; k++) {
+                const double span = l.high[c] - l.low[c];
+                const bool fits = others[k].high[c] - l.high[c] < 8 * span &&
+                                  l.low[c] - others[k].low[c] < 8 * span;
+                low = fmin(low, fits ? others[k].low[c] : l.low[c] - 0.4 * span);
+                high = fmax(high, fits ? others[k].high[c] : l.high[c] + 0.4 * span);
+            }
             style++;
             for (int k = 0; k < count; k++)
                 poise_plot_curve(p, data[k],
@@ -124,9 +134,7 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
         poise_plot_curve(p, rests, panel ? NULL : "rest",
                          "with vectors nohead dt 3 lw 1 lc rgb ink");
         poise_plot(p, "set xrange [0:%.9e]", end);
-        // Room to see another run leave.
-        poise_plot_range(p, 'y', low - (count > 1) * 0.4 * (high - low),
-                         high + (count > 1) * 0.4 * (high - low));
+        poise_plot_range(p, 'y', low, high);
         if (members == 1)
             poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_state_name(p->model, last)));
         if (panel == l.count - 1)

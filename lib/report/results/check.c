@@ -9,7 +9,7 @@ static const char *fate_words(poise_page *p, const poise_check_result *r)
 {
     switch (r->fate) {
     case POISE_SETTLES:
-        return r->rest->stability == POISE_UNSTABLE
+        return r->rest->stability == POISE_UNSTABLE && !r->rest->note
                    ? "sits on an unstable rest, which any nudge ends"
                : r->settling_time > 0
                    ? POISE_WORDS(p, "settles in %s", poise_time_words(p, r->settling_time))
@@ -128,7 +128,12 @@ static void say_step(poise_page *p, const poise_step_check *step)
                   "The step is not safe: %s holds near the rest, but from the start values it does "
                   "not get there.",
                   how);
-    poise_say_jitter(p, step->jitter);
+    if (step->verdict == POISE_FAIL && step->jitter)
+        poise_say(
+            p, POISE_LINE, "%s sinks %s or more past its boundary; the jump should put it back.",
+            poise_state_name(p->model, step->jitter->sunk_state), POISE_NUM(step->jitter->sinking));
+    else
+        poise_say_jitter(p, step->jitter);
 }
 
 static void say_goals(poise_page *p, const poise_check_result *r)

@@ -5,12 +5,12 @@
 static void text(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
-    poise_say(
-        p, POISE_HEADLINE, "%s %s %s, at %s.", p->name, r->stopped ? "stops after" : "after",
-        poise_time_words(p, r->t),
-        poise_state_words(p, r->state, p->model->state_count < 3 ? p->model->state_count : 3));
-    poise_say(p, POISE_LINE, "It ends at %s.",
-              poise_state_words(p, r->state, poise_stop_input(p->model)));
+    const char *end = poise_state_words(p, r->state, poise_stop_input(p->model));
+    const bool brief = poise_stop_input(p->model) <= 4;
+    poise_say(p, POISE_HEADLINE, "%s %s %s%s%s.", p->name, r->stopped ? "stops after" : "runs for",
+              poise_time_words(p, r->t), brief ? ", and ends at " : "", brief ? end : "");
+    if (!brief)
+        poise_say(p, POISE_LINE, "It ends at %s.", end);
     poise_say(p, POISE_LINE, "The run was %s, in %" PRId64 " steps and %" PRId64 " jumps.",
               r->method ? poise_step_words(p, r->method, r->dt) : "accurate", r->steps, r->jumps);
     if (!isnan(r->zeno))
