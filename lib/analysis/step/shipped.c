@@ -94,7 +94,7 @@ static poise_verdict approach_rest(attempt *a)
     const poise_reference *r = a->r;
     const poise_system *s = r->system;
     const bool circles = r->outcome->fate == POISE_KEEPS_SWING, anywhere = r->sides->has_zero;
-    const double settled = r->outcome->time;
+    const double zeno = r->outcome->run->zeno, settled = zeno > 0 && s->n <= 2 ? fmin(r->outcome->time, zeno) : r->outcome->time;
     double before = INFINITY, gained = 0, first = 0;
     int creeping = 0;
     for (double until = fmax(settled / 8, 32 * s->dt);; until *= 2) {
@@ -105,6 +105,8 @@ static poise_verdict approach_rest(attempt *a)
             return POISE_FAIL;
         if (poise_run_stopped(a->run))
             return POISE_FAIL;
+        if (!whole && creeping)
+            return POISE_NO_VERDICT;
         if (!whole)
             return gained > 0 && a->run->t > settled ? POISE_PASS
                    : circles || distance < 2         ? by_stiffness(a)
