@@ -136,7 +136,7 @@ void poise_find_remedies(poise_pool *pool, poise_check_result *out, const poise_
     const poise_knob *knobs = poise_ranged_params(scratch, s->model, &count);
     count = count < MOST_PARAMS ? count : MOST_PARAMS;
     for (int k = 0; k < count && s->n <= 200; k++) {
-        try_param(&c, knobs[k], POISE_FULL_EFFORT / count);
+        try_param(&c, knobs[k], POISE_FULL_EFFORT / 2 / count);
         poise_progress(&request->options, (k + 1.0) / count);
     }
     if (only_the_step && !s->is_map && s->n <= 200)

@@ -110,6 +110,7 @@ static bool run_window(watcher *w, bool first)
 static bool conclude(watcher *w, poise_fate fate)
 {
     w->out->fate = fate;
+    w->out->reason = fate == POISE_CHAOTIC || w->out->failure.status ? w->out->reason : NULL;
     return true;
 }
 
@@ -148,6 +149,15 @@ static bool is_nearly_linear(watcher *w, const poise_rest *rest, const poise_lin
 {
     POISE_SCRATCH(scratch);
     poise_system *s = w->system;
+    double *jacobian = poise_matrix(scratch, s->n), *gap = poise_vector(scratch, s->n);
+    poise_jacobian_at(s, rest->t, w->run->x, NULL, NULL, 0, jacobian, NULL, NULL);
+    for (int j = 0; j < s->n; j++)
+        for (int i = 0; i < s->n; i++)
+            gap[i] += fabs(POISE_AT(jacobian, s->n, i, j) - POISE_AT(linear->matrix, s->n, i, j)) *
+                      w->size[j];
+    // A Jacobian that has hardly moved spares a second eigenproblem.
+    if (poise_distance(s->n, gap, NULL, w->size) < -1e-3 * linear->growth)
+        return true;
     poise_rest here = poise_rest_clone(scratch, s, rest);
     poise_copy(here.x, w->run->x, s->n);
     poise_linear nearby = poise_linearise(scratch, s, &here, NULL);
@@ -184,8 +194,8 @@ static bool settles(watcher *w, bool last_chance)
     const int n = s->n;
     double swing = poise_distance(n, w->now.high, w->now.low, w->size);
     bool driven = w->forcing > 0 || w->now.jumps > 0;
-    bool found =
-        !driven && (swing < 1e-2 || n < 50) && solve_from_run(w) && same_conditions(w, &out->rest);
+    bool found = !driven && (swing < 1e-2 || (n < 50 && w->now.steps > 200)) && solve_from_run(w) &&
+                 same_conditions(w, &out->rest);
     double distance = !found ? INFINITY
                              : fmax(poise_distance(n, w->now.low, out->rest.x, w->size),
                                     poise_distance(n, w->now.high, out->rest.x, w->size));
@@ -242,6 +252,16 @@ static int best_swinger(const watcher *w)
     return best;
 }
 
+static bool has_stable_rest(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    poise_rests rests = poise_find_rests(scratch, s, 0, 2e5, 20);
+    for (int k = 0; k < rests.count; k++)
+        if (poise_linearise(scratch, s, &rests.items[k], NULL).stability == POISE_STABLE)
+            return true;
+    return false;
+}
+
 static bool wanders(watcher *w, const double *swing)
 {
     POISE_SCRATCH(scratch);
@@ -261,8 +281,11 @@ static bool wanders(watcher *w, const double *swing)
     w->chaotic = fmin(first.exponent, second.exponent) * duration > 25 ? w->chaotic + 1 : 0;
     poise_fate fate = POISE_FATE_UNDECIDED;
     w->exponent = (first.exponent + second.exponent) / 2;
-    // Chaos can be a long transient, so it is watched for many e-foldings or for the whole budget.
-    if (w->chaotic >= 2 && second.exponent * duration > 500) {
+    // Chaos can be a long way to a stable rest, so where there is one it is watched for the whole
+    // budget.
+    if (w->chaotic == 1 && has_stable_rest(s))
+        w->out->reason = "a stable rest exists too, so the chaos may end after longer than was run";
+    if (w->chaotic >= 2 && !w->out->reason) {
         fate = POISE_CHAOTIC;
     } else if (!w->chaotic && change < (s->switch_count ? 1e-4 : 1e-6)) {
         // With one state and no contraction, there is nothing to be drawn to.

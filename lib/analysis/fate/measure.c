@@ -223,7 +223,8 @@ static void measure_cycle(meter *m)
     poise_trace *trace = out->trace;
     out->trace = NULL;
     m->averaging = true;
-    follow(m, o->time + (o->multiplier_count ? o->period : o->time / 2));
+    follow(m, o->time +
+                  (o->multiplier_count ? o->period : o->time / (o->fate == POISE_CHAOTIC ? 4 : 2)));
     out->trace = trace;
     take_mean(m, o->time);
     poise_copy(out->cycle_low, m->late_low, out->count);
@@ -288,7 +289,7 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
                poise_run_new(scratch, s, o && s->until == 0 ? o->run->options : poise_own_run(s)),
                poise_system_tape(scratch, s, nodes, count - s->n),
                4 * effort,
-               .exact = count <= MOST_EXACT};
+               .exact = count <= MOST_EXACT && !(o && o->fate == POISE_CHAOTIC)};
     double **vectors[] = {&m.x,     &m.rate,     &m.nearby,   &m.integral,
                           &m.reach, &m.late_low, &m.late_high};
     for (int k = 0; k < POISE_COUNT(vectors); k++)

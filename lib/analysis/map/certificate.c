@@ -5,52 +5,56 @@
 #include "analysis/map/lanes.h"
 #include "numeric/spectrum.h"
 
-enum { MOST_RENEWALS = 6 };
-
 poise_certificate *poise_certificate_new(poise_pool *pool, int n, bool is_map)
 {
-    const size_t area = (size_t)n * n;
     poise_certificate *c = POISE_NEW(pool, poise_certificate, 1);
-    *c = (poise_certificate){n,
-                             is_map,
-                             false,
-                             false,
-                             poise_matrix(pool, n),
-                             poise_vector(pool, n),
-                             POISE_NEW(pool, poise_lanes, area),
-                             POISE_NEW(pool, poise_lanes, area),
-                             POISE_NEW(pool, poise_lanes, area)};
+    poise_lanes **matrices[] = {&c->form, &c->balance, &c->scaled, &c->product, &c->test};
+    for (int k = 0; k < POISE_COUNT(matrices); k++)
+        *matrices[k] = POISE_NEW(pool, poise_lanes, (size_t)n * n);
+    c->n = n;
+    c->is_map = is_map;
     return c;
 }
 
-/// P is the sum over the left eigenvectors y of y y' / -growth, which makes the tested matrix about
-/// the sum of y y'. Returns whether the lane's eigenvalues allow one.
-static bool renew(poise_certificate *c, const poise_lanes *a, int lane)
+/// Gives the lanes from `first` to `end` the form of the one in their middle. P is the sum over the
+/// left eigenvectors y of y y' / -growth, which makes the tested matrix about the sum of y y'.
+static void renew(poise_certificate *c, const poise_lanes *a, int first, int end)
 {
     POISE_SCRATCH(scratch);
     const int n = c->n;
-    double *matrix = poise_matrix(scratch, n);
+    double *matrix = poise_matrix(scratch, n), *form = poise_matrix(scratch, n), norm = 0;
     poise_eigensystem e;
-    for (int k = 0; k < n * n; k++) {
-        matrix[k] = a[k][lane];
-        c->form[k] = 0;
-    }
-    c->stable = c->valid = poise_eigen(scratch, n, matrix, true, &e);
-    poise_copy(c->balance, e.balance, n);
-    for (int k = 0; k < n && c->valid; k++) {
+    for (int k = 0; k < n * n; k++)
+        matrix[k] = a[k][(first + end) / 2];
+    bool stable = true;
+    if (!poise_eigen(scratch, n, matrix, true, &e))
+        return;
+    for (int k = 0; k < n; k++) {
         double growth = poise_growth(c->is_map, e.re[k], e.im[k]), *y = &POISE_AT(e.left, n, 0, k),
                length = 0;
         const double *partner = e.im[k] > 0 ? y + n : e.im[k] < 0 ? y - n : y;
-        c->valid = fabs(growth) > 1e-9 * e.norm;
-        c->stable &= growth < 0;
+        if (!(fabs(growth) > 1e-9 * e.norm))
+            return;
+        stable &= growth < 0;
         for (int i = 0; i < n; i++)
             length += (y[i] * y[i] + partner[i] * partner[i]) * e.balance[i] * e.balance[i];
         for (int j = 0; j < n; j++)
             for (int i = 0; i < n; i++)
-                POISE_AT(c->form, n, i, j) -=
+                POISE_AT(form, n, i, j) -=
                     y[i] * e.balance[i] * y[j] * e.balance[j] / (length * growth);
     }
-    return c->valid;
+    for (int k = 0; k < n * n; k++) {
+        const double balance = e.balance[k / n] / e.balance[k % n];
+        norm += form[k] * form[k];
+        for (int lane = first; lane < end; lane++) {
+            c->form[k][lane] = form[k];
+            c->balance[k][lane] = balance;
+        }
+    }
+    for (int lane = first; lane < end; lane++) {
+        c->form_norm[lane] = sqrt(norm);
+        c->proves[lane] = stable ? POISE_LANE_STABLE : POISE_LANE_UNSTABLE;
+    }
 }
 
 POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes *a,
@@ -58,28 +62,26 @@ POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes
 {
     const int n = c->n;
     poise_lanes *b = c->scaled, *pb = c->product, *q = c->test, norm = {0}, good;
-    double form_norm = 0;
     for (int k = 0; k < n * n; k++) {
-        const double scale = c->balance[k / n] / c->balance[k % n];
-        form_norm += c->form[k] * c->form[k];
         POISE_EACH_LANE(lane)
         {
-            b[k][lane] = a[k][lane] * scale;
+            b[k][lane] = a[k][lane] * c->balance[k][lane];
             norm[lane] += b[k][lane] * b[k][lane];
+            pb[k][lane] = 0;
         }
     }
-    for (int j = 0; j < n; j++) {
-        for (int i = 0; i < n; i++) {
-            poise_lanes sum = {0};
-            for (int k = 0; k < n; k++)
-                POISE_EACH_LANE(lane) sum[lane] += c->form[i + k * n] * b[k + j * n][lane];
-            POISE_EACH_LANE(lane) pb[i + j * n][lane] = sum[lane];
-        }
+    for (int k = 0; k < n * n; k++) {
+        const int row = k % n, column = k / n;
+        // Most Jacobians are sparse.
+        if (a[k][0] == 0 && memcmp(a[k], (poise_lanes){0}, sizeof(poise_lanes)) == 0)
+            continue;
+        for (int i = 0; i < n; i++)
+            POISE_EACH_LANE(lane)
+            pb[i + column * n][lane] += c->form[i + row * n][lane] * b[k][lane];
     }
-    form_norm = sqrt(form_norm);
     POISE_EACH_LANE(lane)
     {
-        norm[lane] = 2 * (1e-13 + doubt[lane]) * form_norm *
+        norm[lane] = 2 * (1e-13 + doubt[lane]) * c->form_norm[lane] *
                      (sqrt(norm[lane]) + (c->is_map ? norm[lane] : 0));
         good[lane] = 1;
     }
@@ -103,22 +105,25 @@ POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes
                 POISE_EACH_LANE(lane) q[j + i * n][lane] = entry[lane] * q[j + j * n][lane];
         }
     }
-    const double proved = c->stable ? POISE_LANE_STABLE : POISE_LANE_UNSTABLE;
-    POISE_EACH_LANE(lane) code[lane] = good[lane] != 0 ? proved : code[lane];
+    POISE_EACH_LANE(lane)
+    code[lane] = good[lane] != 0 ? c->proves[lane] : (double)POISE_LANE_UNSURE;
 }
 
+// Neighbours that have outgrown their form first share a new one, and then get their own.
 void poise_lanes_certify(poise_certificate *c, const poise_lanes *a, const double *doubt,
                          double *code)
 {
-    POISE_EACH_LANE(lane) code[lane] = POISE_LANE_UNSURE;
-    if (c->valid)
-        apply(c, a, doubt, code);
-    for (int lane = 0, renewals = 0; lane < POISE_LANES && renewals < MOST_RENEWALS; lane++) {
-        int end = lane;
-        while (end < POISE_LANES && code[end] == POISE_LANE_UNSURE && doubt[end] < 1e-4)
-            end++;
-        if (end > lane && ++renewals && renew(c, a, (lane + end) / 2))
+    apply(c, a, doubt, code);
+    for (int widest = POISE_LANES, renewed = 1; widest >= 1 && renewed; widest /= 8) {
+        renewed = 0;
+        for (int first = 0, end; first < POISE_LANES; first = end + (end == first)) {
+            for (end = first; end < POISE_LANES && end - first < widest &&
+                              code[end] == POISE_LANE_UNSURE && doubt[end] < 1e-4;)
+                end++;
+            if (end > first && ++renewed)
+                renew(c, a, first, end);
+        }
+        if (renewed)
             apply(c, a, doubt, code);
-        lane = end > lane && code[(lane + end) / 2] == POISE_LANE_UNSURE ? end : lane;
     }
 }

@@ -18,10 +18,10 @@ enum {
 /// Proves how many eigenvalues are unstable for every matrix near one that LAPACK has decomposed.
 typedef struct poise_certificate {
     int n;
-    bool is_map, valid;
-    bool stable;
-    double *form;    ///< The Lyapunov form.
-    double *balance; ///< The scaling in which it is written.
+    bool is_map;
+    poise_lanes *form;    ///< Each lane's Lyapunov form; zero, which proves nothing, at first.
+    poise_lanes *balance; ///< The factor on each element that gives the scaling of that form.
+    poise_lanes form_norm, proves;
     poise_lanes *scaled, *product, *test;
 } poise_certificate;
 

@@ -94,7 +94,8 @@ static poise_verdict approach_rest(attempt *a)
     const poise_reference *r = a->r;
     const poise_system *s = r->system;
     const bool circles = r->outcome->fate == POISE_KEEPS_SWING, anywhere = r->sides->has_zero;
-    const double zeno = r->outcome->run->zeno, settled = zeno > 0 && s->n <= 2 ? fmin(r->outcome->time, zeno) : r->outcome->time;
+    const double zeno = r->outcome->run->zeno,
+                 settled = zeno > 0 && s->n <= 2 ? fmin(r->outcome->time, zeno) : r->outcome->time;
     double before = INFINITY, gained = 0, first = 0;
     int creeping = 0;
     for (double until = fmax(settled / 8, 32 * s->dt);; until *= 2) {

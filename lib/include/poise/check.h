@@ -55,7 +55,8 @@ typedef struct poise_value {
 typedef struct poise_check_result {
     poise_verdict verdict;
     poise_fate fate;
-    const char *reason;        ///< Why the fate is undecided, or how a run broke down; or NULL.
+    const char
+        *reason; ///< Why the fate is undecided or in doubt, or how a run broke down; or NULL.
     poise_equilibrium *rest;   ///< Where it settles, or NULL.
     poise_equilibrium *centre; ///< The rest that it circles, or NULL.
     /// These are NaN where they do not apply, or could not be settled.

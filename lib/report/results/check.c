@@ -93,6 +93,8 @@ static void say_fate(poise_page *p, const poise_check_result *r)
         poise_say(p, POISE_LINE,
                   "Any small difference doubles every %s (largest Lyapunov exponent %s).",
                   poise_time_words(p, M_LN2 / r->lyapunov), poise_rounded(r->lyapunov, 2).text);
+        if (r->reason)
+            poise_say(p, POISE_LINE, "Note: %s.", r->reason);
     } else if (r->fate == POISE_FATE_UNDECIDED) {
         poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
     } else if (r->period > 0 && r->fate == POISE_KEEPS_SWING) {
