@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, ALIGNED_FROM = 512 };
+enum { CACHE_LINE = 64, ALIGNED_FROM = 512, LAZY_FROM = 4096 };
 
 /// Sits just before the memory that it describes.
 struct poise_block {
@@ -46,7 +46,9 @@ void *poise_take(poise_pool *pool, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory();
     size_t padding = bytes >= ALIGNED_FROM ? CACHE_LINE : 0;
-    char *allocation = calloc(1, sizeof(struct poise_block) + padding + bytes);
+    // calloc bypasses the allocator's fast cache, and pays only where it can hand out untouched pages.
+    const size_t whole = sizeof(struct poise_block) + padding + bytes;
+    char *allocation = bytes < LAZY_FROM ? malloc(whole) : calloc(1, whole);
     if (!allocation)
         out_of_memory();
     char *memory = allocation + sizeof(struct poise_block);
@@ -55,7 +57,7 @@ void *poise_take(poise_pool *pool, size_t count, size_t size)
     struct poise_block *block = (struct poise_block *)memory - 1;
     *block = (struct poise_block){pool->last, allocation, NULL, bytes};
     pool->last = block;
-    return memory;
+    return bytes < LAZY_FROM ? memset(memory, 0, bytes) : memory;
 }
 
 void *poise_clone(poise_pool *pool, const void *from, size_t count, size_t size)

@@ -272,7 +272,10 @@ static bool wanders(watcher *w, const double *swing)
     poise_run_follow(ahead, w->run, NULL);
     poise_wandering first = poise_wander(scratch, ahead, interval, samples, swing);
     poise_wandering second = poise_wander(scratch, ahead, interval, samples, swing);
-    double duration = interval * samples, change = 0;
+    // The run ahead may have come to rest, which is steady too.
+    double duration = interval * samples, change = 0, spread = 0;
+    for (int i = 0; i < s->n; i++)
+        spread = fmax(spread, second.variance[i] / (swing[i] * swing[i] / 8));
     for (int i = 0; i < s->n; i++)
         change =
             fmax(change, fabs(second.variance[i] - first.variance[i]) / (swing[i] * swing[i] / 8) +
@@ -287,7 +290,7 @@ static bool wanders(watcher *w, const double *swing)
         w->out->reason = "a stable rest exists too, so the chaos may end after longer than was run";
     if (w->chaotic >= 2 && !w->out->reason) {
         fate = POISE_CHAOTIC;
-    } else if (!w->chaotic && change < (s->switch_count ? 1e-4 : 1e-6)) {
+    } else if (!w->chaotic && spread > 0.01 && change < (s->switch_count ? 1e-4 : 1e-6)) {
         // With one state and no contraction, there is nothing to be drawn to.
         fate = s->n == 1 && fabs(second.exponent) * duration < 5
                    ? POISE_KEEPS_SWING
