@@ -46,7 +46,8 @@ void *poise_take(poise_pool *pool, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory();
     size_t padding = bytes >= ALIGNED_FROM ? CACHE_LINE : 0;
-    // calloc bypasses the allocator's fast cache, and pays only where it can hand out untouched pages.
+    // calloc bypasses the allocator's fast cache, and pays only where it can hand out untouched
+    // pages.
     const size_t whole = sizeof(struct poise_block) + padding + bytes;
     char *allocation = bytes < LAZY_FROM ? malloc(whole) : calloc(1, whole);
     if (!allocation)

@@ -97,7 +97,8 @@ POISE_VECTORISED static void move_lanes(int lanes, double *to, const double *fro
         to[k] = from[k] + factor[k] * by[k];
 }
 
-POISE_VECTORISED static void move_all(size_t length, double *to, const double *from, double factor, const double *by)
+POISE_VECTORISED static void move_all(size_t length, double *to, const double *from, double factor,
+                                      const double *by)
 {
     for (size_t first = 0; first < length; first += POISE_LANES)
         POISE_EACH_LANE(k) to[first + k] = from[first + k] + factor * by[first + k];
@@ -110,8 +111,10 @@ static void move(poise_stepper *s, poise_stage stage, double dt, const double *l
     double factor = stage.kind == POISE_STAGE_ADD
                         ? stage.number
                         : poise_multiply_add(f->arithmetic, dt / stage.number, 1, 0);
-    if (lanes == POISE_LANES && !lane_dt && (stage.kind == POISE_STAGE_MOVE || stage.kind == POISE_STAGE_ADD)) {
-        move_all(s->length, s->vectors[stage.to], s->vectors[stage.from], factor, s->vectors[stage.by]);
+    if (lanes == POISE_LANES && !lane_dt &&
+        (stage.kind == POISE_STAGE_MOVE || stage.kind == POISE_STAGE_ADD)) {
+        move_all(s->length, s->vectors[stage.to], s->vectors[stage.from], factor,
+                 s->vectors[stage.by]);
         return;
     }
     for (size_t k = 0; k < lanes; k++)

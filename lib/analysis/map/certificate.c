@@ -77,7 +77,7 @@ POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes
             continue;
         for (int i = 0; i < n; i++)
             POISE_EACH_LANE(lane)
-            pb[i + column * n][lane] += c->form[i + row * n][lane] * b[k][lane];
+        pb[i + column * n][lane] += c->form[i + row * n][lane] * b[k][lane];
     }
     POISE_EACH_LANE(lane)
     {
