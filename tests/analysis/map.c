@@ -13,20 +13,20 @@ static const double TOO_CLOSE = 1e-11;
 static struct family {
     const char *name;
     int n;
+    int order;        ///< Of the shipped method: 1 for euler, 2 for midpoint, 4 for rk4.
     double stiffness; ///< The last row is this much faster than the first.
     double reach;     ///< How far the axes move the matrix.
     double damping;   ///< At a = b = 0. With a small reach, every cell is nearly marginal.
-    int order;        ///< Of the shipped method: 1 for euler, 2 for midpoint, 4 for rk4.
 } families[] = {
-    {"2 states", 2, 1, 1, 0.3, 1},
-    {"3 states", 3, 1, 1, 0.3, 2},
-    {"6 states", 6, 1, 1, 0.3, 4},
-    {"2 states, stiff", 2, 1e6, 1, 0.3, 4},
-    {"3 states, stiff", 3, 1e6, 1, 0.3, 1},
-    {"6 states, stiff", 6, 1e6, 1, 0.3, 1},
-    {"2 states, nearly marginal", 2, 1, 1e-7, 3e-8, 4},
-    {"3 states, nearly marginal", 3, 1, 1e-7, 3e-8, 4},
-    {"6 states, nearly marginal", 6, 1, 1e-7, 3e-8, 4},
+    {"2 states", 2, 1, 1, 1, 0.3},
+    {"3 states", 3, 2, 1, 1, 0.3},
+    {"6 states", 6, 4, 1, 1, 0.3},
+    {"2 states, stiff", 2, 4, 1e6, 1, 0.3},
+    {"3 states, stiff", 3, 1, 1e6, 1, 0.3},
+    {"6 states, stiff", 6, 1, 1e6, 1, 0.3},
+    {"2 states, nearly marginal", 2, 4, 1, 1e-7, 3e-8},
+    {"3 states, nearly marginal", 3, 4, 1, 1e-7, 3e-8},
+    {"6 states, nearly marginal", 6, 4, 1, 1e-7, 3e-8},
 };
 
 /// x' = (base + a * by_a + b * by_b) (x - rest), with a rest that moves with a and b.

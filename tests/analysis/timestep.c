@@ -96,7 +96,7 @@ static text springs(const char *method, double omega, double zeta, double link)
            "let a = -k * x - c * v + link * k * (y - x)\n"
            "let b = -k * y - c * w + link * k * (x - y)\n",
            omega * omega, 2 * zeta * omega, link);
-    if (strcmp(method, "update"))
+    if (strcmp(method, "update") != 0)
         append(&source, "x' = v; v' = a; y' = w; w' = b\n");
     else
         append(&source, "update { v += a * dt; w += b * dt; x += v * dt; y += w * dt }\nstep %g\n",

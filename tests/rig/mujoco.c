@@ -23,8 +23,7 @@ static double reported_limit(const char *path, poise_method method)
     poise_error error;
     poise_rig *rig = poise_rig_parse(bytes, length, path, &rig_options, &error);
     poise_rig_result *result = rig ? poise_rig_check(rig, &options, &error) : NULL;
-    if (!result)
-        fail_msg("%s: %s", path, error.message);
+    EXPECT(result, path, "%s", error.message);
     double limit = result->limit;
     poise_result_free(result);
     poise_rig_free(rig);
@@ -58,8 +57,7 @@ static void straddle_limits(int integrator, poise_method method)
         assert_true(limit > 0 && isfinite(limit));
 
         mjModel *model = mj_loadXML(path, NULL, complaint, sizeof complaint);
-        if (!model)
-            fail_msg("%s: %s", path, complaint);
+        EXPECT(model, path, "%s", complaint);
         model->opt.integrator = integrator;
         bool below = blows_up(model, 0.98 * limit), above = blows_up(model, 1.02 * limit);
         mj_deleteModel(model);
