@@ -62,6 +62,8 @@ static const flag flags[] = {
 static bool takes(const command *cmd, const flag *f)
 {
     const char *found = strstr(cmd->flags, f->name);
+    if (cmd->own_format && (f->offset == AT(json) || f->offset == AT(csv) || f->offset == AT(plot)))
+        return false;
     return f->common || (found && found[strlen(f->name)] == ' ');
 }
 

@@ -29,12 +29,13 @@ char *format_text(invocation *call, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    char *printed;
+    const int length = vasprintf(&printed, format, args);
     va_end(args);
-    char *text = allocate(call, size, 1);
-    va_start(args, format);
-    vsnprintf(text, size, format, args);
-    va_end(args);
+    if (length < 0)
+        out_of_memory();
+    char *text = memcpy(allocate(call, (size_t)length + 1, 1), printed, length);
+    free(printed);
     return text;
 }
 

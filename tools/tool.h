@@ -49,6 +49,7 @@ typedef struct command {
     const char *flags; ///< Beyond those that every command takes.
     int least_operands, most_operands;
     int (*run)(invocation *call);
+    bool own_format; ///< It writes code or pages, and so takes no --json, --csv or --plot.
 } command;
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,

@@ -1,8 +1,5 @@
 #include "analysis/request.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef struct call {
     poise_analysis *analysis;
     const poise_options *given;
@@ -46,36 +43,11 @@ void poise_progress(const poise_options *options, double share_done)
         poise_cancelled();
 }
 
-bool poise_is_seconds(const char *unit)
-{
-    return strcmp(unit, "second") == 0 || strcmp(unit, "seconds") == 0 || strcmp(unit, "s") == 0 ||
-           strcmp(unit, "sec") == 0;
-}
-
-poise_digits poise_duration(const char *unit, double time)
-{
-    poise_digits out;
-    const char *plural = "";
-    if (poise_is_seconds(unit)) {
-        bool brief = time != 0 && fabs(time) < 0.1 && fabs(time) >= 1e-6;
-        time *= brief ? 1000 : 1;
-        unit = brief ? "ms" : "s";
-    } else if (time != 1 && strlen(unit) > 2 && !poise_ends_with(unit, "s")) {
-        plural = "s";
-    }
-    int length = (int)strlen(unit);
-    for (length = length < 28 ? length : 28; (unit[length] & 0xc0) == 0x80;)
-        length--;
-    snprintf(out.text, sizeof out.text, "%.14s %.*s%s", poise_rounded(time, 3).text, length, unit,
-             plural);
-    return out;
-}
-
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis)
 {
     poise_knob knob = poise_knob_named(model, axis->name);
     if (!isfinite(axis->to - axis->from))
-        POISE_REFUSE("the ends of '%s' must be finite", axis->name);
+        POISE_REFUSE("the ends of '%s' are too far apart, or not numbers", axis->name);
     if (knob.kind == POISE_KNOB_STEP && !(axis->from > 0 && axis->to > 0))
         POISE_REFUSE("a step must be above 0, at both ends");
     return knob;

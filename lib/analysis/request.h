@@ -26,9 +26,6 @@ poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis);
 void poise_progress(const poise_options *options, double share_done);
 _Noreturn void poise_cancelled(void);
 
-/// A time as people say it in that unit: "16.7 ms", "3 days".
-poise_digits poise_duration(const char *unit, double time);
 #define POISE_TIME(model, time) poise_duration((model)->time_unit, time).text
-bool poise_is_seconds(const char *unit);
 
 #endif

@@ -175,3 +175,28 @@ const char *poise_nearest_name(const char *typed, const char *const *names, int 
         poise_guess_offer(&guess, names[i]);
     return guess.best;
 }
+
+bool poise_is_seconds(const char *unit)
+{
+    return strcmp(unit, "second") == 0 || strcmp(unit, "seconds") == 0 || strcmp(unit, "s") == 0 ||
+           strcmp(unit, "sec") == 0;
+}
+
+poise_digits poise_duration(const char *unit, double time)
+{
+    poise_digits out;
+    const char *plural = "";
+    if (poise_is_seconds(unit)) {
+        bool brief = time != 0 && fabs(time) < 0.1 && fabs(time) >= 1e-6;
+        time *= brief ? 1000 : 1;
+        unit = brief ? "ms" : "s";
+    } else if (time != 1 && strlen(unit) > 2 && !poise_ends_with(unit, "s")) {
+        plural = "s";
+    }
+    int length = (int)strlen(unit);
+    for (length = length < 28 ? length : 28; (unit[length] & 0xc0) == 0x80;)
+        length--;
+    snprintf(out.text, sizeof out.text, "%.14s %.*s%s", poise_rounded(time, 3).text, length, unit,
+             plural);
+    return out;
+}

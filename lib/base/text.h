@@ -38,6 +38,9 @@ typedef struct poise_digits {
 /// For people: `digits` significant digits, and no exponent on an everyday number.
 poise_digits poise_rounded(double value, int digits);
 #define POISE_NUM(value) poise_rounded(value, 4).text
+/// A time as people say it in that unit: "16.7 ms", "3 days".
+poise_digits poise_duration(const char *unit, double time);
+bool poise_is_seconds(const char *unit);
 /// For programs: reads back as the same double.
 poise_digits poise_exact(double value);
 /// The nearest number with that many significant digits, on the side of `direction` unless it is 0.

@@ -65,6 +65,12 @@ typedef enum poise_op {
 int poise_op_operands(poise_op op);
 const char *poise_op_spelling(poise_op op);
 
+/// Its value is 0 or 1, except in a blend.
+static inline bool poise_op_is_truth(poise_op op)
+{
+    return op >= POISE_OP_LT && op <= POISE_OP_NOT;
+}
+
 static inline bool poise_op_is_library(poise_op op)
 {
     return op >= POISE_OP_POW;

@@ -26,7 +26,7 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options op
                        .regime = poise_regime_new(pool, s),
                        .memory = POISE_NEW(pool, poise_jump_memory, model->jump_count),
                        .bodies = POISE_NEW(pool, poise_tape *, model->jump_count),
-                       .watched = poise_vector(pool, 2 * s->switch_count + model->jump_count)};
+                       .watched = poise_vector(pool, poise_watch_count(s))};
     for (int j = 0; j < model->jump_count; j++)
         run->bodies[j] = poise_system_tape(pool, s, model->jumps[j].body.next, s->width);
     (options.method ? poise_frames_new : poise_accurate_new)(pool, run);

@@ -98,8 +98,7 @@ static bool is_dead_stop(poise_run *run, int jump)
             continue;
         POISE_SCRATCH(scratch);
         double *x = POISE_CLONE(scratch, run->x, s->width), *rate = poise_vector(scratch, s->n);
-        double *watched = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count),
-               inside[2];
+        double *watched = poise_vector(scratch, poise_watch_count(s)), inside[2];
         poise_change(s, run->t, x, NULL, rate);
         for (int side = 0; side < 2; side++) {
             x[i] = run->x[i] + (side ? 1e-9 : -1e-9) *

@@ -14,8 +14,7 @@ typedef struct builtin {
 
 static bool is_truth(const poise_graph *g, int node)
 {
-    poise_op op = g->nodes[node].op;
-    return node <= POISE_ONE || (op >= POISE_OP_LT && op <= POISE_OP_NOT);
+    return node <= POISE_ONE || poise_op_is_truth(g->nodes[node].op);
 }
 
 int poise_as_truth(poise_graph *g, int node)

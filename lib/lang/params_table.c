@@ -87,6 +87,26 @@ static void read_untitled_pairs(poise_matcher *m, const poise_table *table, int 
     read_pairs(m, table, 0, names, values, titles ? titles->count : values + 1);
 }
 
+static bool is_value(poise_matcher *m, const char *cell)
+{
+    const char *slash = strchr(cell, '/');
+    return poise_looks_numeric(cell) || strcasecmp(cell, "true") == 0 ||
+           strcasecmp(cell, "false") == 0 ||
+           (slash && poise_looks_numeric(slash + 1) &&
+            poise_looks_numeric(poise_substring(m->scratch, cell, (size_t)(slash - cell))));
+}
+
+/// Units or types may stand under the titles. Under any other label, the row is a variant.
+static bool holds_units(poise_matcher *m, const poise_table_row *row, int label)
+{
+    static const char *const labels[] = {"", "unit", "units", "type", "string", "text", NULL};
+    const char *name = poise_table_cell(row, label);
+    for (int c = 0; c < row->count; c++)
+        if (is_value(m, row->cells[c]))
+            return false;
+    return strchr("([", *name) || column_titled(&(poise_table_row){&name, 1, 0}, labels) == 0;
+}
+
 static void read_variants(poise_matcher *m, const poise_table *table, const poise_table_row *header)
 {
     const poise_table_row *end = table->rows + table->count;
@@ -106,11 +126,8 @@ static void read_variants(poise_matcher *m, const poise_table *table, const pois
         for (int c = 0; c < header->count; c++)
             filled |= *poise_table_cell(row, c) && poise_match(m, header->cells[c]) &&
                       strcmp(row->cells[c], header->cells[c]) != 0;
-        bool numbers = false;
-        for (int c = 0; c < row->count; c++)
-            numbers |= poise_looks_numeric(row->cells[c]);
-        // Units may stand under the titles, and a spreadsheet's own sums below the rows.
-        if (!filled || (!numbers && row == header + 1 && row + 1 < end) ||
+        // A spreadsheet's own sums may stand below the rows.
+        if (!filled || (row == header + 1 && row + 1 < end && holds_units(m, row, label)) ||
             column_titled(&(poise_table_row){row->cells, 1, 0}, summaries) == 0)
             continue;
         refuse_split_number(table, row, header->count);

@@ -61,7 +61,7 @@ bool poise_change(poise_system *s, double t, const double *x, const double *leve
 
 void poise_watch(poise_system *s, double t, const double *x, const double *level, double *out)
 {
-    int count = 2 * s->switch_count + s->model->jump_count;
+    int count = poise_watch_count(s);
     if (!count)
         return;
     poise_tape *tape = tape_of(s, &s->cache->watch, s->sided + s->n, count);
@@ -299,7 +299,6 @@ bool poise_has_constant_jacobian(poise_system *s)
 {
     if (!s->has_tape)
         return false;
-    POISE_SCRATCH(scratch);
     const poise_gradient *g = gradient_of(s);
     for (int slot = g->tape->first_input; slot < g->tape->first_operation; slot++) {
         int input = g->tape->code[slot].a;

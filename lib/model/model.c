@@ -70,6 +70,14 @@ bool poise_method_needs_positions(poise_method method)
            method != POISE_BACKWARD_EULER;
 }
 
+bool poise_is_velocity(const poise_model *model, int state)
+{
+    for (int i = 0; i < model->state_count; i++)
+        if (model->states[i].velocity == state)
+            return true;
+    return false;
+}
+
 bool poise_has_positions(const poise_model *model)
 {
     bool any = false;

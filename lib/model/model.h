@@ -140,6 +140,7 @@ static inline const char *poise_state_name(const poise_model *model, int index)
 
 /// Whether every position has a velocity that is not itself a position, and there is one.
 bool poise_has_positions(const poise_model *model);
+bool poise_is_velocity(const poise_model *model, int state);
 bool poise_method_needs_positions(poise_method method);
 /// Fails with a suggestion when there is no such method.
 poise_method poise_method_named(const char *name, poise_span where);

@@ -36,7 +36,7 @@ void poise_regime_lock(poise_system *s, poise_regime *regime, double t, const do
     if (!s->switch_count)
         return;
     POISE_SCRATCH(scratch);
-    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    double *u = poise_vector(scratch, poise_watch_count(s));
     for (int k = 0; k < s->switch_count; k++)
         regime->level[k] = isnan(regime->edge[k]) ? NAN : regime->level[k];
     poise_watch(s, t, x, regime->level, u);

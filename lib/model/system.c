@@ -299,8 +299,7 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
     s->input = poise_vector(pool, s->input_count);
     s->scale = poise_vector(pool, s->n);
     s->knob_values = poise_vector(pool, knob_count);
-    s->cache->buffer =
-        poise_vector(pool, s->n + s->width + 2 * s->switch_count + model->jump_count);
+    s->cache->buffer = poise_vector(pool, s->n + s->width + poise_watch_count(s));
     for (int k = 0; k < knob_count; k++) {
         s->knob_values[k] = poise_knob_shipped(model, knobs[k]);
         if (knobs[k].kind == POISE_KNOB_STEP && !s->method)

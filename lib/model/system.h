@@ -103,7 +103,12 @@ const double *poise_load(poise_system *system, double t, const double *x, const 
 /// Returns whether the result is finite.
 bool poise_change(poise_system *system, double t, const double *x, const double *level,
                   double *out);
-/// The rest of `sided`, after the change.
+static inline int poise_watch_count(const poise_system *system)
+{
+    return 2 * system->switch_count + system->model->jump_count;
+}
+
+/// The rest of `sided`, after the change: `poise_watch_count` values.
 void poise_watch(poise_system *system, double t, const double *x, const double *level, double *out);
 /// How fast each `u` changes when the states change at `rate`.
 void poise_switch_speeds(poise_system *system, double t, const double *x, const double *level,

@@ -91,11 +91,6 @@ const char *poise_literal(poise_coder *c, double value)
                         c->single ? "f" : "");
 }
 
-static bool is_truth(poise_op op)
-{
-    return op >= POISE_OP_LT && op <= POISE_OP_NOT;
-}
-
 static const char *number_at(poise_coder *c, int index, int binding);
 
 static const char *bracketed(poise_coder *c, const char *text, int own, int binding)
@@ -107,8 +102,8 @@ static const char *truth_at(poise_coder *c, int index, int binding)
 {
     const poise_node node = c->graph->nodes[index];
     const int a = node.operand[0], b = node.operand[1];
-    if (c->known[index] || !is_truth(node.op))
-        return is_truth(node.op)
+    if (c->known[index] || !poise_op_is_truth(node.op))
+        return poise_op_is_truth(node.op)
                    ? c->known[index]
                    : bracketed(c, poise_format(c->pool, "%s != 0", number_at(c, index, SUM)),
                                COMPARISON, binding);
@@ -166,7 +161,7 @@ static const char *number_at(poise_coder *c, int index, int binding)
 {
     const poise_node node = c->graph->nodes[index];
     int a = node.operand[0], b = node.operand[1];
-    if (is_truth(node.op))
+    if (poise_op_is_truth(node.op))
         return poise_format(c->pool, "(%s ? %s : %s)", truth_at(c, index, EITHER),
                             poise_literal(c, 1), poise_literal(c, 0));
     if (c->known[index])
@@ -231,12 +226,12 @@ const char **poise_expressions(poise_coder *c, const int *roots, int root_count,
                                (c->labels[index] && uses[index])))
             continue;
         const char *value =
-            is_truth(node->op) ? truth_at(c, index, CHOICE) : number_at(c, index, CHOICE);
+            poise_op_is_truth(node->op) ? truth_at(c, index, CHOICE) : number_at(c, index, CHOICE);
         c->known[index] = poise_safe_name(c, c->labels[index] ? c->labels[index] : "part");
         poise_code(c, "%s %s = %s;",
-                   !is_truth(node->op) ? c->real
-                   : c->csharp         ? "bool"
-                                       : "int",
+                   !poise_op_is_truth(node->op) ? c->real
+                   : c->csharp                  ? "bool"
+                                                : "int",
                    c->known[index], value);
         depth[index] = 0;
     }

@@ -97,4 +97,14 @@ void poise_json_values(poise_page *page, const char *key, const poise_value *val
 void poise_json_goals(poise_page *page, poise_goal *const *goals, int count);
 void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int count);
 
+// limit_table.c
+/// The smaller of the limits near the rest and from the start.
+double poise_tightest(const poise_method_limit *limit);
+void poise_say_limits(poise_page *page, poise_method_limit *const *limits, int count,
+                      poise_method shipped, double dt, const char *const *culprits);
+void poise_json_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
+                       bool from_start);
+void poise_csv_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
+                      const char *const *culprits);
+
 #endif

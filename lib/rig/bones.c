@@ -73,12 +73,19 @@ static int find_header(skeleton *s)
     return header;
 }
 
+/// Past the last type if it is none.
+static int joint_named(const char *name)
+{
+    int type = 0;
+    while (type < POISE_COUNT(joint_types) && strcasecmp(name, joint_types[type]) != 0)
+        type++;
+    return type;
+}
+
 static void read_bone(skeleton *s, const poise_table_row *row)
 {
-    bone b = {poise_table_cell(row, s->column[NAME]), {row->line, 1, 0}, WORLD, 0};
     const char *joint = poise_table_cell(row, s->column[JOINT]);
-    while (b.joint < POISE_COUNT(joint_types) && strcasecmp(joint, joint_types[b.joint]) != 0)
-        b.joint++;
+    bone b = {poise_table_cell(row, s->column[NAME]), {row->line, 1, 0}, WORLD, joint_named(joint)};
     if (!*b.name)
         poise_fail(POISE_BAD_INPUT, b.where, "this bone has no name");
     if (b.joint == POISE_COUNT(joint_types))
@@ -186,11 +193,12 @@ const char *poise_bones_to_mjcf(poise_pool *pool, const char *bytes, size_t leng
             poise_fail(
                 POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
                 "this row has more values than there are columns; is a comma part of a number?");
-        // A row without numbers is a heading, a note, units, or the titles again.
+        // A row with no numbers and no joint is a heading, a note, units, or the titles again.
         bool numbers = false;
         for (int c = 0; c < row->count; c++)
             numbers |= poise_looks_numeric(row->cells[c]);
-        if (numbers && row->count > 1)
+        if ((numbers && row->count > 1) ||
+            joint_named(poise_table_cell(row, s.column[JOINT])) < POISE_COUNT(joint_types))
             read_bone(&s, row);
     }
     link_bones(&s);

@@ -6,9 +6,6 @@ static int run(invocation *call)
     const char *language = call->lang                                        ? call->lang
                            : call->output && has_ending(call->output, ".cs") ? "csharp"
                                                                              : "c";
-    if (call->json || call->csv || call->plot)
-        return complain(call, EXIT_BAD_INPUT,
-                        "'export' writes source code, so it takes no --json, --csv or --plot");
     poise_model *model;
     poise_error error;
     int status = load_model(call, path, &model);
@@ -29,4 +26,5 @@ const command export_command = {"export",
                                 "--lang --name --float32 ",
                                 1,
                                 1,
-                                run};
+                                run,
+                                .own_format = true};

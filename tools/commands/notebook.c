@@ -129,4 +129,5 @@ const command notebook_command = {"notebook",
                                   "-o ",
                                   1,
                                   1,
-                                  run};
+                                  run,
+                                  .own_format = true};

@@ -83,11 +83,9 @@ static int run(invocation *call)
 {
     const char *path = *call->operands.items, *output = call->output;
     const bool markdown = output && has_ending(output, ".md");
-    if (!output || (!markdown && !has_ending(output, ".html") && !has_ending(output, ".htm")) ||
-        call->json || call->csv || call->plot)
+    if (!output || (!markdown && !has_ending(output, ".html") && !has_ending(output, ".htm")))
         return complain(call, EXIT_BAD_INPUT,
-                        "'report' writes one page: give -o FILE.html or -o FILE.md, and no --json, "
-                        "--csv or --plot");
+                        "'report' writes one page: give -o FILE.html or -o FILE.md");
     poise_model *model = NULL;
     section parts[4] = {0};
     int status = analyse(call, path, &model, parts);
@@ -112,4 +110,5 @@ const command report_command = {"report",
                                 "-o --ranges " RIG_FLAGS,
                                 1,
                                 1,
-                                run};
+                                run,
+                                .own_format = true};

@@ -185,13 +185,9 @@ poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_op
         !model->requirement_count && !(options.need_not_settle && s->until > 0);
     const bool fate_matters = options.for_report || must_settle || s->until == 0 ||
                               uses_measures(model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT);
-    poise_assessment a = {.outcome =
-                              poise_fate_of(pool, s, s->start, fate_matters ? options.effort : 0),
-                          .objective = NAN,
-                          .measures = poise_vector(pool, model->measure_count),
-                          .unsettled = POISE_NEW(pool, bool, model->measure_count),
-                          .goals = POISE_NEW(pool, poise_goal, model->requirement_count)};
-    const poise_outcome *o = a.outcome;
+    poise_assessment a = blank(pool, model);
+    const poise_outcome *o = a.outcome =
+        poise_fate_of(pool, s, s->start, fate_matters ? options.effort : 0);
     a.work = o->run->work + 1e4;
     if (options.for_report || options.measures_only ||
         uses_measures(model, POISE_MEASURE_FINAL, POISE_MEASURE_SETTLING)) {

@@ -31,10 +31,7 @@ int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divis
 
 static bool is_mechanical(const poise_system *s, int state)
 {
-    for (int i = 0; i < s->n; i++)
-        if (s->model->states[i].velocity == state)
-            return true;
-    return s->model->states[state].velocity >= 0;
+    return s->model->states[state].velocity >= 0 || poise_is_velocity(s->model, state);
 }
 
 bool poise_is_population(poise_system *s, int i)

@@ -65,9 +65,8 @@ static bool threshold_ahead(poise_run *run, double period)
     POISE_SCRATCH(scratch);
     poise_system *s = run->system;
     const int m = s->switch_count;
-    double *u = poise_vector(scratch, 2 * m + s->model->jump_count),
-           *speed = poise_vector(scratch, m);
-    double *later = poise_vector(scratch, 2 * m + s->model->jump_count),
+    double *u = poise_vector(scratch, poise_watch_count(s)), *speed = poise_vector(scratch, m);
+    double *later = poise_vector(scratch, poise_watch_count(s)),
            *still = poise_vector(scratch, s->n);
     if (!m)
         return false;

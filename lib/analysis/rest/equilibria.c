@@ -123,7 +123,7 @@ poise_rests poise_find_rests(poise_pool *pool, poise_system *s, double t, double
         // One start in a few begins on a threshold, where a plain Newton step never lands.
         int index = s->switch_count ? (int)(poise_mix(k) / 4 % s->switch_count) : 0;
         if (poise_mix(k) % 4 == 3 && s->switch_count && s->switches[index].jumps && !s->is_map) {
-            double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+            double *u = poise_vector(scratch, poise_watch_count(s));
             poise_watch(s, t, guess.x, NULL, u);
             guess.regime.edge[index] = s->switches[index].stairs ? round(u[index]) : 0;
             guess.regime.level[index] =

@@ -50,7 +50,7 @@ const char *poise_describe_caps(poise_pool *pool, poise_system *s, const poise_r
             poise_putf(text, "; %s is held at its %s clamp", poise_state_name(s->model, i),
                        side < 0 ? "lower" : "upper");
     }
-    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    double *u = poise_vector(scratch, poise_watch_count(s));
     poise_regime regime = poise_regime_clone(scratch, s, &rest->regime);
     poise_regime_lock(s, &regime, rest->t, rest->x);
     poise_watch(s, rest->t, rest->x, regime.level, u);
@@ -79,7 +79,7 @@ const char *poise_describe_caps(poise_pool *pool, poise_system *s, const poise_r
 bool poise_rounding_stalls(poise_system *s, const poise_rest *rest)
 {
     POISE_SCRATCH(scratch);
-    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    double *u = poise_vector(scratch, poise_watch_count(s));
     double *level = poise_filled(scratch, s->switch_count, NAN),
            *change = poise_vector(scratch, s->n);
     bool rounds = false;

@@ -161,8 +161,7 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
     poise_rest side = poise_rest_clone(scratch, s, rest);
     double *doubt = poise_has_constant_jacobian(s) ? poise_vector(scratch, s->n)
                                                    : poise_rest_doubt(scratch, s, rest);
-    double *watched = poise_vector(scratch, 2 * m + s->model->jump_count),
-           *top = poise_vector(scratch, m);
+    double *watched = poise_vector(scratch, poise_watch_count(s)), *top = poise_vector(scratch, m);
     int *kinks = POISE_NEW(scratch, int, m), kink_count = 0;
     poise_regime_lock(s, &side.regime, side.t, side.x);
     poise_watch(s, side.t, side.x, side.regime.level, watched);

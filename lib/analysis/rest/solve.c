@@ -208,7 +208,7 @@ poise_rest_equations *poise_rest_equations_new(poise_pool *pool, poise_system *s
                                 rest,
                                 POISE_NEW(pool, int, s->switch_count),
                                 size,
-                                poise_vector(pool, 2 * s->switch_count + s->model->jump_count)};
+                                poise_vector(pool, poise_watch_count(s))};
     return e;
 }
 

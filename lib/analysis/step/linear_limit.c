@@ -255,16 +255,11 @@ static double limit_by_springs(const poise_motion *m, poise_method method, int *
     return limit;
 }
 
-static bool acts_on_modes(poise_method method)
-{
-    return !poise_method_needs_positions(method);
-}
-
 double poise_linear_limit(const poise_motion *m, poise_method method, int *culprit)
 {
     int blamed = -1;
     double limit = NAN;
-    if (m->values && acts_on_modes(method))
+    if (m->values && !poise_method_needs_positions(method))
         limit = limit_by_modes(m, method, &blamed);
     else if (m->values && m->n > MOST_CAREFUL)
         limit = limit_by_springs(m, method, &blamed);
@@ -277,7 +272,7 @@ double poise_linear_limit(const poise_motion *m, poise_method method, int *culpr
 
 double poise_linear_step_excess(const poise_motion *m, poise_method method, double dt)
 {
-    if (acts_on_modes(method)) {
+    if (!poise_method_needs_positions(method)) {
         double limit = poise_linear_limit(m, method, NULL);
         return limit == 0 ? 1 : dt / limit - 1;
     }

@@ -20,18 +20,18 @@ void poise_note_sinking(poise_run *run, poise_jitter *jitter)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = run->system;
-    double *u = poise_vector(scratch, 2 * s->switch_count + s->model->jump_count);
+    double *u = poise_vector(scratch, poise_watch_count(s));
     int count, *order = poise_graph_reach(scratch, s->graph,
                                           &s->image[s->model->jumps[run->jump].trigger], 1, &count);
     poise_watch(s, run->t, run->x0, NULL, u);
     for (int k = 0; k < s->switch_count; k++) {
         int state = s->switches[k].state;
-        bool tested = false, is_velocity = false;
+        bool tested = false;
         for (int i = 0; i < count; i++)
             tested |= order[i] == s->switches[k].node;
-        for (int i = 0; i < s->n; i++)
-            is_velocity |= s->model->states[i].velocity == state;
-        if (tested && state >= 0 && !is_velocity && fabs(u[k]) > jitter->sinking) {
+
+        if (tested && state >= 0 && !poise_is_velocity(s->model, state) &&
+            fabs(u[k]) > jitter->sinking) {
             jitter->sinking = fabs(u[k]);
             jitter->sunk_state = state;
         }

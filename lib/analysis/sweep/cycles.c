@@ -1,11 +1,11 @@
-// Cycles, followed out of Hopf points by shooting; and a map's orbit diagram.
+// Cycles, followed out of Hopf points by shooting.
 #include "analysis/fate/fate.h"
 #include "analysis/sweep/tracer.h"
 #include "base/text.h"
 
 /// The first cycle's swing, as a share of the leading state.
 static const double FIRST_SWING = 4e-3;
-enum { MOST_STEPS = 400, MOST_STATES = 40 };
+enum { MOST_STEPS = 400 };
 enum { LOW_END, HIGH_END, SHRUNK, TOO_SLOW, GUARDS };
 
 /// The unknowns are the knob, the state at which the leading state peaks, and the period.
@@ -238,8 +238,6 @@ static bool is_reached(const poise_sweep_result *out, const poise_system *s,
 void poise_follow_cycles(poise_pool *pool, poise_sweep_result *out, poise_system *s)
 {
     const int n = s->n;
-    if (n > MOST_STATES)
-        POISE_REFUSE("--cycles takes up to %d states", MOST_STATES);
     for (int k = 0; k < out->bifurcation_count; k++) {
         POISE_SCRATCH(scratch);
         if (out->bifurcations[k]->type != POISE_HOPF || is_reached(out, s, out->bifurcations[k]))
@@ -260,48 +258,5 @@ void poise_follow_cycles(poise_pool *pool, poise_sweep_result *out, poise_system
         follow(&f);
         if (f.branch->count)
             POISE_PUSH(pool, out->branches, out->branch_count, f.branch);
-    }
-}
-
-typedef struct orbit {
-    poise_pool *pool;
-    poise_sweep_result *out;
-    poise_run *run;
-} orbit;
-
-static void sample_orbit(void *context)
-{
-    enum { TRANSIENT = 2000, SAMPLES = 64 };
-    orbit *o = context;
-    const poise_system *s = o->run->system;
-    const size_t stride = s->n + 1;
-    poise_run_restart(o->run, 0, s->start);
-    poise_run_to(o->run, TRANSIENT * s->dt);
-    for (int k = 1, first = o->out->orbit_count;
-         k <= SAMPLES && poise_distance(s->n, o->run->x, NULL, s->scale) < 1e6; k++) {
-        if (k > 1 &&
-            poise_distance(s->n, o->run->x, o->out->orbit + first * stride + 1, s->scale) < 1e-7)
-            return;
-        o->out->orbit = poise_reserve(o->pool, o->out->orbit, o->out->orbit_count * stride, stride,
-                                      sizeof(double));
-        double *row = o->out->orbit + o->out->orbit_count++ * stride;
-        row[0] = *s->knob_values;
-        poise_copy(row + 1, o->run->x, s->n);
-        poise_run_to(o->run, (TRANSIENT + k) * s->dt);
-    }
-}
-
-void poise_draw_orbits(poise_pool *pool, poise_sweep_result *out, poise_system *s)
-{
-    enum { VALUES = 400 };
-    POISE_SCRATCH(scratch);
-    if (s->n > MOST_STATES)
-        POISE_REFUSE("--cycles takes up to %d states", MOST_STATES);
-    orbit o = {pool, out, poise_run_new(scratch, s, poise_own_run(s))};
-    for (int k = 0; k < VALUES; k++) {
-        double at = out->from + (out->to - out->from) * k / (VALUES - 1);
-        poise_error ignored;
-        poise_system_turn(s, &at);
-        poise_attempt(sample_orbit, &o, &ignored);
     }
 }

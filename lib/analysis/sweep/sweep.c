@@ -6,7 +6,13 @@
 
 #include <stdlib.h>
 
-enum { SEED_VALUES = 24, FREE_SEEDS = 48, MOST_POINTS = 60000, MOST_BRANCH_POINTS = 6000 };
+enum {
+    SEED_VALUES = 24,
+    FREE_SEEDS = 48,
+    MOST_POINTS = 60000,
+    MOST_BRANCH_POINTS = 6000,
+    MOST_CYCLING_STATES = 40
+};
 
 typedef struct sweeper {
     poise_pool *pool, *scratch;
@@ -302,6 +308,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                                 fmax(axis->from, axis->to), *s->knob_values};
     if (out->from == out->to)
         POISE_REFUSE("the two ends of the sweep are the same");
+    if (request->options.cycles && s->n > MOST_CYCLING_STATES)
+        POISE_REFUSE("--cycles takes up to %d states", MOST_CYCLING_STATES);
     sweeper w = {pool, scratch, out, s, poise_tracer_new(scratch, s, 0, out->from, out->to)};
     const int values = s->n > 100 ? 2 : SEED_VALUES;
     for (int k = 0; k < values + 2; k++) {

@@ -58,7 +58,7 @@ const char *poise_tracer_describe_guard(poise_pool *pool, const poise_tracer *tr
 int poise_find_crossings(poise_curve *curve, const poise_curve_point *a, const poise_curve_point *b,
                          poise_trace_event *events, int room);
 
-// sweep.c, cycles.c, regions.c
+// sweep.c, cycles.c, orbits.c, regions.c
 /// Adds the point unless it is known, and returns it; otherwise NULL.
 poise_bifurcation *poise_add_bifurcation(poise_pool *pool, poise_sweep_result *out,
                                          const poise_system *system, poise_bifurcation point);

@@ -93,13 +93,9 @@ void poise_plot_sweep(poise_page *p, const void *result)
 {
     const poise_sweep_result *r = result;
     int states[MOST_PANELS], rows = 0;
-    for (int i = 0; i < p->model->state_count && rows < MOST_PANELS; i++) {
-        bool is_velocity = false;
-        for (int j = 0; j < i; j++)
-            is_velocity |= p->model->states[j].velocity == i;
-        if (!is_velocity)
+    for (int i = 0; i < p->model->state_count && rows < MOST_PANELS; i++)
+        if (i == 0 || !poise_is_velocity(p->model, i))
             states[rows++] = i;
-    }
     poise_plot_begin(p, rows);
     poise_plot(p, "set style textbox opaque noborder margins 0.3,0.3");
     for (int row = 0; row < rows; row++) {

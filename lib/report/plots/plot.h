@@ -57,12 +57,4 @@ void poise_plot_margins(poise_page *page, const void *result);
 void poise_plot_sweep(poise_page *page, const void *result);
 void poise_plot_map(poise_page *page, const void *result);
 
-// results/timestep.c, for rigs too
-void poise_say_limits(poise_page *page, poise_method_limit *const *limits, int count,
-                      poise_method shipped, double dt, const char *const *culprits);
-void poise_json_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
-                       bool from_start);
-void poise_csv_limits(poise_page *page, poise_method_limit *const *limits, int count, double dt,
-                      const char *const *culprits);
-
 #endif

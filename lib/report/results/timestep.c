@@ -1,81 +1,5 @@
 #include "report/plots/plot.h"
 
-static const double usual_rates[] = {30, 60, 144};
-
-static double tightest(const poise_method_limit *l)
-{
-    return l->from_start < l->limit ? l->from_start : l->limit;
-}
-
-static const char *substep_words(poise_page *p, double dt, double limit)
-{
-    int count = poise_substeps(dt, limit);
-    return count ? POISE_WORDS(p, "%d", count) : "-";
-}
-
-void poise_say_limits(poise_page *p, poise_method_limit *const *limits, int count,
-                      poise_method shipped, double dt, const char *const *culprits)
-{
-    const bool seconds = poise_is_seconds(poise_time_unit(p));
-    bool from_start = false;
-    for (int k = 0; k < count; k++)
-        from_start |= limits[k]->from_start < 0.999 * limits[k]->limit;
-    poise_say(p, POISE_HEADER_ROW, "method\tstable below%s%s\tset by",
-              from_start ? "\tfrom the start" : "",
-              seconds  ? "\tsubsteps at 30, 60, 144 Hz"
-              : dt > 0 ? "\tsubsteps"
-                       : "");
-    for (int k = 0; k < count; k++) {
-        const poise_method_limit *l = limits[k];
-        poise_text *row = poise_text_new(p->pool);
-        poise_putf(row, "%s%s\t%s", poise_method_name(l->method),
-                   l->method == shipped ? " (shipped)" : "", poise_limit_words(p, l->limit));
-        if (from_start)
-            poise_putf(row, "\t%s", poise_limit_words(p, l->from_start));
-        for (int i = 0; i < (seconds ? POISE_COUNT(usual_rates) : dt > 0); i++)
-            poise_putf(row, "%s%s", i ? ", " : "\t",
-                       substep_words(p, seconds ? 1 / usual_rates[i] : dt, tightest(l)));
-        poise_say(p, POISE_ROW, "%s\t%s", row->data, l->culprit >= 0 ? culprits[l->culprit] : "");
-    }
-    poise_gap(p);
-}
-
-void poise_json_limits(poise_page *p, poise_method_limit *const *limits, int count, double dt,
-                       bool from_start)
-{
-    static const char *const keys[] = {"limits", "from_start", "substeps"};
-    for (int which = 0; which < 2 + (dt > 0); which++) {
-        if (which == 1 && !from_start)
-            continue;
-        poise_json_open(p, keys[which], "{");
-        for (int k = 0; k < count; k++) {
-            const poise_method_limit *l = limits[k];
-            int substeps = poise_substeps(dt, tightest(l));
-            poise_json_settled(p, keys[which], poise_method_name(l->method),
-                               which == 1                      ? l->from_start
-                               : which == 0 || isnan(l->limit) ? l->limit
-                               : substeps                      ? (double)substeps
-                                                               : INFINITY);
-        }
-        poise_json_close(p, '}');
-    }
-}
-
-void poise_csv_limits(poise_page *p, poise_method_limit *const *limits, int count, double dt,
-                      const char *const *culprits)
-{
-    poise_csv_header(p, "method,limit,from_start,substeps,culprit", false);
-    for (int k = 0; k < count; k++) {
-        int substeps = dt > 0 ? poise_substeps(dt, tightest(limits[k])) : 0;
-        poise_csv_text(p, poise_method_name(limits[k]->method));
-        poise_csv_number(p, limits[k]->limit);
-        poise_csv_number(p, limits[k]->from_start);
-        poise_csv_number(p, substeps ? (double)substeps : NAN);
-        poise_csv_text(p, limits[k]->culprit >= 0 ? culprits[limits[k]->culprit] : "");
-        poise_csv_end(p);
-    }
-}
-
 static const char **state_names(poise_page *p)
 {
     const char **names = POISE_NEW(p->pool, const char *, p->model->state_count);
@@ -89,7 +13,7 @@ static void say_headline(poise_page *p, const poise_timestep_result *r)
     const poise_method_limit *l = *r->limits;
     for (int k = 0; k < r->limit_count; k++)
         l = r->limits[k]->method == r->method ? r->limits[k] : l;
-    const double limit = tightest(l);
+    const double limit = poise_tightest(l);
     const char *under =
         p->model->is_map ? "" : POISE_WORDS(p, " under %s", poise_method_name(l->method));
     const char *shipped = !r->method || !(limit > 0)
@@ -217,7 +141,8 @@ static void plot(poise_page *p, const void *result)
             runs[next++] = (poise_plot_run){f->trace, POISE_WORDS(p, "%s Hz", POISE_NUM(f->hz))};
     }
     for (int k = 0; k < r->limit_count; k++)
-        bars[k] = (poise_plot_bar){poise_method_name(r->limits[k]->method), tightest(r->limits[k])};
+        bars[k] =
+            (poise_plot_bar){poise_method_name(r->limits[k]->method), poise_tightest(r->limits[k])};
     const bool spectrum = r->rest && r->rest->eigenvalue_count;
     poise_plot_begin(p, r->rate_count ? poise_plot_panel_count(p, runs, r->rate_count) : 2);
     if (r->rate_count) {
