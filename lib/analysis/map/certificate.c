@@ -61,6 +61,7 @@ POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes
                                    const double *doubt, double *code)
 {
     const int n = c->n;
+    static const char zeros[sizeof(poise_lanes)];
     poise_lanes *b = c->scaled, *pb = c->product, *q = c->test, norm = {0}, good;
     for (int k = 0; k < n * n; k++) {
         POISE_EACH_LANE(lane)
@@ -73,7 +74,7 @@ POISE_VECTORISED static void apply(const poise_certificate *c, const poise_lanes
     for (int k = 0; k < n * n; k++) {
         const int row = k % n, column = k / n;
         // Most Jacobians are sparse.
-        if (a[k][0] == 0 && memcmp(a[k], (poise_lanes){0}, sizeof(poise_lanes)) == 0)
+        if (a[k][0] == 0 && memcmp((const char *)a[k], zeros, sizeof zeros) == 0)
             continue;
         for (int i = 0; i < n; i++)
             POISE_EACH_LANE(lane)
