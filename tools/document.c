@@ -18,7 +18,7 @@ int close_document(document *page, int status, const char *title, const char *ma
     poise_error error;
     const poise_bytes *html = keep(call, poise_html_page(title, page->html_text, &error));
     status = status || html ? status : report_error(call, NULL, &error);
-    if (!status && html_path)
+    if (!status && html && html_path)
         status = write_file(call, html_path, html->data, html->length);
     if (!status && markdown_path)
         status = write_file(call, markdown_path, page->markdown_text, page->markdown_length);

@@ -100,7 +100,7 @@ static int parse_model(invocation *call, const source *file, settings given, poi
 static int read_params(invocation *call, const poise_model *model, const char *path,
                        poise_params **params)
 {
-    source file;
+    source file = {0};
     poise_error error;
     int status = read_source(call, path, &file);
     if (status)
@@ -113,7 +113,7 @@ static int read_params(invocation *call, const poise_model *model, const char *p
 
 int load_variants(invocation *call, const char *path, variants *out)
 {
-    source file;
+    source file = {0};
     poise_model *plain = NULL;
     if (is_rig(path))
         return complain(call, EXIT_BAD_INPUT,
@@ -158,6 +158,6 @@ int load_model(invocation *call, const char *path, poise_model **model)
             call, EXIT_BAD_INPUT,
             "the parameter file has %d rows of values, and only 'check' takes more than one",
             all.count);
-    *model = status ? NULL : *all.models;
+    *model = status || !all.count ? NULL : *all.models;
     return status;
 }

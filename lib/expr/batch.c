@@ -86,7 +86,7 @@ POISE_VECTORISED static void run(const instruction *in, const instruction *end)
             out[lane] = value;                                                                     \
         }                                                                                          \
         break;
-            POISE_OPS(X)
+            POISE_OPS(X) // NOLINT(bugprone-branch-clone): it does not look inside `omp simd`.
             X(INPUT, "", 1, a)
 #undef X
         case POISE_OP_CONST: break;

@@ -93,7 +93,7 @@ const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total)
         return e;
     // Rows of a table, or one flat list.
     bool nested = e->arg_count && e->args[0]->kind == POISE_EXPR_LIST && total % e->arg_count == 0;
-    if (!nested && e->arg_count != total)
+    if (!e->arg_count || (!nested && e->arg_count != total))
         POISE_REJECT(e->ref.where, "this list has %d values, for %d element%s", e->arg_count, total,
                      total == 1 ? "" : "s");
     int each = total / e->arg_count;

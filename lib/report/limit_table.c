@@ -45,8 +45,8 @@ void poise_json_limits(poise_page *p, poise_method_limit *const *limits, int cou
                        bool from_start)
 {
     static const char *const keys[] = {"limits", "from_start", "substeps"};
-    for (int which = 0; which < 2 + (dt > 0); which++) {
-        if (which == 1 && !from_start)
+    for (int which = 0; which < POISE_COUNT(keys); which++) {
+        if ((which == 1 && !from_start) || (which == 2 && !(dt > 0)))
             continue;
         poise_json_open(p, keys[which], "{");
         for (int k = 0; k < count; k++) {

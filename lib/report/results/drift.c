@@ -19,7 +19,7 @@ static void text(poise_page *p, const void *result)
                   POISE_NUM(r->tolerance), poise_time_words(p, r->duration), errors);
     poise_say(p, POISE_HEADER_ROW,
               "two machines\tbits differ from\tpast the tolerance\tlargest gap");
-    for (int k = 0; k < r->pair_count; k++) {
+    for (int k = 0; k < POISE_COUNT(pair_words); k++) {
         const poise_drift_pair *pair = r->pairs[k];
         poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s", pair_words[k],
                   pair->first_frame < 0 ? "never"
@@ -92,7 +92,7 @@ static void plot(poise_page *p, const void *result)
     double low = r->tolerance, high = r->tolerance;
     poise_plot_begin(p, 1);
     poise_plot_panel(p, 0, 1, 0, 1);
-    for (int k = 0; k < r->pair_count; k++) {
+    for (int k = 0; k < POISE_COUNT(titles); k++) {
         poise_plot_data data = poise_plot_data_new(p, "gap");
         for (int i = 0; i < r->sample_count; i++) {
             double gap = r->pairs[k]->gaps[i];
