@@ -103,6 +103,12 @@ const double *poise_load(poise_system *system, double t, const double *x, const 
 /// Returns whether the result is finite.
 bool poise_change(poise_system *system, double t, const double *x, const double *level,
                   double *out);
+/// The size of a state at that value: its own, unless it is as good as zero.
+static inline double poise_size_at(const poise_system *system, int state, double value)
+{
+    return fabs(value) > 1e-6 * system->scale[state] ? fabs(value) : system->scale[state];
+}
+
 static inline int poise_watch_count(const poise_system *system)
 {
     return 2 * system->switch_count + system->model->jump_count;

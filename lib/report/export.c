@@ -58,6 +58,13 @@ static const char *self(poise_coder *c)
     return c->csharp ? "ref s" : "s";
 }
 
+static const char *default_of(poise_coder *c, int param)
+{
+    const poise_node *value =
+        &c->system->graph->nodes[c->system->image[c->model->params[param].value]];
+    return poise_literal(c, c->single ? value->value32 : value->value);
+}
+
 static void write_types(poise_coder *c)
 {
     const poise_model *model = c->model;
@@ -65,11 +72,8 @@ static void write_types(poise_coder *c)
                *whole = c->csharp ? "long" : "long long";
     poise_code(c, c->csharp ? "public class Params {" : "typedef struct {");
     for (int i = 0; i < model->param_count; i++) {
-        const poise_node *value =
-            &c->system->graph->nodes[c->system->image[model->params[i].value]];
         poise_code(c, "%s%s %s%s%s;%s", visible, c->real, c->fields[poise_param_input(model, i)],
-                   c->csharp ? " = " : "",
-                   c->csharp ? poise_literal(c, c->single ? value->value32 : value->value) : "",
+                   c->csharp ? " = " : "", c->csharp ? default_of(c, i) : "",
                    poise_is_constant(c->graph, model->params[i].value)
                        ? ""
                        : " // worked out from other params, which it does not follow here");
@@ -95,10 +99,7 @@ static void write_types(poise_coder *c)
     open_function(c, WORDS("%s_params", c->prefix), "defaults", "void");
     poise_code(c, "%s_params p;", c->prefix);
     for (int i = 0; i < model->param_count; i++) {
-        const poise_node *value =
-            &c->system->graph->nodes[c->system->image[model->params[i].value]];
-        poise_code(c, "p.%s = %s;", c->fields[poise_param_input(model, i)],
-                   poise_literal(c, c->single ? value->value32 : value->value));
+        poise_code(c, "p.%s = %s;", c->fields[poise_param_input(model, i)], default_of(c, i));
     }
     poise_code(c, model->param_count ? "return p;" : "p.none = 0;\n    return p;");
     poise_code(c, "}\n");

@@ -1,10 +1,5 @@
 #include "analysis/check/check.h"
 
-static double *of_states(poise_pool *pool, const double *values, int n)
-{
-    return POISE_CLONE(pool, values, n);
-}
-
 static void describe_rest(poise_pool *pool, poise_check_result *out, poise_system *s,
                           const poise_assessment *a)
 {
@@ -58,14 +53,14 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
         .zeno = o->run->zeno,
         .multipliers = POISE_CLONE(pool, o->multipliers, o->multiplier_count),
         .multiplier_count = o->multiplier_count,
-        .drift = of_states(pool, o->drift, n),
-        .final = of_states(pool, m->final, n),
-        .lowest = m->whole ? of_states(pool, m->lowest, n) : poise_filled(pool, n, NAN),
-        .highest = m->whole ? of_states(pool, m->highest, n) : poise_filled(pool, n, NAN),
+        .drift = POISE_CLONE(pool, o->drift, n),
+        .final = POISE_CLONE(pool, m->final, n),
+        .lowest = m->whole ? POISE_CLONE(pool, m->lowest, n) : poise_filled(pool, n, NAN),
+        .highest = m->whole ? POISE_CLONE(pool, m->highest, n) : poise_filled(pool, n, NAN),
         .trace = poise_trace_clone(pool, m->trace)};
     if (!isnan(*m->cycle_low)) {
-        out->cycle_low = of_states(pool, m->cycle_low, n);
-        out->cycle_high = of_states(pool, m->cycle_high, n);
+        out->cycle_low = POISE_CLONE(pool, m->cycle_low, n);
+        out->cycle_high = POISE_CLONE(pool, m->cycle_high, n);
     }
     describe_rest(pool, out, s, a);
     out->conserved = poise_describe_totals(pool, s, o->run->x, &out->conserved_count);
@@ -77,7 +72,7 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
     out->step = POISE_CLONE(pool, a->step, 1);
     if (a->step->jitter) {
         out->step->jitter = POISE_CLONE(pool, a->step->jitter, 1);
-        out->step->jitter->swing = of_states(pool, a->step->jitter->swing, n);
+        out->step->jitter->swing = POISE_CLONE(pool, a->step->jitter->swing, n);
     }
 }
 

@@ -139,7 +139,7 @@ static poise_stability judge_by_running(poise_system *s, const poise_rest *rest)
     POISE_SCRATCH(scratch);
     double *size = poise_vector(scratch, s->n), *x = poise_vector(scratch, s->width);
     for (int i = 0; i < s->n; i++)
-        size[i] = push * (fabs(rest->x[i]) > 1e-6 * s->scale[i] ? fabs(rest->x[i]) : s->scale[i]);
+        size[i] = push * poise_size_at(s, i, rest->x[i]);
     poise_stability verdict = POISE_STABLE;
     bool pushed = false;
     for (int trial = 0; trial < (s->n == 1 ? 2 : 6); trial++) {

@@ -124,7 +124,7 @@ static double *sizes_at(poise_pool *pool, const poise_system *s, const poise_res
 {
     double *size = poise_vector(pool, s->n);
     for (int i = 0; i < s->n; i++)
-        size[i] = fabs(rest->x[i]) > 1e-6 * s->scale[i] ? fabs(rest->x[i]) : s->scale[i];
+        size[i] = poise_size_at(s, i, rest->x[i]);
     return size;
 }
 

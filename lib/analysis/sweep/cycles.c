@@ -28,9 +28,7 @@ static void weigh(void *context, const double *z, double *size)
     const int n = f->system->n;
     size[0] = f->out->to - f->out->from;
     for (int i = 0; i < n; i++)
-        size[i + 1] = fmax(fabs(z[i + 1]), fabs(f->hopf->state[i]) > 1e-6 * f->system->scale[i]
-                                               ? fabs(f->hopf->state[i])
-                                               : f->system->scale[i]);
+        size[i + 1] = fmax(fabs(z[i + 1]), poise_size_at(f->system, i, f->hopf->state[i]));
     size[n + 1] = 2 * fabs(z[n + 1]);
 }
 
