@@ -22,7 +22,9 @@ foreach name : [
   'analysis/timestep',
   'analysis/units',
   'expr/evaluators',
+  'frame/back_ends',
   'integrate/methods',
+  'integrate/switches',
   'model/embedding',
 ]
   program = executable(name.underscorify(), name + '.c',

@@ -16,6 +16,8 @@ static const flag flags[] = {
     {"--ranges", NULL, AT(options.ranges), false, "also try combinations of the params' ranges"},
     {"--no-remedies", NULL, AT(options.no_remedies), false,
      "do not search for changes that mend a failure"},
+    {"--ideal", NULL, AT(options.ideal), false,
+     "take goals on the equations, not on the shipped loop"},
     {"--at", "T", AT(at), false, "freeze the time at T"},
     {"--hz", "30,60,144", AT(hz), false, "set these frame rates side by side"},
     {"--as-shipped", NULL, AT(options.as_shipped), false,
@@ -38,6 +40,7 @@ static const flag flags[] = {
      "the gap in any state that counts as parting (0.001)"},
     {"--lang", "c|csharp", AT(lang), false, "the language to write"},
     {"--name", "NAME", AT(name), false, "the prefix or class name (from the file's name)"},
+    {"--namespace", "NAME", AT(options.name_space), false, "put the C# class in this namespace"},
     {"--engine", "NAME", AT(engine), false,
      "rig: mujoco, box2d, jolt, physx, unity, bullet or godot"},
     {"--stiffness", "[JOINT=]K...", AT(stiffness), false, "rig: for one joint, or for all"},
@@ -61,10 +64,11 @@ static const flag flags[] = {
 
 static bool takes(const command *cmd, const flag *f)
 {
-    const char *found = strstr(cmd->flags, f->name);
+    char word[32];
+    snprintf(word, sizeof word, "%s ", f->name);
     if (cmd->own_format && (f->offset == AT(json) || f->offset == AT(csv) || f->offset == AT(plot)))
         return false;
-    return f->common || (found && found[strlen(f->name)] == ' ');
+    return f->common || strstr(cmd->flags, word);
 }
 
 void print_flags(FILE *out, const command *cmd)

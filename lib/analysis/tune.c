@@ -101,7 +101,7 @@ static void work_in_lanes(void *context, poise_queue *queue)
         for (int lane = 0; lane < count; lane++)
             poise_copy(&POISE_AT(values, t->count, 0, lane),
                        values_of(pass, t, t->population[first + lane].genes), t->count);
-        const poise_ensemble *runs = poise_run_ensemble(pass, s, values, count);
+        const poise_ensemble *runs = poise_run_ensemble(pass, s, 0, values, count);
         for (int lane = 0; lane < count; lane++) {
             poise_system_turn(s, &POISE_AT(values, t->count, 0, lane));
             const poise_assessment a = poise_assess_lane(pass, s, runs, lane);

@@ -58,9 +58,9 @@ static int intern(poise_graph *graph, poise_node node)
     }
     int *place = place_of(graph, &node);
     if (!*place) {
-        if (graph->count >= POISE_MAX_NODES)
+        if (graph->count >= graph->most_nodes)
             poise_fail(POISE_BAD_INPUT, graph->where,
-                       "the model is too large: the limit is %d operations", POISE_MAX_NODES);
+                       "the model is too large: the limit is %d operations", graph->most_nodes);
         node.where = graph->where;
         POISE_PUSH(graph->pool, graph->nodes, graph->count, node);
         *place = graph->count;
@@ -82,6 +82,7 @@ poise_graph *poise_graph_new(poise_pool *pool)
 {
     poise_graph *graph = POISE_NEW(pool, poise_graph, 1);
     graph->pool = pool;
+    graph->most_nodes = POISE_MAX_NODES;
     poise_constant(graph, 0);
     poise_constant(graph, 1);
     return graph;

@@ -20,7 +20,7 @@ typedef struct poise_node {
 typedef struct poise_graph {
     poise_pool *pool;
     poise_node *nodes;
-    int count;
+    int count, most_nodes;
     int *table, table_size;
     int *visited, visit; ///< Marks for `poise_graph_reach`.
     poise_span where;    ///< Given to the nodes made from now on.

@@ -62,71 +62,6 @@ void poise_tape_run(poise_tape *tape, const double *input, double *output)
         output[i] = v[tape->output[i]];
 }
 
-static double rounded(unsigned arithmetic, double value)
-{
-    return arithmetic & POISE_FLOAT32 ? (float)value : value;
-}
-
-double poise_multiply_add(unsigned arithmetic, double a, double b, double c)
-{
-    if (!(arithmetic & POISE_FUSED))
-        return rounded(arithmetic, rounded(arithmetic, a * b) + c);
-    return arithmetic & POISE_FLOAT32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
-}
-
-static bool is_product(poise_instruction instruction)
-{
-    return instruction.op == POISE_OP_MUL || instruction.op == POISE_OP_SQUARE;
-}
-
-/// `sign` times the product in slot `product`, plus `addend`.
-static double fuse(const poise_tape *tape, unsigned arithmetic, int product, double sign,
-                   double addend)
-{
-    poise_instruction p = tape->code[product];
-    const double *v = tape->emulated;
-    return poise_multiply_add(arithmetic, sign * v[p.a], v[p.op == POISE_OP_MUL ? p.b : p.a],
-                              addend);
-}
-
-static double emulate(const poise_tape *tape, unsigned arithmetic, poise_instruction in)
-{
-    const double *v = tape->emulated;
-    if (arithmetic & POISE_FUSED && (in.op == POISE_OP_ADD || in.op == POISE_OP_SUB)) {
-        double sign = in.op == POISE_OP_ADD ? 1 : -1;
-        if (is_product(tape->code[in.b]))
-            return fuse(tape, arithmetic, in.b, sign, v[in.a]);
-        if (is_product(tape->code[in.a]))
-            return fuse(tape, arithmetic, in.a, 1, sign * v[in.b]);
-    }
-    // A double has over twice a float's digits, so rounding twice gives the float result.
-    double value = rounded(arithmetic, poise_op_apply(in.op, v[in.a], v[in.b], v[in.c]));
-    // Every library gets the whole-number cases right, such as sin 0 and exp 0.
-    if (arithmetic & POISE_NUDGED && poise_op_is_library(in.op) && value != floor(value))
-        return arithmetic & POISE_FLOAT32 ? nextafterf((float)value, 0) : nextafter(value, 0);
-    return value;
-}
-
-void poise_tape_emulate(poise_tape *tape, unsigned arithmetic, const double *input, double *output)
-{
-    if (!arithmetic) {
-        poise_tape_run(tape, input, output);
-        return;
-    }
-    if (!tape->emulated)
-        tape->emulated = poise_vector(tape->pool, tape->length);
-    double *v = tape->emulated;
-    for (int i = 0; i < tape->first_input; i++)
-        v[i] =
-            arithmetic & POISE_FLOAT32 ? tape->graph->nodes[tape->node[i]].value32 : tape->value[i];
-    for (int i = tape->first_input; i < tape->first_operation; i++)
-        v[i] = rounded(arithmetic, input[tape->code[i].a]);
-    for (int i = tape->first_operation; i < tape->length; i++)
-        v[i] = emulate(tape, arithmetic, tape->code[i]);
-    for (int i = 0; i < tape->output_count; i++)
-        output[i] = v[tape->output[i]];
-}
-
 /// The operand from which a slot inherits its bad value, or -1 if it made it.
 static int bad_operand(const poise_tape *tape, int slot)
 {
@@ -141,33 +76,39 @@ static int bad_operand(const poise_tape *tape, int slot)
     return -1;
 }
 
-bool poise_tape_blame(const poise_tape *tape, poise_error *error)
+poise_fault poise_bad_operation(poise_op op, double a, double b, double value, poise_span where)
+{
+    const char *name = poise_op_spelling(op);
+    const char *outcome = isnan(value) ? "is not a number" : "is infinite";
+    const bool pole = op == POISE_OP_DIV ? b == 0 : poise_op_is_library(op) && a == 0;
+    poise_fault fault = {{POISE_NOT_FINITE, where, "", ""}, isinf(value) && !pole};
+    char *out = fault.error.message;
+    const size_t room = sizeof fault.error.message;
+    if (!poise_op_operands(op))
+        snprintf(out, room, "a value here %s", outcome);
+    else if (op == POISE_OP_SQUARE)
+        snprintf(out, room, "%s ^ 2 %s", POISE_NUM(a), outcome);
+    else if (poise_op_operands(op) == 1)
+        snprintf(out, room, "%s(%s) %s", name, POISE_NUM(a), outcome);
+    else if (isalpha((unsigned char)*name))
+        snprintf(out, room, "%s(%s, %s) %s", name, POISE_NUM(a), POISE_NUM(b), outcome);
+    else
+        snprintf(out, room, "%s %s %s %s", POISE_NUM(a), name, POISE_NUM(b), outcome);
+    return fault;
+}
+
+poise_fault poise_tape_blame(const poise_tape *tape)
 {
     int slot = -1;
     for (int i = 0; i < tape->output_count && slot < 0; i++)
         if (!isfinite(tape->value[tape->output[i]]))
             slot = tape->output[i];
     if (slot < 0)
-        return false;
+        return (poise_fault){0};
     for (int from; (from = bad_operand(tape, slot)) >= 0;)
         slot = from;
-
-    poise_instruction in = tape->code[slot];
+    const poise_instruction in = tape->code[slot];
     const double *v = tape->value;
-    const char *name = poise_op_spelling(in.op);
-    const char *outcome = isnan(v[slot]) ? "is not a number" : "is infinite";
-    *error = (poise_error){POISE_NOT_FINITE, tape->graph->nodes[tape->node[slot]].where, "", ""};
-    char *out = error->message;
-    size_t room = sizeof error->message;
-    if (slot < tape->first_operation)
-        snprintf(out, room, "a value here %s", outcome);
-    else if (in.op == POISE_OP_SQUARE)
-        snprintf(out, room, "%s ^ 2 %s", POISE_NUM(v[in.a]), outcome);
-    else if (poise_op_operands(in.op) == 1)
-        snprintf(out, room, "%s(%s) %s", name, POISE_NUM(v[in.a]), outcome);
-    else if (isalpha((unsigned char)*name))
-        snprintf(out, room, "%s(%s, %s) %s", name, POISE_NUM(v[in.a]), POISE_NUM(v[in.b]), outcome);
-    else
-        snprintf(out, room, "%s %s %s %s", POISE_NUM(v[in.a]), name, POISE_NUM(v[in.b]), outcome);
-    return true;
+    return poise_bad_operation(in.op, v[slot < tape->first_operation ? slot : in.a], v[in.b],
+                               v[slot], tape->graph->nodes[tape->node[slot]].where);
 }

@@ -19,7 +19,6 @@ typedef struct poise_tape {
     int *output; ///< Slots.
     double *value;
     // The other evaluators' workspaces, made on first use.
-    double *emulated;
     struct poise_interval *range;
     bool *needed;
 } poise_tape;
@@ -27,19 +26,16 @@ typedef struct poise_tape {
 poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *roots, int root_count);
 void poise_tape_run(poise_tape *tape, const double *input, double *output);
 
-/// The ways in which one machine's arithmetic differs from another's. Zero is plain double.
-typedef enum poise_arithmetic {
-    POISE_FLOAT32 = 1, ///< Every result is rounded to float.
-    POISE_FUSED = 2,   ///< A product that is added or subtracted is not rounded first.
-    POISE_NUDGED = 4,  ///< Library functions are off by one unit in the last place.
-} poise_arithmetic;
+/// An operation that made a value that is not finite out of values that are.
+typedef struct poise_fault {
+    poise_error error;
+    bool overflow; ///< The true result exists, and is only too large.
+} poise_fault;
 
-void poise_tape_emulate(poise_tape *tape, unsigned arithmetic, const double *input, double *output);
-/// `a * b + c` in that arithmetic.
-double poise_multiply_add(unsigned arithmetic, double a, double b, double c);
+poise_fault poise_bad_operation(poise_op op, double a, double b, double value, poise_span where);
 
-/// After `poise_tape_run`: if an output is not finite, fills `error` with the operation that first
-/// went wrong and the values that it was given, and returns true.
-bool poise_tape_blame(const poise_tape *tape, poise_error *error);
+/// After `poise_tape_run`: the operation that first went wrong. Its status is POISE_OK if every
+/// output is finite.
+poise_fault poise_tape_blame(const poise_tape *tape);
 
 #endif

@@ -40,13 +40,14 @@ static void find_multiplying_states(poise_run *run)
     poise_copy(a->point, s->start, s->width);
     for (int i = 0; i < s->n; i++)
         a->point[i] += s->scale[i] * 0.1 * poise_uniform(&seed);
-    poise_change(s, 0, a->point, NULL, a->rate0);
+    const double t = poise_uniform(&seed);
+    poise_change(s, t, a->point, NULL, a->rate0);
     for (int i = 0; i < s->n && s->n <= MOST_STATES; i++) {
         double held = a->point[i];
         a->point[i] = 0;
         // A rate that is zero anyway, as a contact force is in the air, shows nothing.
         a->multiplies[i] =
-            a->rate0[i] != 0 && poise_change(s, 0, a->point, NULL, a->rate) && a->rate[i] == 0;
+            a->rate0[i] != 0 && poise_change(s, t, a->point, NULL, a->rate) && a->rate[i] == 0;
         a->point[i] = held;
     }
 }
@@ -66,12 +67,15 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     a->vanished = POISE_NEW(pool, bool, n);
     a->was_pinned = POISE_NEW(pool, bool, n);
     a->sliding = POISE_NEW(pool, int, m);
+    a->followers = POISE_NEW(pool, struct poise_follower, m);
+    a->push = poise_vector(pool, m);
     a->touch = poise_vector(pool, m);
     a->speeds = poise_vector(pool, m);
     a->before = poise_vector(pool, m);
     a->guard_count = poise_guard_count(s) + jumps;
     a->slack = poise_vector(pool, a->guard_count);
     a->crossed = POISE_NEW(pool, bool, a->guard_count);
+    a->leapt = POISE_NEW(pool, bool, a->guard_count);
     a->lifted = POISE_NEW(pool, bool, a->guard_count);
     a->readings = POISE_NEW(pool, poise_reading, READINGS);
     a->held_by = POISE_NEW(pool, int, n);
@@ -98,6 +102,7 @@ void poise_accurate_restart(poise_run *run, const poise_run *other)
     a->phase = POISE_CHAINING;
     a->rate_known = false;
     memset(a->crossed, 0, a->guard_count * sizeof *a->crossed);
+    memset(a->followers, 0, s->switch_count * sizeof *a->followers);
     uint64_t seed = 1;
     for (int i = 0; i < s->n; i++) {
         a->vanished[i] = b && b->vanished[i];
@@ -250,8 +255,19 @@ static _Noreturn void give_up(poise_run *run)
 {
     poise_system *s = run->system;
     poise_copy(run->x, run->x0, s->width);
-    if (!isnan(run->accurate->trouble_time))
-        poise_blame(s, run->accurate->trouble_time, run->accurate->trouble);
+    const poise_accurate *a = run->accurate;
+    const poise_fault fault =
+        isnan(a->trouble_time) ? (poise_fault){0} : poise_blame(s, a->trouble_time, a->trouble);
+    if (fault.error.status)
+        poise_fail_with_fault(run, fault, a->trouble_time, a->trouble);
+    if (a->sliding_count && !isnan(a->trouble_time)) {
+        poise_error error = {POISE_UNFINISHED, s->graph->nodes[s->switches[*a->sliding].node].where,
+                             "the run slides along this threshold, and no blend of its two sides "
+                             "keeps it there; run it with a fixed step",
+                             ""};
+        poise_fail_at(s, &error, run->t, run->x);
+    }
+    run->breakdown = POISE_BLOW_UP;
     poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE,
                          "the rates grow without bound, so the run cannot go on", ""};
     poise_fail_at(s, &error, run->t, run->x);
@@ -326,7 +342,11 @@ static void take_step(poise_run *run, double end)
     for (int failures = 0;; failures++) {
         bool last = a->h >= end - run->t;
         double h = last ? end - run->t : (run->t + a->h) - run->t;
-        double ratio = try_step(run, h) ? error_ratio(run, h) : INFINITY;
+        const bool stepped = try_step(run, h);
+        // Time, a var or a threshold can lift a state off zero where a sample showed nothing.
+        for (int i = 0; i < s->n && stepped; i++)
+            a->multiplies[i] &= run->x0[i] != 0 || run->x[i] == 0;
+        double ratio = stepped ? error_ratio(run, h) : INFINITY;
         if (ratio <= 1 && rates(run, run->t + h, run->x, a->rate)) {
             double factor =
                 fmin(failures ? 1 : 4, 0.85 * pow(ratio + 1e-30, a->stiff ? -0.1 : -0.125));

@@ -6,6 +6,9 @@
 
 enum { MAX_DEPTH = 48, MAX_READINGS = 400 };
 
+/// A guard that is this far below zero where it crosses, as a share of its fall, has leapt there.
+static const double LEAP = 1e-6;
+
 typedef struct scan {
     poise_run *run;
     double *x, *rate, *nearby, *spare;
@@ -25,6 +28,8 @@ static void read_guards(scan *c, double t, const double *x, double *out)
         poise_regime_rates(run, t, x, c->spare);
     poise_watch(s, t, x, run->regime.level, run->watched);
     poise_guards(s, &run->regime, x, run->watched, a->free_rate, out);
+    if (a->sliding_count)
+        poise_follower_guards(run, t, x, out);
     for (int g = fixed; g < a->guard_count; g++)
         out[g] = poise_hold_guard(run, g - fixed);
     for (int g = 0; g < a->guard_count; g++)
@@ -113,6 +118,8 @@ static bool locate(scan *c, const poise_reading *early, const poise_reading *lat
     for (int g = 0; g < a->guard_count; g++) {
         double fall = fabs(early->value[g]) - late->value[g];
         a->crossed[g] = late->value[g] < 0 && c->value[g] <= 1e-13 * fall;
+        const double blur = 16 * tolerance * fmin(fabs(early->slope[g]), fabs(late->slope[g]));
+        a->leapt[g] = a->crossed[g] && c->value[g] < -(LEAP * fall + blur);
         if (a->crossed[g] && (a->lifted[g] || early->value[g] > a->slack[g]))
             a->progress = c->run->t0 + c->found;
     }
@@ -171,6 +178,8 @@ static void land(poise_run *run)
     for (int k = 0; k < s->switch_count; k++) {
         const poise_switch *sw = &s->switches[k];
         if (!(a->crossed[2 * (size_t)k] || a->crossed[2 * k + 1]) || !isnan(run->regime.edge[k]))
+            continue;
+        if (a->leapt[2 * (size_t)k] || a->leapt[2 * k + 1] || a->followers[k].leader)
             continue;
         a->touch[k] = sw->stairs ? round(run->watched[k]) : 0;
         if (sw->state >= 0)

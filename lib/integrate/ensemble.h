@@ -1,21 +1,22 @@
-/// An `update` model run for 64 sets of knob values at once, on the batched tape. Each lane gives
-/// the bits that a run of its own would.
+/// The shipped loop run to `until` for 64 sets of knob values at once.
 #ifndef POISE_INTEGRATE_ENSEMBLE_H
 #define POISE_INTEGRATE_ENSEMBLE_H
 
-#include "expr/batch.h"
-#include "model/system.h"
+#include "frame/code.h"
 
-/// What a lane saw of each of the model's measured expressions.
+/// What each lane saw of the model's measured expressions, at the start and after each frame.
 typedef struct poise_ensemble {
     poise_lanes *final, *lowest, *highest, *mean;
+    poise_lanes *first; ///< The time at which it was first not zero, or infinity.
+    poise_lanes *state; ///< At the end.
     poise_lanes broken; ///< Not zero where a value stopped being finite, or jumps did not end.
 } poise_ensemble;
 
-/// It must be an `update` model with an `until`, whose step and times do not follow the knobs.
+/// The model needs a step and an `until` that do not follow the knobs.
 bool poise_ensemble_applies(poise_system *system);
+
 /// `values` holds the knobs of each of `count` lanes in turn.
-poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *system, const double *values,
-                                   int count);
+poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *system, unsigned arithmetic,
+                                   const double *values, int count);
 
 #endif

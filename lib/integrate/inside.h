@@ -33,6 +33,11 @@ typedef struct poise_accurate {
     enum { POISE_FLOWING, POISE_CROSSED, POISE_CHAINING } phase;
     int *sliding, sliding_count;
     double *touch; ///< The boundary that each switch is on, or NaN.
+    double *push;  ///< How hard the two sides of each sliding switch pushed as the slide began.
+    struct poise_follower {
+        int leader;       ///< The sliding switch that turns this one with it, plus one; or 0.
+        double levels[2]; ///< Below the leader, and above it.
+    } * followers;
     double *free_rate, *speeds, *before;
     int64_t resolved;
     double progress; ///< The end of the last step that really left the last event behind.
@@ -41,6 +46,7 @@ typedef struct poise_accurate {
     int guard_count;
     double *slack;
     bool *crossed, *was_pinned;
+    bool *leapt;  ///< It was crossed by a break in what it looks at, such as the cut of atan2.
     bool *lifted; ///< The guard has been above zero since the last event.
     poise_reading *readings;
 
@@ -52,11 +58,15 @@ typedef struct poise_accurate {
 // run.c
 /// Runs the next jump that is due, given the conditions in `run->watched`. False if none is.
 bool poise_fire_due_jump(poise_run *run);
+/// Notes that the jump has run. Fails if it is one too many, in all or at this instant.
+void poise_count_jump(poise_run *run, int jump, bool endless);
+_Noreturn void poise_fail_with_fault(poise_run *run, poise_fault fault, double t, const double *x);
 
 // frames.c
 void poise_frames_new(poise_pool *pool, poise_run *run);
 poise_piece poise_frames_next(poise_run *run, double until);
 void poise_frames_restart(poise_run *run, const poise_run *other);
+bool poise_frames_armed(const poise_run *run, int jump);
 
 // accurate.c
 void poise_accurate_new(poise_pool *pool, poise_run *run);
@@ -68,6 +78,9 @@ void poise_accurate_sample(poise_run *run, double offset, double *x, double *rat
 // sides.c
 /// The rates in the present regime; `free_rate` is left with those that no clamp or hold has cut.
 bool poise_regime_rates(poise_run *run, double t, const double *x, double *rate);
+/// The guards of the switches that a sliding one turns, which are blended along with it. Each must
+/// keep its place on both sides.
+void poise_follower_guards(poise_run *run, double t, const double *x, double *guards);
 /// Moves each switch whose guard was crossed to its other side.
 void poise_cross_switches(poise_run *run);
 /// Frees the switches whose `u` is no longer what `before` has.

@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "integrate/inside.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { DEFAULT_MAX_JUMPS = 1000000 };
@@ -27,17 +28,17 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options op
                        .memory = POISE_NEW(pool, poise_jump_memory, model->jump_count),
                        .bodies = POISE_NEW(pool, poise_tape *, model->jump_count),
                        .watched = poise_vector(pool, poise_watch_count(s))};
-    for (int j = 0; j < model->jump_count; j++)
+    for (int j = 0; j < model->jump_count && !options.method; j++)
         run->bodies[j] = poise_system_tape(pool, s, model->jumps[j].body.next, s->width);
     (options.method ? poise_frames_new : poise_accurate_new)(pool, run);
     poise_run_restart(run, 0, s->start);
     return run;
 }
 
-/// A timer and a frame that agree this closely, relative to their size, fall together.
 static double with_leeway(const poise_run *run, double t)
 {
-    return t + (run->frames ? 1e-6 * run->system->dt : 0) + 4 * DBL_EPSILON * fabs(t);
+    return t + (run->frames ? POISE_FRAME_LEEWAY * run->system->dt : 0) +
+           POISE_CLOCK_ROUNDING * fabs(t);
 }
 
 void poise_run_restart(poise_run *run, double t, const double *x)
@@ -47,6 +48,7 @@ void poise_run_restart(poise_run *run, double t, const double *x)
     run->t = run->t0 = t;
     run->jumps = run->steps = run->chain = run->next_in_chain = 0;
     run->zeno = NAN;
+    run->breakdown = POISE_STILL_RUNNING;
     for (int j = 0; j < s->model->jump_count; j++) {
         double time = s->jump_times[j];
         int kind = s->model->jumps[j].kind;
@@ -93,43 +95,48 @@ double poise_run_next_timer(const poise_run *run)
     return next;
 }
 
+void poise_fail_with_fault(poise_run *run, poise_fault fault, double t, const double *x)
+{
+    run->breakdown = fault.overflow ? POISE_OVERFLOW : POISE_NOT_A_NUMBER;
+    poise_fail_at(run->system, &fault.error, t, x);
+}
+
+void poise_count_jump(poise_run *run, int j, bool endless)
+{
+    if (endless || run->jumps >= run->options.max_jumps) {
+        poise_error error = {POISE_UNFINISHED, run->system->model->jumps[j].where, "", ""};
+        if (endless)
+            snprintf(error.message, sizeof error.message,
+                     "jumps trigger one another without end: over %d at one instant",
+                     POISE_MAX_CHAIN);
+        else
+            snprintf(error.message, sizeof error.message,
+                     "the run has made its %lld jumps (--max-jumps raises the limit)",
+                     (long long)run->jumps);
+        run->breakdown = POISE_ENDLESS_JUMPS;
+        poise_fail_at(run->system, &error, run->t, run->x);
+    }
+    run->memory[j].count++;
+    run->jumps++;
+    run->jump = j;
+}
+
 static void fire(poise_run *run, int j)
 {
     poise_system *s = run->system;
-    const poise_jump *jump = &s->model->jumps[j];
-    poise_error error = {POISE_UNFINISHED, jump->where, "", ""};
-    bool endless =
-        jump->kind == POISE_WHEN && ++run->chain > POISE_MAX_CHAIN + s->model->jump_count;
-    if (endless || run->jumps >= run->options.max_jumps) {
-        POISE_SCRATCH(scratch);
-        strncat(error.message,
-                endless
-                    ? poise_format(scratch,
-                                   "jumps trigger one another without end: over %d at one instant",
-                                   POISE_MAX_CHAIN)
-                    : poise_format(scratch,
-                                   "the run has made its %lld jumps (--max-jumps raises the limit)",
-                                   (long long)run->jumps),
-                sizeof error.message - 1);
-        poise_fail_at(s, &error, run->t, run->x);
-    }
+    poise_count_jump(run, j,
+                     s->model->jumps[j].kind == POISE_WHEN &&
+                         ++run->chain > POISE_MAX_CHAIN + s->model->jump_count);
     poise_copy(run->x0, run->x, s->width);
     run->t0 = run->t;
-    const double *input = poise_load(s, run->t, run->x0, NULL);
-    poise_tape_emulate(run->bodies[j], run->options.arithmetic, input, run->x);
+    poise_tape_run(run->bodies[j], poise_load(s, run->t, run->x0, NULL), run->x);
     if (!poise_all_finite(run->x, s->width)) {
-        poise_tape_run(run->bodies[j], input, run->x);
-        if (!poise_tape_blame(run->bodies[j], &error))
-            error = (poise_error){POISE_NOT_FINITE, jump->where, "this jump overflows a float", ""};
         poise_copy(run->x, run->x0, s->width);
-        poise_fail_at(s, &error, run->t, run->x);
+        poise_fail_with_fault(run, poise_tape_blame(run->bodies[j]), run->t, run->x);
     }
     poise_clamp(s, run->x);
     run->work += run->bodies[j]->length + 100;
     run->memory[j].armed = false;
-    run->memory[j].count++;
-    run->jumps++;
-    run->jump = j;
     run->next_in_chain = j + 1;
 }
 
@@ -187,6 +194,11 @@ void poise_run_sample(poise_run *run, double t, double *x, double *rate)
         if (rate && i < s->n)
             rate[i] = slope;
     }
+}
+
+bool poise_run_is_armed(const poise_run *run, int jump)
+{
+    return run->frames ? poise_frames_armed(run, jump) : run->memory[jump].armed;
 }
 
 bool poise_run_holds(const poise_run *run, int state)

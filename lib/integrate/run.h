@@ -2,6 +2,7 @@
 #ifndef POISE_INTEGRATE_RUN_H
 #define POISE_INTEGRATE_RUN_H
 
+#include "frame/code.h"
 #include "model/regime.h"
 
 typedef enum poise_piece {
@@ -18,9 +19,18 @@ typedef struct poise_run_options {
     int64_t max_jumps;
 } poise_run_options;
 
+/// Why a run could not go on.
+typedef enum poise_breakdown {
+    POISE_STILL_RUNNING,
+    POISE_OVERFLOW,     ///< A number grew too large to hold.
+    POISE_NOT_A_NUMBER, ///< An operation has no result: a root of -1, a division by 0.
+    POISE_BLOW_UP,      ///< The rates are finite, but no step is short enough for them.
+    POISE_ENDLESS_JUMPS,
+} poise_breakdown;
+
 /// What a run remembers of one jump of the model.
 typedef struct poise_jump_memory {
-    bool armed;   ///< Its condition has been false since it last ran.
+    bool armed;   ///< Read it through `poise_run_is_armed`.
     bool held;    ///< Its firings piled up, and its states are at rest against the condition.
     double count; ///< Firings so far, or the multiple of `every` that is past.
     double last_time, interval, ratio, longest;
@@ -38,6 +48,7 @@ typedef struct poise_run {
     double zeno;  ///< When jumps first piled up, or NaN.
     double *peak; ///< The largest size that each state has had.
     poise_regime regime;
+    poise_breakdown breakdown;
 
     // For the files of this folder.
     poise_jump_memory *memory;
@@ -67,6 +78,8 @@ static inline bool poise_run_stopped(const poise_run *run)
 void poise_run_sample(poise_run *run, double t, double *x, double *rate);
 /// The next time at which an `at` or `every` runs, or infinity.
 double poise_run_next_timer(const poise_run *run);
+/// Whether the condition of a `when` has been false since it last ran.
+bool poise_run_is_armed(const poise_run *run, int jump);
 /// Whether a pile-up of jumps holds that state still.
 bool poise_run_holds(const poise_run *run, int state);
 /// How the shipped loop of a system runs.

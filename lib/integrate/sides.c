@@ -3,11 +3,28 @@
 
 #include <string.h>
 
+/// How far past a switch its far side is looked at, as a share of the terms that it compares.
+static const double JUST_BEYOND = 1e-12;
+/// A follower may lie on its leader's own surface, from which a slide strays by the solver's error.
+static const double FOLLOWER_LEEWAY = 1e-8;
+/// What a blend may leave of the speed across its threshold, as a share of the push from both
+/// sides.
+static const double UNBLENDED = 1e-4;
+
 static bool plain_rates(poise_run *run, double t, const double *x, double *rate)
 {
     poise_system *s = run->system;
     poise_accurate *a = run->accurate;
-    bool finite = poise_change(s, t, x, run->regime.level, a->free_rate);
+    double *level = run->regime.level;
+    for (int j = 0; j < s->switch_count && a->sliding_count; j++) {
+        const struct poise_follower *f = &a->followers[j];
+        const int k = f->leader - 1;
+        if (f->leader)
+            level[j] = f->levels[1] +
+                       (f->levels[0] - f->levels[1]) *
+                           (poise_level_above(&s->switches[k], run->regime.edge[k]) - level[k]);
+    }
+    bool finite = poise_change(s, t, x, level, a->free_rate);
     run->work += a->cost;
     for (int i = 0; i < s->n; i++)
         rate[i] = a->held_by[i] ? 0 : s->is_map ? a->free_rate[i] / s->dt : a->free_rate[i];
@@ -74,10 +91,52 @@ bool poise_regime_rates(poise_run *run, double t, const double *x, double *rate)
     poise_switch_speeds(run->system, t, x, run->regime.level, rate, a->speeds);
     for (int k = 0; k < a->sliding_count; k++) {
         const poise_switch *sw = &run->system->switches[a->sliding[k]];
+        // A blend that cannot hold the run on its threshold is no answer.
+        finite &= !(fabs(a->speeds[a->sliding[k]]) > UNBLENDED * a->push[a->sliding[k]]);
         if (sw->state >= 0)
             rate[sw->state] -= sw->sign * a->speeds[a->sliding[k]];
     }
     return finite;
+}
+
+void poise_follower_guards(poise_run *run, double t, const double *x, double *guards)
+{
+    poise_system *s = run->system;
+    const poise_accurate *a = run->accurate;
+    const int m = s->switch_count;
+    for (int side = 0; side < 2; side++) {
+        POISE_SCRATCH(scratch);
+        double *level = NULL;
+        for (int j = 0; j < m; j++) {
+            const int k = a->followers[j].leader - 1;
+            if (k < 0)
+                continue;
+            level = level ? level : POISE_CLONE(scratch, run->regime.level, m);
+            level[k] = poise_level_above(&s->switches[k], run->regime.edge[k]) - !side;
+            level[j] = a->followers[j].levels[side];
+        }
+        if (!level)
+            return;
+        double *u = poise_vector(scratch, poise_watch_count(s)), own[2];
+        poise_watch(s, t, x, level, u);
+        for (int g = 0; g < 2 * m; g++) {
+            if (!a->followers[g / 2].leader)
+                continue;
+            poise_switch_guards(&s->switches[g / 2], level[g / 2], NAN, u[g / 2], own);
+            own[g % 2] += FOLLOWER_LEEWAY * u[m + g / 2];
+            guards[g] = side ? fmin(guards[g], own[g % 2]) : own[g % 2];
+        }
+    }
+}
+
+/// Leaves the followers of switch `k` on that side of it.
+static void dismiss_followers(poise_run *run, int k, bool above)
+{
+    for (int j = k + 1; j < run->system->switch_count; j++) {
+        struct poise_follower *f = &run->accurate->followers[j];
+        run->regime.level[j] = f->leader == k + 1 ? f->levels[above] : run->regime.level[j];
+        f->leader = f->leader == k + 1 ? 0 : f->leader;
+    }
 }
 
 void poise_release_switches(poise_run *run)
@@ -88,7 +147,8 @@ void poise_release_switches(poise_run *run)
         changed = false;
         poise_watch(s, run->t, run->x, run->regime.level, run->watched);
         for (int k = 0; k < s->switch_count; k++) {
-            if (run->watched[k] != a->before[k]) {
+            if (run->watched[k] != a->before[k] && !a->followers[k].leader) {
+                dismiss_followers(run, k, true);
                 changed |= !isnan(run->regime.level[k]);
                 run->regime.level[k] = run->regime.edge[k] = a->touch[k] = NAN;
             }
@@ -105,8 +165,9 @@ void poise_cross_switches(poise_run *run)
     poise_copy(a->before, run->watched, s->switch_count);
     for (int g = 0; g < 2 * s->switch_count; g++) {
         const int k = g / 2, upward = g % 2;
-        if (!a->crossed[g])
+        if (!a->crossed[g] || a->followers[k].leader)
             continue;
+        dismiss_followers(run, k, upward);
         double edge = !isnan(run->regime.edge[k]) ? run->regime.edge[k] : a->touch[k];
         run->regime.level[k] = poise_level_above(&s->switches[k], edge) - !upward;
         // One that has stopped sliding has its side already.
@@ -145,7 +206,7 @@ static void choose_pins(poise_run *run, int spared)
     }
 }
 
-static double speed_on_side(poise_run *run, int k, double level, int spared)
+static double speed_at_level(poise_run *run, int k, double level, int spared)
 {
     poise_accurate *a = run->accurate;
     run->regime.level[k] = level;
@@ -155,36 +216,129 @@ static double speed_on_side(poise_run *run, int k, double level, int spared)
     return a->speeds[k];
 }
 
+/// The state vector and then the time, moved along the normal to just beyond switch `k`.
+static double *point_beyond(poise_pool *pool, poise_run *run, int k, bool above)
+{
+    poise_system *s = run->system;
+    double *x = poise_vector(pool, s->width + 1), reach = 0;
+    poise_switch_normal(s, run->t, run->x, run->regime.level, k, x);
+    for (int i = 0; i <= s->width; i++) {
+        const double size = i < s->n        ? fmax(fabs(run->x[i]), s->scale[i])
+                            : i == s->width ? run->t
+                                            : 0;
+        reach += fabs(x[i]) * size;
+        x[i] = isfinite(x[i]) && x[i] != 0 ? copysign(size, x[i]) : 0;
+    }
+    const double gap = run->accurate->touch[k] - run->watched[k];
+    const double share = (above ? JUST_BEYOND : -JUST_BEYOND) + (reach > 0 ? gap / reach : 0);
+    for (int i = 0; i <= s->width; i++)
+        x[i] = (i < s->width ? run->x[i] : run->t) + share * x[i];
+    return x;
+}
+
+/// Gives switch `k` a side, and the later ones the sides that they have just beyond it: they may
+/// turn with it, or look at its result. Returns the speed of its `u` there.
+static double enter_side(poise_run *run, int k, bool above, int spared)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = run->system;
+    const int m = s->switch_count;
+    const double level = poise_level_above(&s->switches[k], run->accurate->touch[k]) - !above;
+    if (k == m - 1)
+        return speed_at_level(run, k, level, spared);
+    const double *x = point_beyond(scratch, run, k, above);
+    double *u = poise_vector(scratch, poise_watch_count(s));
+    double *levels = POISE_CLONE(scratch, run->regime.level, m);
+    levels[k] = level;
+    for (int j = k + 1; j < m; j++)
+        levels[j] =
+            isnan(run->regime.edge[j]) && !run->accurate->followers[j].leader ? NAN : levels[j];
+    poise_watch(s, x[s->width], x, levels, u);
+    for (int j = k + 1; j < m; j++) {
+        const poise_switch *sw = &s->switches[j];
+        // One that is on an edge of its own, and has not moved, is decided in its own turn.
+        const bool own_turn = !isnan(run->accurate->touch[j]) && u[j] == run->watched[j];
+        if (isnan(levels[j]) && isfinite(u[j]) && !own_turn)
+            run->regime.level[j] = sw->stairs || u[j] != 0 ? poise_level_at(sw, u[j]) : NAN;
+    }
+    return speed_at_level(run, k, level, spared);
+}
+
+/// `levels` receives those of that side, and the run keeps its own.
+static double speed_on_side(poise_run *run, int k, bool above, int spared, double *levels)
+{
+    POISE_SCRATCH(scratch);
+    const int count = run->system->switch_count;
+    const double *own = POISE_CLONE(scratch, run->regime.level, count);
+    const double speed = enter_side(run, k, above, spared);
+    double *u = poise_vector(scratch, poise_watch_count(run->system));
+    poise_watch(run->system, run->t, run->x, run->regime.level, u);
+    for (int j = 0; j < count; j++)
+        levels[j] = isnan(run->regime.level[j]) && run->system->switches[j].stairs
+                        ? floor(u[j])
+                        : run->regime.level[j];
+    poise_copy(run->regime.level, own, count);
+    return speed;
+}
+
+static void slide(poise_run *run, int k, double share, double *const levels[2])
+{
+    const poise_system *s = run->system;
+    poise_accurate *a = run->accurate;
+    run->regime.level[k] = levels[0][k] + share;
+    run->regime.edge[k] = a->touch[k];
+    a->sliding_count = poise_sliding(s, &run->regime, a->sliding);
+    for (int j = k + 1; j < s->switch_count; j++) {
+        if (fabs(levels[0][j] - levels[1][j]) >= 1 && isnan(run->regime.edge[j]) &&
+            !a->followers[j].leader) {
+            a->followers[j] = (struct poise_follower){k + 1, {levels[0][j], levels[1][j]}};
+            run->regime.level[j] = levels[0][j] + share * (levels[1][j] - levels[0][j]);
+            a->touch[j] = NAN;
+        }
+    }
+}
+
 /// For a switch that the run is on: slide if both sides push back, or else go where it is pushed.
 static void choose_side(poise_run *run, int k)
 {
+    POISE_SCRATCH(scratch);
     poise_system *s = run->system;
     poise_accurate *a = run->accurate;
     const poise_switch *sw = &s->switches[k];
     const double top = poise_level_above(sw, a->touch[k]), arrived = run->regime.level[k];
     const bool exactly = run->watched[k] == a->touch[k];
+    double *const levels[] = {poise_vector(scratch, s->switch_count),
+                              poise_vector(scratch, s->switch_count)};
+    dismiss_followers(run, k, true);
     run->regime.edge[k] = NAN;
     a->sliding_count = poise_sliding(s, &run->regime, a->sliding);
-    double below = speed_on_side(run, k, top - 1, sw->state),
-           above = speed_on_side(run, k, top, sw->state);
+    // A game that starts exactly on a tie, and that the tie holds still, stays there.
+    if (sw->jumps && isnan(arrived) && exactly && speed_at_level(run, k, NAN, -1) == 0)
+        return;
+    double below = speed_on_side(run, k, false, sw->state, levels[0]),
+           above = speed_on_side(run, k, true, sw->state, levels[1]);
     if (sw->jumps && below > 0 && above < 0) {
-        run->regime.level[k] = top - 1 + below / (below - above);
-        run->regime.edge[k] = a->touch[k];
-        a->sliding_count = poise_sliding(s, &run->regime, a->sliding);
+        a->push[k] = below - above;
+        slide(run, k, below / (below - above), levels);
         return;
     }
     if (sw->state >= 0 && poise_is_clamped(s, sw->state)) {
-        below = speed_on_side(run, k, top - 1, -1);
-        above = speed_on_side(run, k, top, -1);
+        below = speed_on_side(run, k, false, -1, levels[0]);
+        above = speed_on_side(run, k, true, -1, levels[1]);
     }
     bool up = below > 0 || (below == 0 && above > 0 && !exactly);
     bool down = above < 0 || (above == 0 && below < 0 && !exactly);
-    if (!up && !down && exactly) {
+    const bool leaves = arrived == top ? above > 0 : arrived == top - 1 && below < 0;
+    if (!up && !down && exactly && !leaves) {
         // The tie is the model's to break.
-        double speed = speed_on_side(run, k, NAN, -1);
+        double speed = speed_at_level(run, k, NAN, -1);
         run->regime.level[k] = speed > 0 ? top : speed < 0 ? top - 1 : NAN;
+    } else if (isnan(arrived)) {
+        run->regime.level[k] = up != down ? top - down : top;
     } else {
-        run->regime.level[k] = up != down ? top - down : isnan(arrived) ? top : round(arrived);
+        enter_side(run, k, up != down ? up : round(arrived) == top, -1);
+        poise_watch(s, run->t, run->x, run->regime.level, run->watched);
+        poise_copy(a->before, run->watched, s->switch_count);
     }
 }
 

@@ -1,5 +1,5 @@
 // Statements inside braces. A block is walked twice: run on nodes, which gives the state vector
-// after it, and listed line by line, which is what an export prints.
+// after it, and listed line by line, which is what an export prints. Both give the same bits.
 #include "lang/compiler.h"
 
 #include <string.h>
@@ -174,6 +174,8 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     poise_spend(c, width / 16, body ? body->where : POISE_NOWHERE);
     poise_block_code code = {.next = POISE_CLONE(c->pool, before, width)};
     c->cells = code.next;
+    c->in_block = true;
+    c->product_count = 0;
     run_all(c, body);
     c->cells = before;
     c->version++;
@@ -182,10 +184,14 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     // listed as one assignment of everything.
     c->listing = &code;
     poise_error error;
-    int depth = c->depth;
+    const int depth = c->depth, scope = c->scope;
     if (poise_job(write_listing, &(listing_work){c, body}, &error) != POISE_OK) {
-        if (error.status != POISE_BAD_INPUT || c->pending_count)
+        if (error.status != POISE_BAD_INPUT)
             poise_fail_with(&error);
+        while (c->pending_count)
+            poise_leave_definition(c, poise_symbol_find(c, c->pending[c->pending_count - 1]));
+        c->version++;
+        c->scope = scope;
         c->depth = depth;
         poise_locals_pop_to(c, 0);
         code.line_count = 0;
@@ -195,5 +201,6 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
             store(c, &c->cells[i], poise_input(c->graph, --c->listed_inputs));
     }
     c->listing = NULL;
+    c->in_block = false;
     return code;
 }

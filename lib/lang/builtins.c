@@ -192,6 +192,20 @@ static int lower_conditional(poise_compiler *c, poise_op op, const poise_expr *e
     return poise_node_make(c->graph, op, x[0], x[1], x[2]);
 }
 
+/// A product and `pow` round differently, so a block may be listed only if it makes the same
+/// choice.
+static void match_power(poise_compiler *c, const poise_expr *e, bool constant)
+{
+    int known = 0;
+    poise_spend(c, c->product_count / 16, e->ref.where);
+    while (known < c->product_count && c->products[known] != e)
+        known++;
+    if (c->listing && !constant && known < c->product_count)
+        POISE_REJECT(e->ref.where, "this exponent is constant only when the block is run");
+    if (!c->listing && constant && known == c->product_count)
+        POISE_PUSH(c->scratch, c->products, c->product_count, e);
+}
+
 static int lower_function(poise_compiler *c, const builtin *f, const poise_expr *e)
 {
     bool folds = f->op == POISE_OP_MIN || f->op == POISE_OP_MAX || f->op == POISE_OP_HYPOT;
@@ -204,6 +218,8 @@ static int lower_function(poise_compiler *c, const builtin *f, const poise_expr 
     for (int held = 0;; held = 1) {
         for (int i = held; i < f->arg_count; i++)
             x[i] = poise_lower(c, e->args[next++]);
+        if (f->build == power && e->args[1]->kind != POISE_EXPR_NUMBER && c->in_block)
+            match_power(c, e, poise_is_constant(c->graph, x[1]));
         c->graph->where = e->ref.where;
         x[0] = f->build ? f->build(c->graph, x) : poise_node_make(c->graph, f->op, x[0], x[1], 0);
         if (next == e->arg_count)

@@ -47,11 +47,14 @@ typedef struct poise_compiler {
     int local_count, scope, scope_count; ///< A local is seen only from its own scope.
     poise_names local_names;
 
-    int *cells;                ///< The present value of each state and var.
-    int version;               ///< Changes whenever a cell does.
-    bool at_start;             ///< A state's name means its start value.
-    poise_block_code *listing; ///< Set while a block is being written out, not run.
-    int listed_inputs;         ///< A listing numbers its locals as inputs below zero.
+    int *cells;                  ///< The present value of each state and var.
+    int version;                 ///< Changes whenever a cell does.
+    bool at_start;               ///< A state's name means its start value.
+    poise_block_code *listing;   ///< Set while a block is being written out, not run.
+    int listed_inputs;           ///< A listing numbers its locals as inputs below zero.
+    const poise_expr **products; ///< The powers in this block that were multiplied out.
+    int product_count;
+    bool in_block;
     int depth, work;
 } poise_compiler;
 

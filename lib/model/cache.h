@@ -13,6 +13,9 @@ struct poise_system_cache {
     double *buffer; ///< As long as `sided`, and a state vector.
     double *natural_scale;
 
+    /// By method, by arithmetic, and for one lane or many.
+    const struct poise_code *frames[POISE_METHOD_COUNT][8][2];
+    enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
     poise_totals totals;
     enum {
         POISE_TOTALS_UNKNOWN,

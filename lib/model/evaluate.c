@@ -84,13 +84,30 @@ poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const in
     return g;
 }
 
-void poise_switch_speeds(poise_system *s, double t, const double *x, const double *level,
-                         const double *rate, double *out)
+static const poise_gradient *switch_slopes(poise_system *s, double t, const double *x,
+                                           const double *level)
 {
     poise_gradient *g = &s->cache->speeds;
     if (!g->tape)
         *g = poise_gradient_new(s->pool, s->graph, s->sided + s->n, s->switch_count, s->width + 1);
     poise_tape_run(g->tape, poise_load(s, t, x, level), g->values);
+    return g;
+}
+
+void poise_switch_normal(poise_system *s, double t, const double *x, const double *level, int index,
+                         double *out)
+{
+    const poise_gradient *g = switch_slopes(s, t, x, level);
+    memset(out, 0, (s->width + 1) * sizeof *out);
+    for (int i = 0; i < g->count; i++)
+        if (g->partials[i].row == index)
+            out[g->partials[i].input] = g->values[i];
+}
+
+void poise_switch_speeds(poise_system *s, double t, const double *x, const double *level,
+                         const double *rate, double *out)
+{
+    const poise_gradient *g = switch_slopes(s, t, x, level);
     memset(out, 0, s->switch_count * sizeof *out);
     for (int i = 0; i < g->count; i++) {
         int input = g->partials[i].input;
@@ -98,8 +115,7 @@ void poise_switch_speeds(poise_system *s, double t, const double *x, const doubl
     }
 }
 
-/// By the states, and by the levels where some switch can slide.
-static poise_gradient *gradient_of(poise_system *s)
+poise_gradient *poise_system_gradient(poise_system *s)
 {
     poise_gradient *g = &s->cache->gradient;
     if (!g->tape) {
@@ -151,7 +167,7 @@ static bool exact_jacobian(const point *p, double *jacobian, const double *doubt
 {
     POISE_SCRATCH(scratch);
     poise_system *s = p->s;
-    poise_gradient *g = gradient_of(s);
+    poise_gradient *g = poise_system_gradient(s);
     const int n = s->n, size = n + p->extra_count;
     int *place = s->cache->place;
     poise_tape_run(g->tape, poise_load(s, p->t, p->x, p->level), g->values);
@@ -295,20 +311,26 @@ void poise_change_over_time(poise_system *s, double from, double to, const doubl
         out[i] = fmax(0, over[i].high - over[i].low - 4 * (now[i].high - now[i].low));
 }
 
+static bool jacobian_varies(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    const poise_gradient *g = poise_system_gradient(s);
+    const bool *moves = poise_graph_depends(scratch, s->graph, 0, s->width + 1);
+    const bool *steps = poise_graph_depends(scratch, s->graph, s->width + 1, s->width + 2);
+    for (int k = 0; k < s->switch_count; k++)
+        if (s->switches[k].in_change && (moves[s->switches[k].node] || steps[s->switches[k].node]))
+            return true;
+    for (const poise_partial *d = g->partials; d < g->partials + g->count; d++)
+        if (d->row < s->n && d->input < s->n && moves[d->node])
+            return true;
+    return false;
+}
+
 bool poise_has_constant_jacobian(poise_system *s)
 {
-    if (!s->has_tape)
-        return false;
-    const poise_gradient *g = gradient_of(s);
-    for (int slot = g->tape->first_input; slot < g->tape->first_operation; slot++) {
-        int input = g->tape->code[slot].a;
-        if (input <= s->width || input >= s->level_input)
-            return false;
-    }
-    for (int k = 0; k < s->switch_count; k++)
-        if (s->switches[k].in_change)
-            return false;
-    return true;
+    if (s->has_tape && !s->cache->jacobian)
+        s->cache->jacobian = jacobian_varies(s) ? POISE_JACOBIAN_VARIES : POISE_JACOBIAN_CONSTANT;
+    return s->cache->jacobian == POISE_JACOBIAN_CONSTANT;
 }
 
 bool poise_is_linear(poise_system *s)
@@ -332,13 +354,12 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
     poise_fail_with(error);
 }
 
-void poise_blame(poise_system *s, double t, const double *x)
+poise_fault poise_blame(poise_system *s, double t, const double *x)
 {
-    poise_error error = {POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite",
-                         ""};
+    poise_fault fault = {{POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite"}};
     if (poise_change(s, t, x, NULL, s->cache->buffer))
-        return;
-    if (s->has_tape)
-        poise_tape_blame(s->cache->change, &error);
-    poise_fail_at(s, &error, t, x);
+        return (poise_fault){0};
+    for (int i = 0; i < s->n; i++)
+        fault.overflow |= isinf(s->cache->buffer[i]) != 0;
+    return s->has_tape ? poise_tape_blame(s->cache->change) : fault;
 }

@@ -47,7 +47,7 @@ void poise_regime_lock(poise_system *s, poise_regime *regime, double t, const do
     }
 }
 
-static void switch_guards(const poise_switch *sw, double level, double edge, double u, double *out)
+void poise_switch_guards(const poise_switch *sw, double level, double edge, double u, double *out)
 {
     if (!isnan(edge)) {
         out[1] = poise_level_above(sw, edge) - level;
@@ -68,7 +68,7 @@ void poise_guards(const poise_system *s, const poise_regime *regime, const doubl
                   const double *watched, const double *change, double *out)
 {
     for (int k = 0; k < s->switch_count; k++, out += 2)
-        switch_guards(&s->switches[k], regime->level[k], regime->edge[k], watched[k], out);
+        poise_switch_guards(&s->switches[k], regime->level[k], regime->edge[k], watched[k], out);
     for (int i = 0; i < s->n && s->has_clamps && !s->is_map; i++) {
         for (int side = -1; side <= 1; side += 2) {
             *out++ = regime->pin[i] == side ? side * change[poise_driver(s, i)]

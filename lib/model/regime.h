@@ -21,6 +21,9 @@ int poise_sliding(const poise_system *system, const poise_regime *regime, int *o
 /// keeps its natural value.
 void poise_regime_lock(poise_system *system, poise_regime *regime, double t, const double *x);
 
+/// The two guards of a switch with that level, edge and `u`.
+void poise_switch_guards(const poise_switch *sw, double level, double edge, double u, double *out);
+
 /// A regime lasts while all its guards are positive: two for each switch, then two for each state.
 /// `watched` is from `poise_watch`, and `change` is without the clamps.
 void poise_guards(const poise_system *system, const poise_regime *regime, const double *x,

@@ -92,9 +92,9 @@ double poise_system_constant(poise_system *s, int node, poise_span where, const 
     if (poise_is_constant(s->graph, node) && !isnan(value))
         return value;
     poise_tape *tape = poise_tape_new(s->pool, s->graph, &node, 1);
-    poise_error error;
     poise_tape_run(tape, poise_vector(s->pool, s->level_input), &value);
-    if (poise_tape_blame(tape, &error))
+    const poise_error error = poise_tape_blame(tape).error;
+    if (error.status)
         poise_fail(POISE_BAD_INPUT, error.where.line ? error.where : where, "'%s' has no value: %s",
                    name, error.message);
     return value;
@@ -107,6 +107,17 @@ poise_tape *poise_system_tape(poise_pool *pool, poise_system *s, const int *mode
     for (int i = 0; i < count; i++)
         roots[i] = model_nodes[i] == POISE_NO_NODE ? POISE_ZERO : s->image[model_nodes[i]];
     return poise_tape_new(pool, s->graph, roots, count);
+}
+
+poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *extra,
+                                int extra_count)
+{
+    POISE_SCRATCH(scratch);
+    const int own = s->model->measure_count;
+    int *nodes = POISE_NEW(scratch, int, own + extra_count);
+    for (int k = 0; k < own + extra_count; k++)
+        nodes[k] = k < own ? s->model->measures[k].subject : extra[k - own];
+    return poise_system_tape(pool, s, nodes, own + extra_count);
 }
 
 void poise_system_require_dense(const poise_system *s)

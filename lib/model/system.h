@@ -96,6 +96,9 @@ void poise_system_require_dense(const poise_system *system);
 /// A tape of nodes of the model, to be run on the inputs that `poise_load` gives.
 poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes,
                               int count);
+/// The same for the subjects of the model's measures, and then for `extra`.
+poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *system, const int *extra,
+                                int extra_count);
 
 // evaluate.c. A state `x` has `width` elements. `level` locks each switch that it does not give as
 // NaN, and may be NULL.
@@ -116,6 +119,9 @@ static inline int poise_watch_count(const poise_system *system)
 
 /// The rest of `sided`, after the change: `poise_watch_count` values.
 void poise_watch(poise_system *system, double t, const double *x, const double *level, double *out);
+/// The slopes of one `u` by the state vector and then by the time.
+void poise_switch_normal(poise_system *system, double t, const double *x, const double *level,
+                         int index, double *out);
 /// How fast each `u` changes when the states change at `rate`.
 void poise_switch_speeds(poise_system *system, double t, const double *x, const double *level,
                          const double *rate, double *out);
@@ -135,10 +141,12 @@ void poise_change_over_time(poise_system *system, double from, double to, const 
 bool poise_is_linear(poise_system *system);
 /// Whether the Jacobian is the same at every state and time.
 bool poise_has_constant_jacobian(poise_system *system);
-/// Fails, pointing at the operation that makes the change not finite here. Returns if none does.
-void poise_blame(poise_system *system, double t, const double *x);
+/// The operation that makes the change not finite here; its status is POISE_OK if none does.
+poise_fault poise_blame(poise_system *system, double t, const double *x);
 _Noreturn void poise_fail_at(const poise_system *system, poise_error *error, double t,
                              const double *x);
+/// Of the change by the states; where a switch can slide, also of each `u`, and by every input.
+poise_gradient *poise_system_gradient(poise_system *system);
 poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count,
                                   int input_end);
 /// A box of inputs that holds just the loaded point.

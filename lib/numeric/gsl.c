@@ -194,14 +194,27 @@ double *poise_spread(poise_pool *pool, int dimension, int count)
     return points;
 }
 
-bool poise_exponential(int n, double *a)
+// It is a corner of the exponential of a matrix twice the size (Van Loan, 1978).
+void poise_exponential_integral(int n, const double *a, double dt, double *integral)
 {
     POISE_SCRATCH(scratch);
+    const size_t size = 2 * (size_t)n;
+    double *doubled = poise_vector(scratch, size * size),
+           *power = poise_vector(scratch, size * size);
+    for (int j = 0; j < n; j++) {
+        for (int i = 0; i < n; i++)
+            POISE_AT(doubled, size, i, j) = dt * POISE_AT(a, n, i, j);
+        POISE_AT(doubled, size, j, n + j) = 1;
+    }
     prepare();
-    gsl_matrix_view in = gsl_matrix_view_array(POISE_CLONE(scratch, a, (size_t)n * n), n, n);
-    gsl_matrix_view out = gsl_matrix_view_array(a, n, n);
-    return poise_all_finite(a, (size_t)n * n) &&
-           gsl_linalg_exponential_ss(&in.matrix, &out.matrix, GSL_PREC_DOUBLE) == GSL_SUCCESS;
+    gsl_matrix_view in = gsl_matrix_view_array(doubled, size, size);
+    gsl_matrix_view out = gsl_matrix_view_array(power, size, size);
+    const bool done =
+        poise_all_finite(doubled, size * size) &&
+        gsl_linalg_exponential_ss(&in.matrix, &out.matrix, GSL_PREC_DOUBLE) == GSL_SUCCESS;
+    for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++)
+            POISE_AT(integral, n, i, j) = done ? dt * POISE_AT(power, size, i, n + j) : NAN;
 }
 
 typedef struct objective {

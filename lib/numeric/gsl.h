@@ -36,8 +36,9 @@ double poise_root(poise_function *f, void *context, double a, double b, double f
 /// `count` evenly spread points of the unit cube, one after another.
 double *poise_spread(poise_pool *pool, int dimension, int count);
 
-/// Replaces `a` by its exponential.
-bool poise_exponential(int n, double *a);
+/// The integral of exp(a s) as s goes from 0 to `dt`, or NaN. Times the rates of a linear model,
+/// it is the exact change over that time.
+void poise_exponential_integral(int n, const double *a, double dt, double *integral);
 
 /// Nelder-Mead from `x`, which receives the best point. Returns its value.
 double poise_minimise(double (*f)(void *context, const double *x), void *context, int n, double *x,

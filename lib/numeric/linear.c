@@ -2,9 +2,6 @@
 
 #include <float.h>
 
-/// Below this size, LAPACK's call overhead costs more than the elimination.
-enum { SMALL = 12 };
-
 double *poise_matrix(poise_pool *pool, int n)
 {
     return poise_vector(pool, (size_t)n * (size_t)n);
@@ -118,7 +115,8 @@ bool poise_solver_factor(poise_solver *s, int n, const double *a, const double *
     if (!poise_all_finite(a, (size_t)n * n))
         return false;
     equilibrate(s, a, size);
-    s->singular = !(n <= SMALL ? factor_small : poise_lapack_factor)(n, s->lu, s->pivot);
+    s->singular =
+        !(n <= POISE_SMALL_SOLVE ? factor_small : poise_lapack_factor)(n, s->lu, s->pivot);
     s->sign = 1;
     for (int i = 0; i < n && !s->singular; i++) {
         double head = POISE_AT(s->lu, n, i, i);
@@ -140,12 +138,12 @@ void poise_solver_solve(const poise_solver *s, double *b, int columns)
 {
     const int n = s->n;
     scale_rows(n, b, columns, s->row_scale);
-    if (!s->singular && n > SMALL)
+    if (!s->singular && n > POISE_SMALL_SOLVE)
         poise_lapack_solve(n, s->lu, s->pivot, b, columns);
     for (int j = 0; j < columns; j++) {
         if (s->singular)
             poise_least_squares(n, s->scaled, &POISE_AT(b, n, 0, j), 1e-13);
-        else if (n <= SMALL)
+        else if (n <= POISE_SMALL_SOLVE)
             solve_small(n, s->lu, s->pivot, &POISE_AT(b, n, 0, j));
     }
     scale_rows(n, b, columns, s->column_scale);

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/// Up to this size, LAPACK's call overhead costs more than the elimination.
+enum { POISE_SMALL_SOLVE = 12 };
+
 typedef struct poise_solver {
     int n;
     double *scaled, *lu, *row_scale, *column_scale;

@@ -1,74 +1,65 @@
-// The explicit methods: their order of accuracy, and the same bits on one lane as on many.
+// The methods: their order of accuracy, and their one-step matrices against their frames.
 #include "helpers.h"
 
-#include "expr/batch.h"
-#include "integrate/methods.h"
-
-enum { STATES = 3, FRAMES = 200 };
+#include "integrate/step_matrix.h"
 
 static struct method {
     const char *name;
     int order;
-} methods[] = {{"euler", 1}, {"midpoint", 2}, {"rk4", 4}, {"semi_implicit", 1}, {"verlet", 2}};
+} methods[] = {{"euler", 1},
+               {"midpoint", 2},
+               {"rk4", 4},
+               {"semi_implicit", 1},
+               {"verlet", 2},
+               {"backward_euler", 1},
+               {"implicit_damping", 1},
+               {"stable_pd", 1}};
 
-/// A driven, stiffening spring, and the heat that its motion makes.
-static void spring(void *context, double t, const double *x, double *dxdt)
-{
-    const size_t lanes = *(const int *)context;
-    for (size_t k = 0; k < lanes; k++) {
-        double position = x[k], velocity = x[lanes + k], heat = x[2 * lanes + k];
-        dxdt[k] = velocity;
-        dxdt[lanes + k] = t / 7 - position * (1 + position * position) - 0.3 * velocity;
-        dxdt[2 * lanes + k] = velocity * velocity - heat / 3;
-    }
-}
+static struct method all_methods[] = {
+    {"euler"},          {"midpoint"},         {"rk4"},       {"semi_implicit"}, {"verlet"},
+    {"backward_euler"}, {"implicit_damping"}, {"stable_pd"}, {"soft_step"},     {"exact"}};
 
-static void advance(poise_method method, int lanes, double dt, const double *lane_dt, double *x)
-{
-    static const int velocity[STATES] = {1, -1, -1};
-    POISE_SCRATCH(pool);
-    const poise_flow flow = {
-        .n = STATES, .lanes = lanes, .velocity = velocity, .context = &lanes, .rates = spring};
-    poise_stepper *stepper = poise_stepper_new(pool, method, &flow);
-    for (int frame = 0; frame < FRAMES; frame++)
-        poise_stepper_step(stepper, frame * dt, dt, lane_dt, x);
-}
+enum { STATES = 5 };
+static const double DT = 0.3, START[STATES] = {1, -2, 0.5, 3, -1};
 
-typedef struct comparison {
+/// Two coupled springs, and a state that is neither a position nor a velocity.
+static const char *const LINEAR =
+    "state x = 1; state v = -2; state y = 0.5; state w = 3; state z = -1\n"
+    "x' = v; v' = -4 * x - 0.5 * v + y + 0.2 * w + z\n"
+    "y' = w; w' = 2 * x + 0.1 * v - 7 * y - w; z' = v - 3 * z\n";
+static const double BY_COLUMN[STATES * STATES] = {0,  -4, 0, 2,   0, 1,  -0.5, 0, 0.1, 1, 0, 1, 0,
+                                                  -7, 0,  0, 0.2, 1, -1, 0,    0, 1,   0, 0, -3};
+
+typedef struct product {
     poise_method method;
-    int differing;
-} comparison;
+    double x[STATES];
+} product;
 
-static void compare_lanes(void *context)
+static void apply_matrix(void *context)
 {
-    comparison *c = context;
-    const double dt = 1.0 / 60;
-    uint64_t seed = first_seed(8);
-    double start[STATES * POISE_LANES], shared[STATES * POISE_LANES], own[STATES * POISE_LANES];
-    poise_lanes lane_dt;
-    for (int i = 0; i < STATES * POISE_LANES; i++) {
-        start[i] = shared[i] = own[i] = between(&seed, -2, 2);
-        lane_dt[i % POISE_LANES] = dt;
-    }
-    advance(c->method, POISE_LANES, dt, NULL, shared);
-    advance(c->method, POISE_LANES, dt, lane_dt, own);
-    for (int lane = 0; lane < POISE_LANES; lane++) {
-        double x[STATES];
-        for (int i = 0; i < STATES; i++)
-            x[i] = start[i * POISE_LANES + lane];
-        advance(c->method, 1, dt, NULL, x);
-        for (int i = 0; i < STATES; i++)
-            c->differing += !isfinite(x[i]) || !same_bits(x[i], shared[i * POISE_LANES + lane]) ||
-                            !same_bits(x[i], own[i * POISE_LANES + lane]);
-    }
+    POISE_SCRATCH(pool);
+    product *p = context;
+    const double *step =
+        poise_step_matrix(pool, p->method, STATES, BY_COLUMN, (int[]){1, -1, 3, -1, -1}, DT);
+    for (int k = 0; k < STATES * STATES; k++)
+        p->x[k % STATES] += step[k] * START[k / STATES];
 }
 
-static void test_lanes_have_the_same_bits(void **state)
+static void test_matrix_is_the_frame(void **state)
 {
     const struct method *method = *state;
-    comparison c = {poise_method_find(method->name, NULL)};
-    assert_int_equal(poise_job(compare_lanes, &c, NULL), POISE_OK);
-    assert_int_equal(c.differing, 0);
+    text source = {0};
+    append(&source, "%sstep %s %g; until %g", LINEAR, method->name, DT, DT);
+    poise_options options = poise_defaults();
+    options.as_shipped = true;
+    poise_model *model = parse(source.data);
+    poise_simulation *run = poise_simulate(model, &options, NULL);
+    product p = {poise_method_find(method->name, NULL)};
+    assert_int_equal(poise_job(apply_matrix, &p, NULL), POISE_OK);
+    for (int i = 0; i < STATES; i++)
+        EXPECT_NEAR(START[i] + p.x[i], run->state[i], 1e-13, source.data);
+    poise_result_free(run);
+    poise_model_free(model);
 }
 
 /// From rest, x'' = t - x has the solution t - sin t.
@@ -97,6 +88,6 @@ static void test_order_of_accuracy(void **state)
 
 int main(void)
 {
-    int failures = RUN_TABLE(test_lanes_have_the_same_bits, methods);
+    int failures = RUN_TABLE(test_matrix_is_the_frame, all_methods);
     return failures + RUN_TABLE(test_order_of_accuracy, methods);
 }

@@ -2,7 +2,7 @@
 """Compiles exported steps and compares them with simulate:  export.py PATH/TO/poise
 
 Every gallery model with a shipped step, and the cases in EXTRA, run as C and as C#, in double and
-in float. A model that only does arithmetic must give the same bits.
+in float. They must give the same bits.
 """
 import json
 import math
@@ -18,7 +18,7 @@ HOME = Path(__file__).resolve().parent
 MODELS = HOME.parents[1] / "models"
 FRAMES = 150
 FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow a float.
-LIBRARY_CALL = re.compile(r"\b(a?(sin|cos|tan)h?|atan2|exp|log(2|10)?|pow|hypot)f?\(", re.I)
+OWN_FUNCTION = re.compile(r"\bhypot\(")  # C# has none; all others are this machine's own.
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
 
 EXTRA = [
@@ -30,6 +30,12 @@ EXTRA = [
     [MODELS / "economy/production-chain.poise", "--method", "midpoint", "--dt", "0.5"],
     [MODELS / "motion/ball.poise", "--method", "semi_implicit", "--dt", "1/60"],
     [MODELS / "motion/coyote-jump.poise", "--dt", "1/60"],
+    [HOME / "keywords.poise"],
+    [MODELS / "economy/market.poise", "--method", "backward_euler", "--dt", "0.5"],
+    [MODELS / "ecosystem/food-chain.poise", "--method", "backward_euler", "--dt", "0.1"],
+    [MODELS / "ragdoll/elbow-clamped.poise", "--method", "implicit_damping"],
+    [MODELS / "physics/camera.poise", "--method", "stable_pd"],
+    [MODELS / "physics/suspension.poise", "--method", "soft_step"],
     [MODELS / "motion/flapping-bird.poise", "--method", "verlet", "--dt", "1/60"],
 ]
 
@@ -53,8 +59,9 @@ class Case:
         self.name, self.single = name, single
         self.label = " ".join(map(str, args))
         self.c = run(poise, "export", *args, "--lang", "c", "--name", name)
-        self.csharp = run(poise, "export", *args, "--lang", "csharp", "--name", name)
-        self.same_bits = not LIBRARY_CALL.search(self.c)
+        self.csharp = run(poise, "export", *args, "--lang", "csharp", "--name", name,
+                          "--namespace", "Studio.Motion")
+        self.same_bits = not OWN_FUNCTION.search(self.c)
         dt = float(re.search(rf"{name}_dt = (.+?);", self.c)[1])
         frames = FEWER_FRAMES.get(args[0].stem, FRAMES)
         answer = json.loads(run(poise, "simulate", *args, "--as-shipped", "--json",
@@ -65,12 +72,12 @@ class Case:
     def fields(self, source, pattern):
         """The state's fields as the export spells them. They come first, in the model's order."""
         body = re.search(pattern, source)[1]
-        return re.findall(r"(?:double|float) (\S+);", body)[:len(self.state)]
+        return re.findall(r"^ *(?:public )?(?:double|float) (\S+);", body, re.M)[:len(self.state)]
 
     def c_driver(self):
         name = self.name
         prints = "".join(f'printf("%a ", (double)s.{field});'
-                         for field in self.fields(self.c, rf"{{([^}}]*)}} {name}_state;"))
+                         for field in self.fields(self.c, rf"(?s)struct {{((?:(?!struct).)*)}} {name}_state;"))
         return (f"{{ {name}_params p = {name}_defaults(); {name}_state s; {name}_start(&s, &p);\n"
                 f"for (int i = 0; i < {self.frames}; i++) {{ {name}_step(&s, &p); }}\n"
                 f'{prints} puts(""); }}\n')
@@ -103,11 +110,14 @@ def c_runs(cases, folder):
         for level in "-O0", "-O2":
             run(compiler, level, *C_FLAGS, source, "-o", program, "-lm")
             yield f"{compiler} {level}", run(program), float.fromhex
+    for compiler in installed("g++", "clang++"):
+        run(compiler, "-x", "c++", "-std=c++20", *C_FLAGS[1:], source, "-o", program)
+        yield compiler, run(program), float.fromhex
 
 
 def csharp_runs(cases, folder):
     source, program = folder / "all.cs", folder / "all.exe"
-    source.write_text("".join(case.csharp for case in cases)
+    source.write_text("using Studio.Motion;\n" + "".join(case.csharp for case in cases)
                       + "static class Driver {\nstatic void Print(double x) {\n"
                       + 'System.Console.Write("{0:x16} ",\n'
                       + "System.BitConverter.DoubleToInt64Bits(x)); }\nstatic void Main() {\n"
@@ -115,9 +125,10 @@ def csharp_runs(cases, folder):
                       encoding="utf-8")
     for compiler in installed("mcs"):
         run(compiler, "-warnaserror", "-codepage:utf8", source, f"-out:{program}")
-        # Without this option, older versions of Mono work floats out in double.
-        yield (compiler, run("mono", "-O=float32", program),
-               lambda word: struct.unpack(">d", bytes.fromhex(word))[0])
+        # With the second option, Mono works floats out in double, as Unity's may.
+        for option in "-O=float32", "-O=-float32":
+            yield (f"{compiler} {option}", run("mono", option, program),
+                   lambda word: struct.unpack(">d", bytes.fromhex(word))[0])
 
 
 def installed(*programs):

@@ -11,11 +11,17 @@ static int run(invocation *call)
     int status = load_model(call, path, &model);
     if (status)
         return status;
+    const char *name = call->name ? call->name : short_name(call, path);
     const poise_bytes *code =
-        keep(call, poise_export(model, language, call->name ? call->name : short_name(call, path),
-                                &call->options, &error));
+        keep(call, poise_export(model, language, name, &call->options, &error));
     if (code)
         fputs(code->data, call->out);
+    const char *hidden = poise_unity_class(name);
+    if (code && hidden && strcmp(language, "csharp") == 0)
+        fprintf(call->err, "poise: warning: Unity has a class %s too, which this one hides%s\n",
+                hidden,
+                call->options.name_space ? " inside its namespace; --name gives it another name"
+                                         : "; add --namespace, or choose another --name");
     return code ? EXIT_DONE : report_error(call, path, &error);
 }
 
@@ -23,7 +29,7 @@ const command export_command = {"export",
                                 "MODEL",
                                 "The step function, as source code for the game.",
                                 "camera.poise --lang csharp --float32 -o Camera.cs",
-                                "--lang --name --float32 ",
+                                "--lang --name --namespace --float32 ",
                                 1,
                                 1,
                                 run,

@@ -160,7 +160,7 @@ static poise_assessment blank(poise_pool *pool, const poise_model *model)
 
 bool poise_ensemble_suffices(poise_system *s)
 {
-    return poise_ensemble_applies(s) &&
+    return s->is_map && poise_ensemble_applies(s) &&
            !uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
            !uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
 }

@@ -46,7 +46,8 @@ static bool mean_rates(poise_run *run, const double *x, double *rate)
     for (int j = 0; j < s->model->jump_count; j++) {
         if (s->model->jumps[j].kind == POISE_AT || run->memory[j].count < 4)
             continue;
-        poise_tape_run(run->bodies[j], poise_load(s, run->t, x, NULL), after);
+        poise_tape_run(poise_system_tape(scratch, s, s->model->jumps[j].body.next, s->width),
+                       poise_load(s, run->t, x, NULL), after);
         for (int i = 0; i < s->n; i++)
             rate[i] += (after[i] - x[i]) * run->memory[j].count / run->t;
     }
@@ -79,7 +80,7 @@ bool poise_growth_is_endless(const poise_growth_watch *g, poise_run *run, int le
         }
         poise_watch(s, run->t, x, NULL, watched);
         for (int j = 0; j < s->model->jump_count; j++)
-            if (s->model->jumps[j].kind == POISE_WHEN && run->memory[j].armed &&
+            if (s->model->jumps[j].kind == POISE_WHEN && poise_run_is_armed(run, j) &&
                 run->memory[j].count < 4 && watched[first + j] >= 1)
                 return false;
     }

@@ -1,6 +1,5 @@
 #include "analysis/map/lanes.h"
 
-#include "integrate/methods.h"
 #include "numeric/linear.h"
 
 enum { MOST_UNKNOWNS = 40 };
@@ -96,10 +95,9 @@ POISE_VECTORISED static void apply_jacobians(int n, const poise_lanes *a, const 
     }
 }
 
-static void linear_rates(void *context, double t, const double *x, double *dxdt)
+static void linear_rates(void *context, const double *x, double *dxdt)
 {
     const poise_lane_solver *solver = context;
-    (void)t;
     apply_jacobians(solver->n, solver->output + solver->n, (const poise_lanes *)x,
                     (poise_lanes *)dxdt);
 }
@@ -139,10 +137,9 @@ poise_lane_solver *poise_lane_solver_new(poise_pool *pool, poise_system *s)
     for (int k = 0; k < 1 + steps && n > 3; k++)
         solver->certificates[k] = poise_certificate_new(pool, n, s->is_map || k);
     if (steps)
-        solver->stepper =
-            poise_stepper_new(pool, s->method,
-                              &(poise_flow){n, POISE_LANES, poise_velocities(pool, s->model), 0,
-                                            solver, linear_rates, NULL, false});
+        solver->flow =
+            (poise_linear_flow){n,      POISE_LANES,  poise_velocities(pool, s->model),
+                                solver, linear_rates, *POISE_NEW(pool, poise_lanes, 3 * (size_t)n)};
     return solver;
 }
 
@@ -174,7 +171,8 @@ static void judge_step(poise_lane_solver *solver, const double *doubt)
         poise_lanes *column = solver->work + (size_t)j * n;
         for (int i = 0; i < n; i++)
             POISE_EACH_LANE(lane) column[i][lane] = i == j;
-        poise_stepper_step(solver->stepper, 0, 0, solver->output[n + n * n + 2], *column);
+        poise_step_linear_flow(&solver->flow, solver->system->method, solver->output[n + n * n + 2],
+                               *column);
         POISE_EACH_LANE(lane) column[j][lane] -= 1;
     }
     classify(solver, 1, solver->work, doubt, code);

@@ -4,6 +4,7 @@
 #define POISE_ANALYSIS_MAP_LANES_H
 
 #include "expr/batch.h"
+#include "integrate/step_matrix.h"
 #include "model/system.h"
 
 /// Codes are doubles, so that they are made at the width of the arithmetic.
@@ -36,7 +37,7 @@ typedef struct poise_lane_solver {
     poise_lanes *work;
     double *floor; ///< Added to each unknown's size.
     poise_batch *batch;
-    struct poise_stepper *stepper;
+    poise_linear_flow flow;
     poise_certificate *certificates[2]; ///< For the change and for the step, past three unknowns.
     bool steps;                         ///< The shipped method is judged too.
 } poise_lane_solver;

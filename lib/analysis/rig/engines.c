@@ -1,6 +1,6 @@
 // What each engine does to a spring. docs/rigs.md gives the rules and the evidence for them.
 #include "analysis/rig/rig.h"
-#include "integrate/methods.h"
+#include "integrate/step_matrix.h"
 
 #include <complex.h>
 #include <strings.h>

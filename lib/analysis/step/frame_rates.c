@@ -1,6 +1,6 @@
 // The same model at several frame rates, side by side.
 #include "analysis/step/step.h"
-#include "integrate/methods.h"
+#include "integrate/step_matrix.h"
 
 #include <complex.h>
 

@@ -1,6 +1,6 @@
 // The step limit of a system, and what it is measured against.
 #include "analysis/step/step.h"
-#include "integrate/methods.h"
+#include "integrate/step_matrix.h"
 
 bool poise_uses_step(const poise_system *s)
 {

@@ -1,6 +1,6 @@
 // The step limit of a method on a linear system.
 #include "analysis/step/step.h"
-#include "integrate/methods.h"
+#include "integrate/step_matrix.h"
 
 /// Growth a step below this is rounding.
 static const double NOISE = 1e-12;

@@ -49,6 +49,9 @@ typedef struct poise_options {
     int population, generations;
 
     double tolerance; ///< drift: the gap that counts as parting; 0 means 0.001.
+
+    bool ideal; ///< check, tune: take goals on the accurate run, not on the shipped loop.
+    const char *name_space; ///< export: the namespace of a C# class.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

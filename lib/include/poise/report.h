@@ -63,6 +63,10 @@ POISE_API poise_bytes *poise_export(const poise_model *model, const char *langua
                                     const char *name, const poise_options *options,
                                     poise_error *error);
 
+/// The name of the class that `poise_export` would write, if Unity has one of that name that it
+/// would hide; otherwise NULL.
+POISE_API const char *poise_unity_class(const char *name);
+
 /// A whole page that needs no other file, around HTML such as the functions above write.
 POISE_API poise_bytes *poise_html_page(const char *title, const char *body, poise_error *error);
 /// Any HTML in the Markdown stays text.

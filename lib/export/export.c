@@ -1,0 +1,313 @@
+// A whole exported file: its head, its types and its functions.
+#include "export/export.h"
+
+#include "analysis/step/step.h"
+#include "report/page.h"
+
+#include <ctype.h>
+
+enum {
+    CATCH_UP = 8,      ///< Frames that one call of `advance` may take.
+    MOST_SOLVED = 100, ///< States in a solve, whose matrix is on the game's stack.
+};
+
+void poise_code_line(poise_coder *c, const char *format, ...)
+{
+    poise_text *line = poise_text_new(c->pool);
+    va_list args;
+    va_start(args, format);
+    poise_putv(line, format, args);
+    va_end(args);
+    c->indent -= *line->data == '}';
+    poise_putf(c->out, "%*s%s\n", line->length && *line->data != '#' ? 4 * c->indent : 0, "",
+               line->data);
+    c->indent += *line->data != '/' && poise_ends_with(line->data, "{");
+}
+
+static const char *default_of(poise_coder *c, int param)
+{
+    return poise_literal(
+        c, (c->single ? c->narrow_defaults : c->defaults)[c->program->first_knob + param]);
+}
+
+/// A field that C++ cannot name gets an underscore, and keeps its own name too wherever it can.
+static void write_field(poise_coder *c, const char *type, int slot, const char *after)
+{
+    const char *name = c->fields[slot];
+    const char *bare = c->aliases[slot], *test = bare ? poise_cpp_keyword_test(bare) : NULL;
+    if (test)
+        poise_code_line(c, "#if %s", test);
+    poise_code_line(c, "%s%s %s%s", c->csharp ? "public " : "", type, name, after);
+    if (!test)
+        return;
+    poise_code_line(c, "#else");
+    poise_code_line(c, "union { %s %s, %s; };", type, name, bare);
+    poise_code_line(c, "#endif");
+}
+
+static void write_params(poise_coder *c, const poise_system *shipped, bool with_defaults)
+{
+    const poise_model *model = shipped->model;
+    for (int i = 0; i < model->param_count; i++)
+        write_field(c, c->real, c->program->first_knob + i,
+                    WORDS("%s%s;%s", with_defaults ? " = " : "",
+                          with_defaults ? default_of(c, i) : "",
+                          poise_is_constant(model->graph, model->params[i].value)
+                              ? ""
+                              : " // worked out from other params, which it does not follow here"));
+}
+
+static void write_csharp_params(poise_coder *c, const poise_system *shipped)
+{
+    const char *const *fields = c->fields + c->program->first_knob;
+    const int count = shipped->model->param_count;
+    poise_code_line(c, "public class Params {");
+    write_params(c, shipped, true);
+    poise_code_line(c, "}\n");
+    poise_code_line(c, "// The same as a struct, which Burst needs. Make one from a Params.");
+    poise_code_line(c, "public struct %s {", c->values);
+    write_params(c, shipped, false);
+    poise_code_line(c, "public static implicit operator %s(Params p)", c->values);
+    poise_code_line(c, "{");
+    poise_code_line(c, "%s values = new %s();", c->values, c->values);
+    for (int i = 0; i < count; i++)
+        poise_code_line(c, "values.%s = p.%s;", fields[i], fields[i]);
+    poise_code_line(c, "return values;");
+    poise_code_line(c, "}");
+    poise_code_line(c, "}\n");
+}
+
+static void write_c_params(poise_coder *c, const poise_system *shipped)
+{
+    const int count = shipped->model->param_count;
+    poise_code_line(c, "typedef struct {");
+    write_params(c, shipped, false);
+    if (!count)
+        poise_code_line(c, "char none;");
+    poise_code_line(c, "} %s_params;\n", c->prefix);
+    poise_code_line(c, "static inline %s_params %s_defaults(void)", c->prefix, c->prefix);
+    poise_code_line(c, "{");
+    poise_code_line(c, "%s_params p;", c->prefix);
+    for (int i = 0; i < count; i++)
+        poise_code_line(c, "p.%s = %s;", c->fields[c->program->first_knob + i], default_of(c, i));
+    poise_code_line(c, count ? "return p;" : "p.none = 0;\n    return p;");
+    poise_code_line(c, "}\n");
+}
+
+static void write_state(poise_coder *c)
+{
+    const poise_program *p = c->program;
+    const poise_model *model = p->system->model;
+    const char *flag = c->csharp ? "bool" : "int", *whole = c->csharp ? "long" : "long long";
+    poise_code_line(c, c->csharp ? "public struct State {" : "typedef struct {");
+    for (int i = 0; i < poise_stop_input(model); i++)
+        write_field(c, c->real, i, ";");
+    for (int j = 0; j < model->jump_count; j++) {
+        const bool flagged = p->slots[poise_jump_slot(p, j)].type == POISE_FLAG;
+        write_field(c, flagged ? flag : whole, poise_jump_slot(p, j),
+                    WORDS("; // %s, on line %d",
+                          flagged ? "has run and not yet turned false" : "times run",
+                          model->jumps[j].where.line));
+    }
+    write_field(c, flag, poise_stop_input(model), ";");
+    write_field(c, whole, p->frame, ";");
+    poise_code_line(c, "%sdouble leftover; // time not yet stepped", c->csharp ? "public " : "");
+    poise_code_line(c, c->csharp ? "}\n" : "} %s_state;\n", c->prefix);
+}
+
+static void write_advance(poise_coder *c)
+{
+    const char *m = c->member, *dt = poise_function_name(c, "dt"),
+               *arguments = "@s, $p, double elapsed";
+    poise_code_line(c, "// Takes the frames that fit in the time that has passed, and returns how "
+                       "many. After a long");
+    poise_code_line(c, "// stall it drops time, so that catching up cannot stall the game again.");
+    poise_open_function(c, "int", "advance", arguments);
+    poise_code_line(c, "int steps = 0;");
+    poise_code_line(c, "s%sleftover += elapsed;", m);
+    poise_code_line(c, "for (; s%sleftover >= %s && steps < %d; steps++) {", m, dt, CATCH_UP);
+    poise_code_line(c, "%s(%s);", poise_function_name(c, "step"),
+                    c->csharp ? "ref s, ref p" : "s, p");
+    poise_code_line(c, "s%sleftover -= %s;", m, dt);
+    poise_code_line(c, "}");
+    poise_code_line(c, "if (s%sleftover >= %s) s%sleftover = 0;", m, dt, m);
+    poise_code_line(c, "return steps;");
+    poise_close_function(c, "int", "advance", arguments, ", elapsed");
+}
+
+/// A backslash or a trigraph at the end of a line would carry the comment on.
+static const char *as_comment(char *text)
+{
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at < ' ' || (*at == '?' && at[1] == '?') ||
+            strncmp(at, "\xe2\x80\xa8", 3) == 0 || strncmp(at, "\xe2\x80\xa9", 3) == 0 ||
+            strncmp(at, "\xc2\x85", 2) == 0)
+            *at = ' ';
+    return text;
+}
+
+static void write_notice(poise_coder *c, poise_system *s, const char *name)
+{
+    poise_page page = {.pool = c->pool, .model = s->model};
+    poise_reference reference = poise_reference_of(
+        c->pool, s, poise_fate_of(c->pool, s, s->start, POISE_SEARCH_EFFORT), POISE_SEARCH_EFFORT);
+    const double limit = poise_step_limit(&reference, s->method, NULL);
+    poise_code_line(c, "// %s",
+                    as_comment(WORDS("%s: %s, in %s. Step limit: %s%s.",
+                                     s->model->title ? s->model->title : name,
+                                     poise_step_words(&page, s->method, s->dt), c->real,
+                                     poise_limit_words(&page, limit),
+                                     s->dt >= limit ? ", so THIS STEP IS UNSTABLE" : "")));
+    poise_code_line(
+        c, "// Written by Poise. It is yours, under any licence, and it allocates nothing.");
+    poise_code_line(
+        c, c->csharp ? "// For the same bits on every machine, run it on a 64-bit runtime that "
+                       "does not fuse "
+                       "operations\n// (IL2CPP: -ffp-contract=off; Burst: FloatMode.Deterministic)."
+                     : "// For the same bits on every machine, compile with -ffp-contract=off and "
+                       "without -ffast-math\n// (MSVC: /fp:precise), for SSE2 or better on x86.");
+    bool library = false;
+    for (int op = POISE_OP_POW; op <= POISE_OP_HYPOT; op++)
+        library |= c->uses[0][op] || c->uses[1][op];
+    if (library)
+        poise_code_line(c, "// It calls the maths library, whose last bit varies by platform; "
+                           "'poise drift' says where.");
+    if (c->solves && s->n > POISE_SMALL_SOLVE)
+        poise_code_line(c, "// Poise solves a system this large with LAPACK, so the two agree only "
+                           "to within rounding.");
+}
+
+static void write_head(poise_coder *c, const char *name_space)
+{
+    if (c->csharp) {
+        poise_code_line(c, "#pragma warning disable 162, 219, 649\n");
+        if (name_space)
+            poise_code_line(c, "namespace %s\n{\n", name_space);
+        poise_code_line(c, "public static class %s\n{", c->prefix);
+    } else {
+        poise_code_line(c, "#ifndef %s_included\n#define %s_included\n%s", c->prefix, c->prefix,
+                        c->uses_maths || c->solves ? "\n#include <math.h>\n" : "");
+    }
+    poise_code_line(c, "%s double %s = %s;\n", c->csharp ? "public const" : "static const",
+                    poise_function_name(c, "dt"), poise_exact(c->program->system->dt).text);
+    poise_write_support(c);
+}
+
+static void name_fields(poise_coder *c)
+{
+    const poise_program *p = c->program;
+    const int stop = p->system->width - 1;
+    poise_forget_names(c);
+    for (int slot = stop; slot < p->kept; slot++)
+        poise_names_set(&c->taken, c->fields[slot] = p->slots[slot].name, 1);
+    for (int slot = 0; slot < p->t; slot++)
+        if (slot < stop || slot >= p->first_knob)
+            c->fields[slot] = poise_safe_name(c, p->slots[slot].name);
+    for (int slot = 0; slot < p->t && !c->csharp; slot++)
+        if (c->fields[slot] && poise_cpp_keyword_test(c->fields[slot]))
+            c->fields[slot] = poise_safe_local(c, c->aliases[slot] = c->fields[slot]);
+    poise_names_set(&c->taken, c->prefix, 1);
+    c->values = poise_safe_name(c, "ParamValues");
+}
+
+static void name_things(poise_coder *c, const char *name)
+{
+    static const char *const members[] = {"Dt",    "Step",  "Start", "Advance",
+                                          "Rates", "Jumps", "Clamp"};
+    char *prefix = WORDS("%s", name);
+    *prefix = (char)(c->csharp ? toupper((unsigned char)*prefix) : *prefix);
+    poise_forget_names(c);
+    for (int k = 0; k < POISE_COUNT(members); k++)
+        poise_safe_name(c, members[k]);
+    c->prefix = poise_safe_name(c, prefix);
+    name_fields(c);
+    for (int i = 0; i < c->program->label_count; i++)
+        c->labels[c->program->labels[i].node] = c->program->labels[i].text;
+}
+
+typedef struct order {
+    const char *language, *name;
+} order;
+
+static void refuse_what_cannot_be(const poise_system *s, const order *o, const char *name_space)
+{
+    const bool csharp = strcmp(o->language, "csharp") == 0;
+    if (!csharp && strcmp(o->language, "c") != 0)
+        POISE_REFUSE("the language is 'c' or 'csharp', not '%s'", o->language);
+    if (!s->has_tape || !s->method)
+        POISE_REFUSE(s->has_tape ? "the model has no 'step' line to export; add --dt and --method"
+                                 : "a callback model cannot be exported");
+    if (name_space && !csharp)
+        POISE_REFUSE("a namespace is for C#; in C, --name sets the prefix");
+    if (name_space)
+        poise_check_namespace(name_space);
+    if (s->method >= POISE_BACKWARD_EULER && s->method <= POISE_SOFT_STEP && s->n > MOST_SOLVED)
+        POISE_REFUSE("'%s' solves a linear system each step, which is exported for up to %d states",
+                     poise_method_name(s->method), MOST_SOLVED);
+}
+
+/// A game may change any param, so none is folded.
+static poise_program *program_with_free_params(poise_pool *pool, const poise_request *request)
+{
+    const int count = request->model->param_count;
+    poise_knob *knobs = POISE_NEW(pool, poise_knob, count);
+    for (int i = 0; i < count; i++)
+        knobs[i] = (poise_knob){POISE_KNOB_PARAM, i};
+    poise_system *s = poise_dense_system(pool, request, knobs, count);
+    return poise_lower_frame(pool, s, s->method, true);
+}
+
+static void write_all(poise_pool *pool, void *result, const poise_request *request)
+{
+    POISE_SCRATCH(scratch);
+    const order *o = request->argument;
+    const char *name_space = request->options.name_space;
+    poise_system *shipped = poise_dense_system(scratch, request, NULL, 0);
+    refuse_what_cannot_be(shipped, o, name_space);
+    const poise_program *p = program_with_free_params(scratch, request);
+    const bool csharp = strcmp(o->language, "csharp") == 0, single = request->options.float32;
+    poise_coder coder = {scratch,
+                         p,
+                         p->graph,
+                         poise_text_new(scratch),
+                         csharp,
+                         single,
+                         .real = single ? "float" : "double",
+                         .member = csharp ? "." : "->",
+                         .indent = csharp,
+                         .fields = POISE_NEW(scratch, const char *, p->slot_count),
+                         .aliases = POISE_NEW(scratch, const char *, p->slot_count),
+                         .places = POISE_NEW(scratch, const char *, p->slot_count),
+                         .defaults = poise_vector(scratch, p->slot_count),
+                         .narrow_defaults = poise_vector(scratch, p->slot_count),
+                         .known = POISE_NEW(scratch, const char *, p->graph->count),
+                         .labels = POISE_NEW(scratch, const char *, p->graph->count)},
+                *c = &coder;
+    for (int i = 0; i < request->model->param_count; i++) {
+        const poise_node *value =
+            &shipped->graph->nodes[shipped->image[request->model->params[i].value]];
+        c->defaults[p->first_knob + i] = value->value;
+        c->narrow_defaults[p->first_knob + i] = value->value32;
+    }
+    name_things(c, o->name);
+    (csharp ? write_csharp_params : write_c_params)(c, shipped);
+    write_state(c);
+    poise_write_routines(c);
+    write_advance(c);
+    // The head comes last, as it depends on what the rest has used.
+    const poise_text *body = c->out;
+    c->out = poise_text_new(pool);
+    c->indent = 0;
+    write_notice(c, shipped, o->name);
+    write_head(c, name_space);
+    poise_put_bytes(c->out, body->data, body->length - csharp);
+    poise_put(c->out, !csharp ? "#endif\n" : name_space ? "}\n\n}\n" : "}\n");
+    *(poise_bytes *)result = (poise_bytes){c->out->data, c->out->length};
+}
+
+poise_bytes *poise_export(const poise_model *model, const char *language, const char *name,
+                          const poise_options *options, poise_error *error)
+{
+    return poise_answer(write_all, sizeof(poise_bytes), model, options,
+                        &(order){language, name && *name ? name : "model"}, error);
+}

@@ -1,0 +1,70 @@
+/// The frame program as source code.
+#ifndef POISE_EXPORT_EXPORT_H
+#define POISE_EXPORT_EXPORT_H
+
+#include "base/names.h"
+#include "base/text.h"
+#include "frame/program.h"
+
+typedef struct poise_coder {
+    poise_pool *pool;
+    const poise_program *program;
+    poise_graph *graph;
+    poise_text *out;
+    bool csharp, single;
+    bool wide;                 ///< The present statement is worked out in double.
+    const char *real, *member; ///< "float" or "double"; "->" or ".".
+    int indent;
+    const char *prefix;
+    const char *values;                 ///< In C#, the struct of params.
+    const char **fields;                ///< The name of each slot that is kept, and of each param.
+    const char **aliases;               ///< Its name in C, where that is a keyword of C++.
+    const char **places;                ///< How each slot is written in the present function.
+    double *defaults, *narrow_defaults; ///< Of each param, by slot: in double, and in float.
+    const char **known;                 ///< For each node, the local that holds it now, or NULL.
+    const char **labels;                ///< For each node, the `let` that it is, or NULL.
+    poise_names taken;
+    bool uses[2][POISE_OP_HYPOT + 1]; ///< In float, and in double.
+    bool uses_maths, solves;
+} poise_coder;
+
+#define WORDS(...) poise_format(c->pool, __VA_ARGS__)
+
+/// A line, indented by its braces.
+__attribute__((format(printf, 2, 3))) void poise_code_line(poise_coder *c, const char *format, ...);
+
+// names.c
+
+/// An identifier like the name that is no keyword and is not taken, which it then takes.
+const char *poise_safe_name(poise_coder *c, const char *name);
+/// The same, and no keyword of C++ either.
+const char *poise_safe_local(poise_coder *c, const char *name);
+void poise_forget_names(poise_coder *c);
+/// If the name is fine in C and a keyword in C++: the preprocessor's test for such a compiler.
+const char *poise_cpp_keyword_test(const char *name);
+void poise_check_namespace(const char *name);
+
+// expression.c
+
+const char *poise_literal(poise_coder *c, double value);
+/// Writes a local for each part of the roots that is named or shared, and returns the roots' text.
+/// With `as_conditions`, that text is a truth value.
+const char **poise_expressions(poise_coder *c, const int *roots, int count, bool as_conditions);
+
+// routines.c
+
+const char *poise_function_name(poise_coder *c, const char *name);
+const char *poise_state_type(poise_coder *c);
+/// In `arguments`, `@` stands for a state that is passed by reference, and `$` for the params.
+void poise_open_function(poise_coder *c, const char *type, const char *name, const char *arguments);
+/// Closes it. In C#, adds a twin that takes the class of params, and passes `passed` on.
+void poise_close_function(poise_coder *c, const char *type, const char *name, const char *arguments,
+                          const char *passed);
+void poise_write_routines(poise_coder *c);
+
+// support.c
+
+/// The functions that the routines have called for.
+void poise_write_support(poise_coder *c);
+
+#endif

@@ -1,0 +1,119 @@
+#include "frame/builder.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+/// A method's stages add up to this many operations for each one of the model.
+enum { MOST_GROWTH = 8 };
+
+int poise_new_slot(poise_builder *b, const char *name, poise_slot_type type)
+{
+    poise_program *p = b->program;
+    POISE_PUSH(b->pool, p->slots, p->slot_count, (poise_slot){name, type, -1});
+    return p->slot_count - 1;
+}
+
+int poise_new_vector(poise_builder *b, const char *name, poise_slot_type type)
+{
+    const int first = b->program->slot_count;
+    for (int i = 0; i < b->system->n; i++) {
+        const bool named = type != POISE_REAL && b->as_written;
+        const char *state = poise_state_name(b->system->model, i);
+        poise_new_slot(b, named ? poise_format(b->pool, "%s_%s", name, state) : name, type);
+        b->program->slots[first + i].member = type == POISE_REAL ? i : -1;
+    }
+    return first;
+}
+
+static void lay_out_slots(poise_builder *b)
+{
+    poise_program *p = b->program;
+    const poise_system *s = b->system;
+    const poise_model *model = s->model;
+    for (int i = 0; i < s->width - 1; i++)
+        b->slot_of[i] = poise_new_slot(b, poise_state_name(model, i), POISE_REAL);
+    b->slot_of[s->width - 1] = poise_new_slot(b, "stopped", POISE_FLAG);
+    for (int j = 0; j < model->jump_count; j++)
+        poise_new_slot(b, poise_format(b->pool, "jump_%d", j + 1),
+                       model->jumps[j].kind == POISE_WHEN ? POISE_FLAG : POISE_COUNTER);
+    p->frame = poise_new_slot(b, "frame", POISE_COUNTER);
+    p->kept = p->slot_count;
+    p->tick = poise_new_slot(b, "tick", POISE_WIDE);
+    p->first_knob = p->slot_count;
+    for (int k = 0; k < s->knob_count; k++) {
+        const int slot = poise_new_slot(b, poise_knob_name(model, s->knobs[k]), POISE_WIDE);
+        if (s->knobs[k].kind == POISE_KNOB_PARAM)
+            b->slot_of[poise_param_input(model, s->knobs[k].index)] = slot;
+    }
+    p->t = b->slot_of[poise_time_input(model)] = poise_new_slot(b, "t", POISE_REAL);
+    p->dt = b->slot_of[poise_step_input(model)] = poise_new_slot(b, "dt", POISE_REAL);
+    p->fired = poise_new_slot(b, "fired", POISE_WIDE);
+    b->now = poise_new_slot(b, "now", POISE_WIDE);
+}
+
+poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_system *s)
+{
+    int lowest_input = 0;
+    for (const poise_node *node = s->graph->nodes; node < s->graph->nodes + s->graph->count; node++)
+        lowest_input = node->input < lowest_input ? node->input : lowest_input;
+    poise_builder b = {pool, scratch, s, POISE_NEW(pool, poise_program, 1), poise_graph_new(pool)};
+    b.graph->most_nodes = MOST_GROWTH * POISE_MAX_NODES;
+    b.slot_of = POISE_NEW(scratch, int, s->input_count - lowest_input) - lowest_input;
+    *b.program = (poise_program){.system = s, .graph = b.graph};
+    lay_out_slots(&b);
+    return b;
+}
+
+int *poise_import(poise_builder *b, const int *nodes, int count)
+{
+    POISE_SCRATCH(scratch);
+    poise_graph *from = b->system->graph;
+    if (b->image_count < from->count)
+        b->image = POISE_NEW(b->scratch, int, b->image_count = from->count);
+    int reached, *order = poise_graph_reach(scratch, from, nodes, count, &reached);
+    for (int k = 0; k < reached; k++) {
+        const poise_node node = from->nodes[order[k]];
+        b->image[order[k]] = node.op == POISE_OP_INPUT  ? SLOT(b->slot_of[node.input])
+                             : node.op == POISE_OP_SIDE ? b->image[node.operand[1]]
+                                                        : poise_node_copy(b->graph, node, b->image);
+    }
+    b->graph->where = POISE_NOWHERE;
+    int *copies = POISE_NEW(b->scratch, int, count);
+    for (int i = 0; i < count; i++)
+        copies[i] = b->image[nodes[i]];
+    return copies;
+}
+
+int poise_import_one(poise_builder *b, int model_node)
+{
+    return *poise_import(b, &b->system->image[model_node], 1);
+}
+
+void poise_emit(poise_builder *b, poise_stmt statement)
+{
+    POISE_PUSH(b->pool, b->routine->body, b->routine->length, statement);
+}
+
+void poise_emit_assign(poise_builder *b, bool wide, int target, int value)
+{
+    poise_emit_assign_all(b, wide, target, &value, 1);
+}
+
+void poise_emit_assign_all(poise_builder *b, bool wide, int first, const int *values, int count)
+{
+    int *targets = POISE_NEW(b->pool, int, 2 * (size_t)count), *kept = targets + count, used = 0;
+    for (int i = 0; i < count; i++) {
+        if (values[i] != POISE_NO_NODE && values[i] != SLOT(first + i)) {
+            targets[used] = first + i;
+            kept[used++] = values[i];
+        }
+    }
+    if (used)
+        poise_emit(b, (poise_stmt){POISE_ASSIGN, wide, used, targets, kept});
+}
+
+void poise_emit_rates(poise_builder *b, int from, int time, int to, bool wide)
+{
+    poise_emit(b, (poise_stmt){POISE_CALL, wide, .number = POISE_RATES, .from = from, .to = to,
+                               .time = time});
+}

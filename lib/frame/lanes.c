@@ -1,0 +1,93 @@
+// Flat code on 64 lanes. Every lane does every operation; a mask says whose results are stored.
+#include "frame/code.h"
+
+poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *code)
+{
+    poise_lane_machine m = {code, POISE_NEW(pool, poise_lanes, code->register_count),
+                            .masks = POISE_NEW(pool, poise_lanes, code->depth + 1),
+                            .shop = poise_workshop_new(pool, code)};
+    for (int i = 0; i < code->register_count; i++)
+        for (int lane = 0; lane < POISE_LANES; lane++)
+            m.registers[i][lane] = code->registers[i];
+    return POISE_CLONE(pool, &m, 1);
+}
+
+void poise_lane_machine_tune(poise_lane_machine *m, int lane)
+{
+    const poise_program *p = m->code->program;
+    m->registers[p->tick][lane] = p->system->dt;
+    for (int k = 0; k < p->system->knob_count; k++)
+        m->registers[p->first_knob + k][lane] = p->system->knob_values[k];
+}
+
+void poise_lane_machine_drop(poise_lane_machine *m, int lane)
+{
+    for (int depth = 0; depth <= m->depth; depth++)
+        m->masks[depth][lane] = 0;
+}
+
+/// `to` gets the lanes of `from` in which the truth of `test` is `wanted`. Returns whether any is.
+__attribute__((always_inline)) static inline bool select_lanes(double *to, const double *from,
+                                                               const double *test, bool wanted)
+{
+    double count = 0;
+#pragma omp simd reduction(+ : count)
+    for (int lane = 0; lane < POISE_LANES; lane++) {
+        to[lane] = (test[lane] != 0) == wanted ? from[lane] : 0;
+        count += to[lane];
+    }
+    return count > 0;
+}
+
+__attribute__((always_inline)) static inline int steer(poise_lane_machine *m,
+                                                       const poise_operation *o, int next)
+{
+    double *mask = m->masks[m->depth], *rounds = m->registers[o->out];
+    const double *test = m->registers[o->a];
+    switch (o->op) {
+    case POISE_DO_STORE:
+        POISE_EACH_LANE(lane) rounds[lane] = mask[lane] != 0 ? test[lane] : rounds[lane];
+        return next;
+    case POISE_DO_IF: return select_lanes(m->masks[++m->depth], mask, test, true) ? next : o->b;
+    case POISE_DO_ELSE:
+        return select_lanes(mask, m->masks[m->depth - 1], mask, false) ? next : o->b;
+    case POISE_DO_LOOP:
+        *rounds = 0;
+        return select_lanes(m->masks[++m->depth], mask, mask, true) && o->c ? next : o->b;
+    case POISE_DO_LEAVE: return select_lanes(mask, mask, test, false) ? next : o->b;
+    case POISE_DO_AGAIN: return ++*rounds < o->c ? o->b : next;
+    case POISE_DO_TASK:
+        for (int lane = 0; lane < POISE_LANES; lane++)
+            if (mask[lane] != 0)
+                poise_do_task(m->shop, o->c, *m->registers + lane, POISE_LANES);
+        return next;
+    default: m->depth--; return next;
+    }
+}
+
+POISE_VECTORISED poise_mark poise_lane_machine_run(poise_lane_machine *m)
+{
+    poise_lanes *r = m->registers;
+    for (int next = m->next;;) {
+        const poise_operation *o = &m->code->operations[next++];
+        switch (o->op) {
+#define X(name, spelling, operands, value)                                                         \
+    case POISE_OP_##name: {                                                                        \
+        double *out = r[o->out];                                                                   \
+        const double *x = r[o->a], *y = r[o->b], *z = r[o->c];                                     \
+        POISE_EACH_LANE(lane)                                                                      \
+        {                                                                                          \
+            const double a = x[lane], b = y[lane], c = z[lane];                                    \
+            (void)b, (void)c;                                                                      \
+            out[lane] = value;                                                                     \
+        }                                                                                          \
+        break;                                                                                     \
+    }
+            POISE_OPS(X) // NOLINT(bugprone-branch-clone): it does not look inside `omp simd`.
+            POISE_EMULATION_OPS(X)
+#undef X
+        case POISE_DO_MARK: m->next = next; return o->c;
+        default: next = steer(m, o, next);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+/// The frame program: one frame of the shipped loop, written once. Runs on one lane or 64, emulated
+/// arithmetic and exported code are its back ends, and know nothing of methods, clamps or jumps.
+#ifndef POISE_FRAME_PROGRAM_H
+#define POISE_FRAME_PROGRAM_H
+
+#include "model/system.h"
+
+typedef enum poise_slot_type {
+    POISE_REAL,    ///< In the game's arithmetic, which may be float.
+    POISE_WIDE,    ///< Always a double.
+    POISE_FLAG,    ///< 0 or 1.
+    POISE_COUNTER, ///< A whole number.
+} poise_slot_type;
+
+/// A place that holds a number. The inputs of a program's graph are slots.
+typedef struct poise_slot {
+    const char *name; ///< For a member of a vector, the vector's.
+    poise_slot_type type;
+    int member; ///< Which state it stands for in a vector shaped like the state, or -1.
+} poise_slot;
+
+typedef enum poise_routine_name {
+    POISE_RATES,
+    POISE_CLAMP,
+    POISE_JUMPS,
+    POISE_STEP,
+    POISE_START,
+    POISE_ROUTINES
+} poise_routine_name;
+
+/// A moment in a frame that a watcher may want to see.
+typedef enum poise_mark {
+    POISE_MARK_END,     ///< Of the routine that was entered.
+    POISE_MARK_MOVED,   ///< The method and the clamps are done.
+    POISE_MARK_JUMPED,  ///< The slot `fired` says which jump ran, counting from 1.
+    POISE_MARK_ENDLESS, ///< Jumps have set one another off too often, and are given up.
+} poise_mark;
+
+typedef struct poise_stmt {
+    enum poise_stmt_kind {
+        POISE_ASSIGN, ///< Every value is worked out before any target changes.
+        POISE_IF,
+        POISE_ELSE,
+        POISE_LOOP,  ///< At most `number` rounds.
+        POISE_LEAVE, ///< Ends the loop, in which it stands directly, if `condition` holds.
+        POISE_END,
+        POISE_SOLVE, ///< Replaces the `number` slots at `to` by A⁻¹ times them; NaN if singular.
+        POISE_ADD_PRODUCT, ///< Adds `matrix` times the `number` slots at `from` to those at `to`.
+        POISE_CALL,        ///< Routine `number`. The rates read `from` and `time`, and write `to`.
+        POISE_HOST,        ///< A user's callback or a difference, which no source code can hold.
+        POISE_MARK,        ///< Mark `number`.
+    } kind;
+    bool wide; ///< It is worked out in double, whatever the game's arithmetic.
+    int count;
+    /// Slots and nodes. For POISE_SOLVE, the places in A, by column, and the slots or constants
+    /// that stand there.
+    const int *targets, *values;
+    int condition, number, from, to, time;
+    const double *matrix;
+    void (*host)(poise_system *system, double t, const double *x, double *out);
+    const char *note; ///< For a reader of exported code.
+} poise_stmt;
+
+typedef struct poise_routine {
+    poise_stmt *body;
+    int length;
+} poise_routine;
+
+/// The first `kept` slots are all that a frame remembers, so a run can be copied and compared by
+/// them: the state vector, one for each jump, and the count of frames.
+typedef struct poise_program {
+    poise_system *system;
+    poise_graph *graph;
+    poise_slot *slots;
+    int slot_count, kept;
+    int frame;      ///< The last that is kept.
+    int tick;       ///< The length of a frame, and
+    int first_knob; ///< each knob of the system, are set by whoever runs it.
+    int t, dt, fired;
+    int rate; ///< The vector that the rates write, unless a call says otherwise.
+    poise_routine routines[POISE_ROUTINES];
+    poise_label *labels; ///< The nodes that are `let`s of the model.
+    int label_count;
+} poise_program;
+
+/// A `when` remembers that it has run and not yet turned false; a timer, how often it has run.
+static inline int poise_jump_slot(const poise_program *program, int jump)
+{
+    return program->system->width + jump;
+}
+
+/// `as_written` keeps the lines of the model's blocks, for a reader. Otherwise each block is one
+/// assignment, which shares what its lines have in common.
+poise_program *poise_lower_frame(poise_pool *pool, poise_system *system, poise_method method,
+                                 bool as_written);
+
+/// For each slot, whether what the routine leaves behind depends on it.
+bool *poise_needed_slots(poise_pool *pool, const poise_program *program,
+                         poise_routine_name routine);
+
+/// The program of `exact` holds numbers that are right only for the present step and knobs.
+static inline bool poise_program_is_reusable(poise_method method)
+{
+    return method != POISE_EXACT;
+}
+
+/// A timer that is due within this share of a frame, or within rounding, falls on that frame.
+#define POISE_FRAME_LEEWAY 1e-6
+#define POISE_CLOCK_ROUNDING (4 * DBL_EPSILON)
+
+#endif
