@@ -177,6 +177,7 @@ static int interpret(invocation *call)
     poise_error error;
     call->options.progress = show_progress;
     call->options.context = call;
+    call->options.traced = call->plot || call->command->own_format;
     if (call->json + call->csv + call->text > 1)
         return complain(call, EXIT_BAD_INPUT, "choose one of --json, --csv and --text");
     if (call->method && !(call->load.method = poise_method_find(call->method, &error)))

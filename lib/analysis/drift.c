@@ -142,7 +142,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         POISE_PUSH(pool, out->pairs, out->pair_count,
                    compare(pool, s, out, (int64_t)frames, names[k], k ? base : 0, others[k]));
         out->horizon = fmin(out->horizon, out->pairs[k]->horizon);
-        poise_progress(&request->options, (k + 1) / 4.0);
+        poise_progress((k + 1) / 4.0);
     }
     list_platform_lines(pool, s, out);
 

@@ -10,14 +10,19 @@ static void fill(poise_pool *pool, void *result, void *context)
 {
     call *c = context;
     poise_adopt_options(&c->request.options, c->given);
+    poise_listen(c->request.options.progress, c->request.options.context);
     c->analysis(pool, result, &c->request);
 }
 
 void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *model,
                    const poise_options *options, const void *argument, poise_error *error)
 {
-    return poise_produce(size, fill,
-                         &(call){analysis, options, {model, poise_defaults(), argument}}, error);
+    // A callback may itself call the library.
+    const poise_listener outer = poise_current_listener;
+    void *result = poise_produce(
+        size, fill, &(call){analysis, options, {model, poise_defaults(), argument}}, error);
+    poise_current_listener = outer;
+    return result;
 }
 
 poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
@@ -29,18 +34,6 @@ poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
         poise_system_new(pool, request->model, knobs, knob_count, &request->options);
     poise_system_require_dense(system);
     return system;
-}
-
-void poise_cancelled(void)
-{
-    poise_fail(POISE_CANCELLED, POISE_NOWHERE, "cancelled");
-}
-
-void poise_progress(const poise_options *options, double share_done)
-{
-    if (options->progress && poise_queue_is_caller() &&
-        !options->progress(options->context, share_done))
-        poise_cancelled();
 }
 
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis)

@@ -2,6 +2,7 @@
 #ifndef POISE_ANALYSIS_REQUEST_H
 #define POISE_ANALYSIS_REQUEST_H
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "model/system.h"
 #include "poise/sweep.h"
@@ -22,10 +23,9 @@ poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
                                  const poise_knob *knobs, int knob_count);
 /// The knob that an axis turns. Refuses an axis that makes no sense.
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis);
-/// Tells the caller how far the work is, and fails if it asks to cancel.
-void poise_progress(const poise_options *options, double share_done);
-_Noreturn void poise_cancelled(void);
-
+/// Says in a result what a limit of size or of work left undone.
+#define POISE_SKIPPED(pool, result, ...)                                                           \
+    POISE_PUSH(pool, (result)->skipped, (result)->skipped_count, poise_format(pool, __VA_ARGS__))
 #define POISE_TIME(model, time) poise_duration((model)->time_unit, time).text
 
 #endif

@@ -30,10 +30,9 @@ static double natural_end(poise_system *s, bool fixed)
     if (o->fate == POISE_STOPS)
         return 2 * end + 10 * s->dt;
     if (o->fate == POISE_SETTLES) {
-        poise_measured m = poise_measure_run(scratch, s, o, NULL, 0, false, POISE_FULL_EFFORT / 3);
-        double settling = 0;
-        for (int i = 0; i < s->n; i++)
-            settling = fmax(settling, m.settling[i]);
+        const poise_measured m =
+            poise_measure_run(scratch, s, o, (poise_measure_options){POISE_FULL_EFFORT / 3});
+        const double settling = poise_settling_time(s, &m);
         end = settling > 0 ? 3 * settling : 1;
     } else if (o->fate == POISE_RUNAWAY) {
         end = poise_telling_time(s, o);
@@ -160,7 +159,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         if (run->work < checked + 1e8)
             continue;
         checked = run->work;
-        poise_progress(options, run->t / r.until);
+        poise_progress(run->t / r.until);
         if (run->accurate && run->work > 1e9 &&
             (double)run->steps * r.until > run->t * POISE_MAX_STEPS)
             poise_fail(POISE_UNFINISHED, POISE_NOWHERE,

@@ -66,8 +66,10 @@ static void score(void *context)
     const tuner *t = trying->t;
     poise_system *s = poise_system_with(scratch, t->request, t->knobs,
                                         values_of(scratch, t, trying->c->genes), t->count);
-    poise_assessment a = poise_assess(
-        scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 2, .need_not_settle = true});
+    poise_assessment a =
+        poise_assess(scratch, s,
+                     (poise_assess_options){POISE_SEARCH_EFFORT / 2, &t->request->options,
+                                            .need_not_settle = true});
     grade(t, trying->c, &a);
 }
 
@@ -77,7 +79,8 @@ static void evaluate(const tuner *t, candidate *c)
     poise_error error;
     c->shortfall = 1e9;
     c->cost = INFINITY;
-    if (poise_job(score, &(trial){t, c}, &error) == POISE_NO_MEMORY)
+    const poise_status status = poise_job(score, &(trial){t, c}, &error);
+    if (status == POISE_NO_MEMORY || status == POISE_CANCELLED)
         poise_fail_with(&error);
 }
 
@@ -101,7 +104,8 @@ static void work_in_lanes(void *context, poise_queue *queue)
         for (int lane = 0; lane < count; lane++)
             poise_copy(&POISE_AT(values, t->count, 0, lane),
                        values_of(pass, t, t->population[first + lane].genes), t->count);
-        const poise_ensemble *runs = poise_run_ensemble(pass, s, 0, values, count);
+        const poise_ensemble *runs = poise_run_ensemble(
+            pass, s, t->request->options.float32 ? POISE_FLOAT32 : 0, values, count);
         for (int lane = 0; lane < count; lane++) {
             poise_system_turn(s, &POISE_AT(values, t->count, 0, lane));
             const poise_assessment a = poise_assess_lane(pass, s, runs, lane);
@@ -224,7 +228,7 @@ static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
         if (generation)
             breed(pass, t, (double)generation / generations);
         rank(pool, t);
-        poise_progress(options, (generation + 1.0) / (generations + 3));
+        poise_progress((generation + 1.0) / (generations + 3));
         if (!t->request->model->objective.text && t->population->shortfall == 0 &&
             t->population->cost == 0)
             break;
@@ -244,20 +248,20 @@ static bool confirm(poise_pool *pool, tuner *t, const double *values)
     poise_tune_result *out = t->out;
     const poise_model *model = t->request->model;
     poise_system *s = poise_system_with(scratch, t->request, t->knobs, values, t->count);
-    poise_assessment a = poise_assess(
-        scratch, s,
-        (poise_assess_options){POISE_FULL_EFFORT, .for_report = true, .need_not_settle = true});
+    poise_assessment a =
+        poise_assess(scratch, s,
+                     (poise_assess_options){POISE_FULL_EFFORT, &t->request->options,
+                                            .for_report = true, .need_not_settle = true});
     out->met = a.verdict == POISE_PASS && (!model->objective.text || isfinite(a.objective));
     out->fault = out->met ? NULL
                  : a.verdict == POISE_PASS
                      ? "the objective has no value"
                      : poise_format(pool, "%s", poise_describe_fault(scratch, s, &a));
     out->objective = a.objective;
-    out->trace = poise_trace_clone(pool, a.measured.trace);
+    out->trace = poise_trace_clone(pool, a.judged->measured.trace);
     out->goal_count = 0;
     for (int k = 0; k < model->requirement_count; k++)
-        POISE_PUSH(pool, out->goals, out->goal_count,
-                   poise_explain_goal(pool, s, &a, &model->requirements[k], a.goals[k]));
+        POISE_PUSH(pool, out->goals, out->goal_count, poise_explain_goal(pool, s, &a, k));
     out->params = POISE_NEW(pool, poise_value, t->count);
     for (int k = 0; k < t->count; k++)
         out->params[k] = (poise_value){poise_format(pool, "%s", param_of(t, k)->name), values[k]};
@@ -270,7 +274,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_tune_result *out = result;
     tuner t = {request, out, .seed = request->options.seed};
     choose_knobs(scratch, &t);
-    t.batched = poise_ensemble_suffices(poise_dense_system(scratch, request, t.knobs, t.count));
+    t.batched = poise_ensemble_suffices(poise_dense_system(scratch, request, t.knobs, t.count),
+                                        &request->options);
     double *shipped = poise_vector(scratch, out->param_count = t.count);
     for (int k = 0; k < t.count; k++)
         shipped[k] = param_of(&t, k)->value;

@@ -68,8 +68,6 @@ typedef struct poise_queue poise_queue;
 void poise_parallel(int threads, long count, void (*worker)(void *context, poise_queue *queue),
                     void *context);
 bool poise_queue_next(poise_queue *queue, long *item);
-/// True on the thread that called `poise_parallel`, the only one that may call the user back.
-bool poise_queue_is_caller(void);
 int poise_thread_count(int asked);
 
 #endif

@@ -16,11 +16,6 @@ bool poise_queue_next(poise_queue *queue, long *item)
     return *item < queue->count;
 }
 
-bool poise_queue_is_caller(void)
-{
-    return omp_get_thread_num() == 0;
-}
-
 int poise_thread_count(int asked)
 {
     return asked > 0 ? asked : omp_get_max_threads();

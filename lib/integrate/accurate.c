@@ -12,6 +12,8 @@ static const double STIFF_PRODUCT = 3;
 
 /// Below this, a population is kept just above zero and no longer followed.
 static const double VANISHED = 1e-240;
+/// As a share of the time. It matches how finely a callback is probed.
+static const double CALLBACK_STEP = 0.02;
 
 static bool rates(void *context, double t, const double *x, double *dxdt)
 {
@@ -334,6 +336,9 @@ static void take_step(poise_run *run, double end)
     a->h = a->h > 0 ? a->h : first_step(run);
     if (s->uses_time && s->has_tape && !s->is_map)
         look_ahead(run, end);
+    // A callback cannot be looked into, so its steps stay short while time may bring something.
+    if (!s->has_tape && run->t < s->timeless_from && run->t > 0)
+        a->h = fmin(a->h, CALLBACK_STEP * run->t);
     choose_method(run);
     a->stiff = a->stiff && linearise(run);
     a->from = (poise_ode_start){run->t,  run->x0, a->rate0, a->stiff ? a->jacobian : NULL,

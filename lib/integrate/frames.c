@@ -33,9 +33,18 @@ void poise_frames_restart(poise_run *run, const poise_run *other)
         return;
     }
     poise_machine_tune(f->machine);
-    run->x[p->frame] = round(run->t / s->dt);
     for (int j = 0; j < s->model->jump_count; j++)
-        run->x[poise_jump_slot(p, j)] = run->memory[j].count;
+        run->x[poise_jump_slot(p, j)] = 0;
+    poise_frames_set_clock(run);
+}
+
+void poise_frames_set_clock(poise_run *run)
+{
+    const poise_program *p = run->frames->program;
+    run->x[p->frame] = round(run->t / run->x[p->tick]);
+    for (int j = 0; j < run->system->model->jump_count; j++)
+        if (p->slots[poise_jump_slot(p, j)].type == POISE_COUNTER)
+            run->x[poise_jump_slot(p, j)] = run->memory[j].count;
 }
 
 bool poise_frames_armed(const poise_run *run, int jump)

@@ -66,6 +66,8 @@ _Noreturn void poise_fail_with_fault(poise_run *run, poise_fault fault, double t
 void poise_frames_new(poise_pool *pool, poise_run *run);
 poise_piece poise_frames_next(poise_run *run, double until);
 void poise_frames_restart(poise_run *run, const poise_run *other);
+/// Gives the program the run's time, and its counts of timers.
+void poise_frames_set_clock(poise_run *run);
 bool poise_frames_armed(const poise_run *run, int jump);
 
 // accurate.c

@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "integrate/inside.h"
@@ -6,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { DEFAULT_MAX_JUMPS = 1000000 };
+enum { DEFAULT_MAX_JUMPS = 1000000, HEARTBEAT_WORK = 200000 };
 
 poise_run_options poise_shipped(const poise_system *system, bool float32)
 {
@@ -78,7 +79,19 @@ void poise_run_follow(poise_run *run, const poise_run *other, const double *x)
     (run->frames ? poise_frames_restart : poise_accurate_restart)(run, other);
 }
 
-static double timer_of(const poise_run *run, int j)
+poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames)
+{
+    poise_system *s = frames->system;
+    poise_run *run = poise_run_new(pool, s, (poise_run_options){.max_jumps = INT64_MAX});
+    poise_run_restart(run, frames->t, frames->x);
+    poise_copy(run->peak, frames->peak, s->n);
+    for (int j = 0; j < s->model->jump_count; j++)
+        run->memory[j].armed = poise_run_is_armed(frames, j);
+    run->work = frames->work;
+    return run;
+}
+
+double poise_run_timer(const poise_run *run, int j)
 {
     double time = run->system->jump_times[j], count = run->memory[j].count;
     int kind = run->system->model->jumps[j].kind;
@@ -91,8 +104,21 @@ double poise_run_next_timer(const poise_run *run)
 {
     double next = INFINITY;
     for (int j = 0; j < run->system->model->jump_count; j++)
-        next = fmin(next, timer_of(run, j));
+        next = fmin(next, poise_run_timer(run, j));
     return next;
+}
+
+void poise_run_skip(poise_run *run, double time)
+{
+    const poise_system *s = run->system;
+    run->t = run->t0 = run->t + time;
+    for (int j = 0; j < s->model->jump_count; j++) {
+        run->memory[j].last_time += time;
+        if (s->model->jumps[j].kind == POISE_EVERY)
+            run->memory[j].count = floor(with_leeway(run, run->t) / s->jump_times[j]);
+    }
+    if (run->frames)
+        poise_frames_set_clock(run);
 }
 
 void poise_fail_with_fault(poise_run *run, poise_fault fault, double t, const double *x)
@@ -149,8 +175,9 @@ bool poise_fire_due_jump(poise_run *run)
     for (int k = 0; k < model->jump_count && !poise_run_stopped(run); k++) {
         int j = (run->next_in_chain + k) % model->jump_count;
         const poise_jump_memory *memory = &run->memory[j];
-        if (model->jumps[j].kind == POISE_WHEN ? memory->armed && !memory->held && condition[j] >= 1
-                                               : timer_of(run, j) <= with_leeway(run, run->t)) {
+        if (model->jumps[j].kind == POISE_WHEN
+                ? memory->armed && !memory->held && condition[j] >= 1
+                : poise_run_timer(run, j) <= with_leeway(run, run->t)) {
             fire(run, j);
             return true;
         }
@@ -167,6 +194,10 @@ poise_piece poise_run_next(poise_run *run, double until)
     for (int i = 0; i < run->system->n; i++)
         run->peak[i] = poise_larger(run->peak[i], fabs(run->x[i]));
     run->steps += piece == POISE_RUN_MOVED;
+    if (run->work > run->next_heartbeat) {
+        run->next_heartbeat = run->work + HEARTBEAT_WORK;
+        poise_keep_alive();
+    }
     return piece;
 }
 

@@ -55,6 +55,7 @@ typedef struct poise_run {
     poise_tape **bodies;
     double *watched; ///< As `poise_watch` gives.
     int chain, next_in_chain;
+    double next_heartbeat;
     struct poise_accurate *accurate;
     struct poise_frames *frames;
 } poise_run;
@@ -64,6 +65,9 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *system, poise_run_optio
 void poise_run_restart(poise_run *run, double t, const double *x);
 /// Makes `run` go on from where `other`, a run of the same sort, is; but from `x`, if given.
 void poise_run_follow(poise_run *run, const poise_run *other, const double *x);
+/// An accurate run that goes on from where those frames are, as if they were rates.
+poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames);
+
 /// Fails with POISE_NOT_FINITE or POISE_UNFINISHED when the run cannot go on.
 poise_piece poise_run_next(poise_run *run, double until);
 void poise_run_to(poise_run *run, double until);
@@ -76,8 +80,16 @@ static inline bool poise_run_stopped(const poise_run *run)
 /// The state at a time within the last step, as accurate as the step, and its rate. A frame is
 /// taken as a straight line. Either output may be NULL.
 void poise_run_sample(poise_run *run, double t, double *x, double *rate);
+/// When that jump next runs, if it is an `at` or an `every`; otherwise infinity.
+double poise_run_timer(const poise_run *run, int jump);
 /// The next time at which an `at` or `every` runs, or infinity.
 double poise_run_next_timer(const poise_run *run);
+static inline bool poise_timers_are_done(const poise_run *run)
+{
+    return isinf(poise_run_next_timer(run));
+}
+/// Moves the clock on by a whole number of the schedule's periods and of frames, and nothing else.
+void poise_run_skip(poise_run *run, double time);
 /// Whether the condition of a `when` has been false since it last ran.
 bool poise_run_is_armed(const poise_run *run, int jump);
 /// Whether a pile-up of jumps holds that state still.

@@ -134,6 +134,12 @@ double *poise_step_matrix(poise_pool *pool, poise_method method, int n, const do
     return step;
 }
 
+double *poise_frame_matrix(poise_pool *pool, const poise_system *s, poise_method method,
+                           const double *jacobian)
+{
+    return poise_step_matrix(pool, method, s->n, jacobian, poise_velocities(pool, s->model), s->dt);
+}
+
 int *poise_velocities(poise_pool *pool, const poise_model *model)
 {
     int *velocity = POISE_NEW(pool, int, model->state_count);

@@ -3,6 +3,7 @@
 #define POISE_INTEGRATE_STEP_MATRIX_H
 
 #include "frame/stages.h"
+#include "model/system.h"
 
 /// Many linear systems of one shape. State i of lane k is `x[i * lanes + k]`.
 typedef struct poise_linear_flow {
@@ -20,6 +21,10 @@ void poise_step_linear_flow(const poise_linear_flow *flow, poise_method method, 
 /// The matrix of one step, less the identity. NaN where the method has no solution.
 double *poise_step_matrix(poise_pool *pool, poise_method method, int n, const double *a,
                           const int *velocity, double dt);
+
+/// The same for a system, at its own step.
+double *poise_frame_matrix(poise_pool *pool, const poise_system *system, poise_method method,
+                           const double *jacobian);
 
 int *poise_velocities(poise_pool *pool, const poise_model *model);
 

@@ -141,8 +141,9 @@ static const builtin functions[] = {
 };
 
 /// In the order of poise_measure_kind.
-static const char *const measures[] = {"settles", "cycles", "bounded", "period", "step_limit",
-                                       "final",   "lowest", "highest", "mean",   "settling"};
+static const char *const measures[] = {"settles",    "steady", "cycles",   "bounded", "period",
+                                       "step_limit", "final",  "lowest",   "highest", "mean",
+                                       "first",      "ever",   "settling", "swing"};
 
 static const struct {
     const char *name;
@@ -227,25 +228,61 @@ static int lower_function(poise_compiler *c, const builtin *f, const poise_expr 
     }
 }
 
-static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise_expr *e)
+/// A smooth number that is positive where the condition holds, whose peaks a run can look for.
+static int margin_of(poise_graph *g, int condition, int depth)
+{
+    const poise_node node = g->nodes[condition];
+    const int a = node.operand[0], b = node.operand[1];
+    if (node.op == POISE_OP_LT || node.op == POISE_OP_LE)
+        return OP(SUB, b, a);
+    if (node.op == POISE_OP_NOT && depth)
+        return POISE_UNARY(g, NEG, margin_of(g, a, depth - 1));
+    if ((node.op == POISE_OP_AND || node.op == POISE_OP_OR) && depth)
+        return poise_node_make(g, node.op == POISE_OP_AND ? POISE_OP_MIN : POISE_OP_MAX,
+                               margin_of(g, a, depth - 1), margin_of(g, b, depth - 1), 0);
+    return OP(SUB, condition, poise_constant(g, 0.5));
+}
+
+static int add_measure(poise_compiler *c, poise_measure measure, const poise_expr *e)
 {
     poise_model *model = c->model;
-    bool has_subject = kind >= POISE_MEASURE_FINAL;
+    int index = 0;
+    poise_spend(c, model->measure_count / 8, e->ref.where);
+    while (index < model->measure_count && (model->measures[index].kind != measure.kind ||
+                                            model->measures[index].subject != measure.subject))
+        index++;
+    if (index < model->measure_count && measure.text && !model->measures[index].text)
+        model->measures[index].text = measure.text;
+    if (index == model->measure_count)
+        POISE_PUSH(c->pool, model->measures, model->measure_count, measure);
+    return index;
+}
+
+static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise_expr *e)
+{
+    enum { DEEPEST_MARGIN = 12 };
+    const bool has_subject = kind >= POISE_MEASURE_FINAL;
+    const bool of_condition = kind == POISE_MEASURE_FIRST || kind == POISE_MEASURE_EVER;
     if (e->arg_count != has_subject)
         POISE_REJECT(e->ref.where,
-                     has_subject ? "%s takes one value, as in %s(x)"
-                                 : "%s takes no value; write just '%s'",
+                     of_condition  ? "%s takes one condition, as in %s(x > 1)"
+                     : has_subject ? "%s takes one value, as in %s(x)"
+                                   : "%s takes no value; write just '%s'",
                      measures[kind], measures[kind]);
-    int subject = has_subject ? poise_lower(c, e->args[0]) : POISE_ZERO, index = 0;
-    poise_spend(c, model->measure_count / 8, e->ref.where);
-    while (index < model->measure_count &&
-           (model->measures[index].kind != kind || model->measures[index].subject != subject))
-        index++;
-    if (index == model->measure_count)
-        POISE_PUSH(c->pool, model->measures, model->measure_count,
-                   (poise_measure){kind, subject, poise_expr_text(c, e)});
+    poise_measure measure = {kind, .text = poise_expr_text(c, e)};
+    if (has_subject)
+        measure.subject = (of_condition ? poise_lower_condition : poise_lower)(c, e->args[0]);
+    const int index = add_measure(c, measure, e);
+    if (of_condition) {
+        const int margin =
+            add_measure(c,
+                        (poise_measure){POISE_MEASURE_HIGHEST,
+                                        margin_of(c->graph, measure.subject, DEEPEST_MARGIN)},
+                        e);
+        c->model->measures[index].margin = margin;
+    }
     c->graph->where = e->ref.where;
-    return poise_input(c->graph, poise_measure_input(model, index));
+    return poise_input(c->graph, poise_measure_input(c->model, index));
 }
 
 int poise_lower_builtin(poise_compiler *c, const poise_expr *e)

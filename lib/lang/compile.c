@@ -222,6 +222,12 @@ static void compile_step(poise_compiler *c)
     model->step_where = s && !options->method ? s->where : POISE_NOWHERE;
     if (s && s->target.name)
         model->method = poise_method_named(s->target.name, s->target.where);
+    if (s && s->low) {
+        model->written_step = model->step;
+        model->shortest_step = poise_lower(c, s->low);
+        model->longest_step = poise_lower(c, s->high);
+        model->step_range_where = s->range_where;
+    }
     if (options->dt > 0)
         model->step = poise_constant(c->graph, options->dt);
     if (options->method)
@@ -245,6 +251,13 @@ static void compile_step(poise_compiler *c)
         model->until = poise_constant(c->graph, options->until);
 }
 
+static int left_side_of(poise_compiler *c, const poise_expr *e)
+{
+    const bool compares =
+        e->kind == POISE_EXPR_CALL && e->arg_count == 2 && strchr("<>=!", *e->ref.name);
+    return compares ? poise_lower(c, e->args[0]) : POISE_NO_NODE;
+}
+
 static void compile_goals(poise_compiler *c)
 {
     poise_model *model = c->model;
@@ -253,6 +266,8 @@ static void compile_goals(poise_compiler *c)
             continue;
         poise_label goal = {poise_lower(c, s->value), poise_expr_text(c, s->value), s->where};
         if (s->kind == POISE_STMT_REQUIRE) {
+            int same = model->requirement_count;
+            POISE_PUSH(c->pool, model->left_sides, same, left_side_of(c, s->value));
             POISE_PUSH(c->pool, model->requirements, model->requirement_count, goal);
             continue;
         }

@@ -88,6 +88,19 @@ static bool starts_name(const poise_token *token)
            poise_token_is(next, "[");
 }
 
+static void parse_range(poise_parser *p, poise_statement *s)
+{
+    const poise_token *opening = ++p->token;
+    poise_expect(p, "[");
+    s->low = poise_parse_expression(p);
+    poise_expect(p, ",");
+    s->high = poise_parse_expression(p);
+    poise_expect(p, "]");
+    s->range_where = opening->where;
+    if (p->token[-1].where.line == opening->where.line)
+        s->range_where.length = p->token[-1].where.column - opening->where.column + 1;
+}
+
 static void parse_declaration(poise_parser *p, poise_statement *s)
 {
     s->target = poise_parse_reference(p);
@@ -111,12 +124,7 @@ static void parse_declaration(poise_parser *p, poise_statement *s)
     if (poise_token_is(p->token, "in")) {
         if (s->kind != POISE_STMT_PARAM && s->kind != POISE_STMT_STATE)
             poise_fail(POISE_BAD_INPUT, p->token->where, "only a param or a state has a range");
-        p->token++;
-        poise_expect(p, "[");
-        s->low = poise_parse_expression(p);
-        poise_expect(p, ",");
-        s->high = poise_parse_expression(p);
-        poise_expect(p, "]");
+        parse_range(p, s);
     }
     if (poise_token_is(p->token, "clamped") && (s->kind != POISE_STMT_STATE || !s->low))
         poise_fail(POISE_BAD_INPUT, p->token->where,
@@ -132,7 +140,8 @@ static void parse_step(poise_parser *p, poise_statement *s)
         const char *joined = hyphen ? poise_format(p->pool, "%s_%s", word->text, word[2].text) : "";
         int taken = poise_method_lookup(joined) ? 3
                     : poise_method_lookup(word->text) || word[1].kind == POISE_TOKEN_NUMBER ||
-                            word[1].kind == POISE_TOKEN_NAME
+                            (word[1].kind == POISE_TOKEN_NAME &&
+                             !(poise_token_is(word + 1, "in") && poise_token_is(word + 2, "[")))
                         ? 1
                         : 0;
         if (taken)
@@ -142,6 +151,8 @@ static void parse_step(poise_parser *p, poise_statement *s)
     if (ends_statement(p->token))
         poise_unexpected(p, "the length of a step, as in 'step euler 1/60'");
     s->value = poise_parse_expression(p);
+    if (poise_token_is(p->token, "in"))
+        parse_range(p, s);
 }
 
 static void parse_words(poise_parser *p, poise_statement *s)

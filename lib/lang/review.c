@@ -59,6 +59,8 @@ void poise_check_uses(poise_compiler *c)
             POISE_REJECT(model->consts[i].where,
                          "a const must be a number made only of numbers and consts");
     must_be_fixed(&u, model->step, model->step_where, "the step");
+    must_be_fixed(&u, model->shortest_step, model->step_range_where, "the range of the step");
+    must_be_fixed(&u, model->longest_step, model->step_range_where, "the range of the step");
     must_be_fixed(&u, model->until, model->until_where, "'until'");
     must_run(c, &u, model->rates, model->state_count);
     must_run(c, &u, model->frame.next, poise_width(model));

@@ -67,6 +67,7 @@ typedef struct poise_statement {
                             ///< name its arguments.
     const char *operation;  ///< "+" for `+=`; NULL for `=`.
     poise_expr *value, *low, *high;
+    poise_span range_where;
     bool clamped;
     struct poise_statement *body, *otherwise, *next;
 } poise_statement;

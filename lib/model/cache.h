@@ -25,4 +25,11 @@ struct poise_system_cache {
     } totals_state;
 };
 
+/// For a callback model: sets `uses_time` and `timeless_from`.
+void poise_find_use_of_time(poise_system *system);
+
+bool poise_mapping_change(const poise_system *system, const double *x, double *out);
+bool poise_mapping_jacobian(const poise_system *system, const double *x, double *jacobian,
+                            double *error);
+
 #endif

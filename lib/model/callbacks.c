@@ -2,7 +2,8 @@
 #include "base/limits.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "model/model.h"
+#include "model/cache.h"
+#include "numeric/linear.h"
 
 static poise_variable *describe(poise_pool *pool, poise_graph *graph, const poise_quantity *given,
                                 int count, const char *stem)
@@ -52,6 +53,29 @@ static void find_positions(poise_model *model)
     }
 }
 
+void poise_find_use_of_time(poise_system *s)
+{
+    // From a millionth to a million millions, each time 1.1% later than the last.
+    enum { FIRST = -20 * 64, LAST = 40 * 64, A_DOUBLING = 64 };
+    POISE_SCRATCH(scratch);
+    const poise_callbacks *c = &s->model->callbacks;
+    s->timeless_from =
+        c->time_use == POISE_USES_TIME ? (c->last_change > 0 ? c->last_change : INFINITY) : 0;
+    double *x = POISE_CLONE(scratch, s->start, s->width), *last = poise_vector(scratch, s->n),
+           *now = poise_vector(scratch, s->n);
+    // Off the start, where a factor of zero may hide it.
+    for (int i = 0; i < s->n; i++)
+        x[i] = fmin(x[i] + 0.01 * s->scale[i], fmax(s->high[i], x[i]));
+    for (int k = FIRST; k <= LAST && c->time_use == POISE_TIME_UNDECLARED; k++) {
+        const double t = k == FIRST ? 0 : exp2((double)k / A_DOUBLING);
+        poise_change(s, t, x, NULL, now);
+        if (k > FIRST && poise_distance(s->n, now, last, s->scale) > 0)
+            s->timeless_from = k > LAST - 4 * A_DOUBLING ? INFINITY : t;
+        poise_copy(last, now, s->n);
+    }
+    s->uses_time = s->timeless_from > 0;
+}
+
 static void validate(const poise_callbacks *c)
 {
     if (!c->rates == !c->update)
@@ -62,6 +86,9 @@ static void validate(const poise_callbacks *c)
         POISE_REFUSE("`params` must hold `param_count` params");
     if (c->method && (!poise_method_name(c->method) || (c->method == POISE_UPDATE) != !c->rates))
         POISE_REFUSE("the method does not fit the callback");
+    if ((unsigned)c->time_use > POISE_USES_TIME || !(c->period >= 0) || !(c->last_change >= 0) ||
+        ((c->period > 0 || c->last_change > 0) && c->time_use != POISE_USES_TIME))
+        POISE_REFUSE("`period` and `last_change` cannot be negative, and need POISE_USES_TIME");
     if (c->method && c->rates && c->dt == 0)
         POISE_REFUSE("a method needs a step, `dt`");
 }

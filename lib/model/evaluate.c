@@ -44,6 +44,8 @@ static void call_back(poise_system *s, double t, const double *x, double *out)
 
 bool poise_change(poise_system *s, double t, const double *x, const double *level, double *out)
 {
+    if (s->mapping)
+        return poise_mapping_change(s, x, out);
     if (!s->has_tape) {
         call_back(s, t, x, out);
         return poise_all_finite(out, s->n);
@@ -257,6 +259,8 @@ bool poise_jacobian_at(poise_system *s, double t, const double *x, const double 
     memset(jacobian, 0, bytes);
     if (error)
         memset(error, 0, bytes);
+    if (s->mapping)
+        return poise_mapping_jacobian(s, x, jacobian, error);
     return s->differences ? difference_jacobian(&p, jacobian, doubt, error)
                           : exact_jacobian(&p, jacobian, doubt, error);
 }
@@ -279,10 +283,12 @@ static void noise_from_slopes(poise_system *s, double t, const double *x, double
 void poise_change_noise(poise_system *s, double t, const double *x, const double *level,
                         double *out)
 {
-    if (!s->has_tape) {
+    for (int i = 0; i < s->n && s->mapping; i++)
+        out[i] = s->mapping->error * s->mapping->size[i] + 4 * DBL_EPSILON * fabs(x[i]);
+    if (!s->has_tape && !s->mapping)
         noise_from_slopes(s, t, x, out);
+    if (!s->has_tape)
         return;
-    }
     POISE_SCRATCH(scratch);
     int count = s->n + s->switch_count;
     poise_tape *tape = tape_of(s, &s->cache->noise, s->sided, count);

@@ -128,6 +128,24 @@ static double positive_time(poise_system *system, int node, poise_span where, co
     return value;
 }
 
+static void settle_step_range(poise_system *system, const poise_model *model)
+{
+    const poise_span where = model->step_range_where;
+    const double step = positive_time(system, model->written_step, where, "step");
+    const double low = poise_system_constant(system, model->shortest_step, where, "step");
+    const double high = poise_system_constant(system, model->longest_step, where, "step");
+    if (!(low <= high))
+        poise_fail(POISE_BAD_INPUT, where,
+                   "the range of the step is empty: [%s, %s]; the shortest frame comes first",
+                   POISE_NUM(low), POISE_NUM(high));
+    if (!(low > 0 && isfinite(high)))
+        poise_fail(POISE_BAD_INPUT, where,
+                   "a frame must last for a time that is above 0 and finite");
+    if (step < low || step > high)
+        poise_fail(POISE_BAD_INPUT, where, "the range [%s, %s] does not hold its step, %s",
+                   POISE_NUM(low), POISE_NUM(high), POISE_NUM(step));
+}
+
 void poise_model_settle(poise_model *model)
 {
     POISE_SCRATCH(scratch);
@@ -138,6 +156,8 @@ void poise_model_settle(poise_model *model)
         settle_variable(system, &model->states[i]);
     if (model->step != POISE_NO_NODE)
         model->shipped_dt = positive_time(system, model->step, model->step_where, "step");
+    if (model->step_range_where.line)
+        settle_step_range(system, model);
     if (model->until != POISE_NO_NODE)
         positive_time(system, model->until, model->until_where, "until");
     for (int i = 0; i < model->jump_count; i++)

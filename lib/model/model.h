@@ -45,6 +45,7 @@ typedef struct poise_jump {
 
 typedef enum poise_measure_kind {
     POISE_MEASURE_SETTLES,
+    POISE_MEASURE_STEADY,
     POISE_MEASURE_CYCLES,
     POISE_MEASURE_BOUNDED,
     POISE_MEASURE_PERIOD,
@@ -53,12 +54,16 @@ typedef enum poise_measure_kind {
     POISE_MEASURE_LOWEST,
     POISE_MEASURE_HIGHEST,
     POISE_MEASURE_MEAN,
+    POISE_MEASURE_FIRST,
+    POISE_MEASURE_EVER,
     POISE_MEASURE_SETTLING,
+    POISE_MEASURE_SWING,
 } poise_measure_kind;
 
 typedef struct poise_measure {
     poise_measure_kind kind;
     int subject;
+    int margin; ///< For a condition: the measure of how near it comes to holding.
     const char *text;
 } poise_measure;
 
@@ -87,11 +92,13 @@ struct poise_model {
 
     poise_method method;
     int step, until;
-    poise_span step_where, until_where;
+    int written_step, shortest_step, longest_step; ///< All 0 unless the step has a range.
+    poise_span step_where, step_range_where, until_where;
     double shipped_dt; ///< 0 without a step.
 
     poise_measure *measures;
     poise_label *requirements;
+    int *left_sides; ///< Of each that is one comparison; otherwise POISE_NO_NODE.
     int measure_count, requirement_count;
     poise_label objective; ///< Its text is NULL without one.
     bool maximize;

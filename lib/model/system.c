@@ -133,7 +133,7 @@ static void build_fixed(poise_system *s)
 {
     POISE_SCRATCH(scratch);
     const poise_model *model = s->model;
-    const size_t width = s->width, count = 3 * width + model->param_count + model->jump_count + 2;
+    const size_t width = s->width, count = 3 * width + model->param_count + model->jump_count + 5;
     int *roots = POISE_NEW(scratch, int, count), *next = roots + 3 * width;
     for (size_t i = 0; i + 1 < width; i++) {
         roots[i] = model->states[i].value;
@@ -147,6 +147,9 @@ static void build_fixed(poise_system *s)
         *next++ = model->jumps[i].kind == POISE_WHEN ? POISE_ZERO : model->jumps[i].trigger;
     next[0] = model->step;
     next[1] = model->until;
+    next[2] = model->written_step;
+    next[3] = model->shortest_step;
+    next[4] = model->longest_step;
     s->cache->fixed = poise_system_tape(s->pool, s, roots, (int)count);
     s->start = s->cache->fixed_values = poise_vector(s->pool, count);
     s->low = s->start + width;
@@ -155,7 +158,7 @@ static void build_fixed(poise_system *s)
     s->jump_times = s->params + model->param_count;
 }
 
-/// `node - x` with x cancelled where it can be, so that a small change keeps its digits; or -1.
+/// `node - x` with x cancelled, or -1.
 static int less(poise_graph *g, int node, int x, int *budget)
 {
     if (node == x)
@@ -187,8 +190,9 @@ static int less(poise_graph *g, int node, int x, int *budget)
     }
 }
 
-static int increment(poise_graph *g, int next, int x)
+int poise_increment(poise_graph *g, int next, int input)
 {
+    const int x = poise_input(g, input);
     int budget = 1000, simple = less(g, next, x, &budget);
     return simple >= 0 ? simple : POISE_BINARY(g, SUB, next, x);
 }
@@ -204,7 +208,7 @@ static void build_frame(poise_system *s)
         const poise_variable *state = &s->model->states[i];
         int x = poise_input(g, i);
         g->where = g->nodes[s->frame[i]].where;
-        s->change[i] = s->unclamped[i] = increment(g, s->frame[i], x);
+        s->change[i] = s->unclamped[i] = poise_increment(g, s->frame[i], i);
         g->where = state->where;
         for (int side = 0; side < 2 && state->shipped.clamped; side++) {
             int bound = s->image[side ? state->high : state->low];
@@ -279,6 +283,12 @@ void poise_system_turn(poise_system *s, const double *values)
           : knob.kind == POISE_KNOB_START ? &s->start[knob.index]
                                           : &s->params[knob.index]) = values[k];
     }
+    // A step that is moved out of its range takes the range along.
+    const double *range = s->jump_times + model->jump_count + 2;
+    const double stretch =
+        range[0] > 0 && (s->dt < range[1] || s->dt > range[2]) ? s->dt / range[0] : 1;
+    s->shortest_dt = stretch * range[1];
+    s->longest_dt = stretch * range[2];
     if (!s->cache->natural_scale)
         find_natural_scale(s);
     for (int i = 0; i < s->n; i++) {
@@ -317,13 +327,16 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
             s->method = POISE_EULER;
     }
     poise_system_turn(s, s->knob_values);
-    if (!s->has_tape) {
-        double *now = s->cache->buffer, *later = poise_vector(pool, s->n);
-        poise_change(s, 0, s->start, NULL, now);
-        for (int k = -4; k <= 4 && !s->uses_time; k++) {
-            poise_change(s, 0.7 * pow(30, k), s->start, NULL, later);
-            s->uses_time = poise_distance(s->n, now, later, s->scale) > 0;
-        }
-    }
+    s->timeless_from = s->uses_time ? INFINITY : 0;
+    if (!s->has_tape)
+        poise_find_use_of_time(s);
     return s;
+}
+
+bool poise_reads_time(const poise_system *s)
+{
+    for (int i = 0; i < s->graph->count && s->has_tape; i++)
+        if (s->graph->nodes[i].op == POISE_OP_INPUT && s->graph->nodes[i].input == s->width)
+            return true;
+    return s->uses_time;
 }

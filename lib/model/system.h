@@ -49,6 +49,16 @@ typedef struct poise_totals {
     int *dependent;  ///< For each, a state that it alone holds, with weight 1.
 } poise_totals;
 
+/// A map from state to state that is known only by running it.
+typedef struct poise_mapping {
+    void *context;
+    /// Each returns false where the map has no value. The Jacobian starts as zeros.
+    bool (*apply)(void *context, const double *x, double *image);
+    bool (*differentiate)(void *context, const double *x, double *jacobian);
+    const double *size;
+    double error, slope_error; ///< As shares of the size.
+} poise_mapping;
+
 typedef struct poise_system {
     poise_pool *pool;
     const poise_model *model;
@@ -56,8 +66,10 @@ typedef struct poise_system {
     int *image; ///< The node here for each node of the model.
     int n, width;
     bool is_map, differences;
-    bool has_tape;  ///< False for callbacks, which have no switches, intervals or float32.
-    bool uses_time; ///< The change depends on t.
+    bool has_tape;        ///< False for callbacks, which have no switches, intervals or float32.
+    bool uses_time;       ///< The change depends on t.
+    double timeless_from; ///< For callbacks: from when it no longer does.
+    const poise_mapping *mapping; ///< What the change comes from, if not from the model.
     bool has_clamps;
     poise_method method;
 
@@ -66,8 +78,9 @@ typedef struct poise_system {
     int knob_count;
     // These follow the knobs.
     double *start, *low, *high, *params, *jump_times;
-    double dt, until; ///< 0 when there is none.
-    double *scale;    ///< A typical size of each state, never zero.
+    double dt, until;               ///< 0 when there is none.
+    double shortest_dt, longest_dt; ///< Both 0 unless frames may be uneven.
+    double *scale;                  ///< A typical size of each state, never zero.
 
     int *change, *unclamped; ///< Nodes; the second is without a frame's clamps.
     int *frame;              ///< A map's next state vector, clamped.
@@ -84,6 +97,13 @@ typedef struct poise_system {
 
 poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const poise_knob *knobs,
                                int knob_count, const poise_options *options);
+/// The mapping as a system with no jumps, whose states are the states and vars of `base`.
+poise_system *poise_system_of_mapping(poise_pool *pool, poise_system *base, poise_mapping mapping);
+/// What a frame or a jump adds to that input, with the input cancelled where it can be, so that a
+/// small change keeps its digits.
+int poise_increment(poise_graph *graph, int next, int input);
+/// Whether anything in the model reads t, in its jumps too.
+bool poise_reads_time(const poise_system *system);
 /// Only the graph, which is enough for `poise_system_constant`.
 poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model,
                                       const poise_knob *knobs, int knob_count);

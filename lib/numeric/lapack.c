@@ -1,5 +1,7 @@
 #include "numeric/lapack.h"
 
+#include "base/progress.h"
+
 #include "poise/options.h"
 
 #include <cblas.h>
@@ -36,6 +38,7 @@ static void make_room(poise_pool *pool, int n, bool vectors, poise_eigensystem *
 
 bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_eigensystem *out)
 {
+    poise_keep_alive();
     make_room(pool, n, vectors, out);
     // LAPACK turns an infinity into NaN eigenvalues and reports success.
     if (n == 0 || !poise_all_finite(a, square(n)))

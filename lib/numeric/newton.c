@@ -1,5 +1,7 @@
 #include "numeric/newton.h"
 
+#include "base/progress.h"
+
 #include <float.h>
 
 /// A step this small, relative to the unknowns, leaves an error near rounding.
@@ -45,6 +47,7 @@ poise_newton_end poise_newton(const poise_equations *f, double *z, int max_itera
     if (!f->residual(f->context, z, it.r))
         return POISE_LEFT_DOMAIN;
     for (int k = 0; k < max_iterations; k++) {
+        poise_keep_alive();
         for (size_t i = 0; i < n; i++)
             it.weight[i] = poise_larger(fabs(z[i]), f->size[i]);
         if (!f->jacobian(f->context, z, jacobian) ||

@@ -97,6 +97,20 @@ void poise_json_values(poise_page *page, const char *key, const poise_value *val
 void poise_json_goals(poise_page *page, poise_goal *const *goals, int count);
 void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int count);
 
+void poise_say_skipped(poise_page *page, const char *const *skipped, int count);
+
+// loop.c
+/// "60 Hz", or "steps of 2 days".
+const char *poise_rate_words(poise_page *page, double hz);
+/// A line for each state and var that grows, each beginning with `opening`.
+void poise_say_growth(poise_page *page, const char *opening, const double *drift);
+/// The goals on which the loop and the equations disagree.
+void poise_say_disagreement(poise_page *page, const poise_check_result *check);
+/// The step, what the loop comes to, and the table of rates.
+void poise_say_loop(poise_page *page, const poise_check_result *check);
+void poise_json_growing(poise_page *page, const double *drift);
+void poise_json_loop(poise_page *page, const poise_check_result *check);
+
 // limit_table.c
 /// The smaller of the limits near the rest and from the start.
 double poise_tightest(const poise_method_limit *limit);

@@ -132,6 +132,15 @@ void poise_say_warnings(poise_page *page, const char *const *warnings, int count
     poise_gap(page);
 }
 
+void poise_say_skipped(poise_page *page, const char *const *skipped, int count)
+{
+    if (count)
+        poise_say(page, POISE_LINE, "Left undone:");
+    for (int k = 0; k < count; k++)
+        poise_say(page, POISE_ITEM, "%s", skipped[k]);
+    poise_gap(page);
+}
+
 void poise_json_rest(poise_page *page, const poise_equilibrium *rest)
 {
     poise_json_string(page, "stability", poise_stability_name(rest->stability));
@@ -184,6 +193,8 @@ void poise_json_goals(poise_page *page, poise_goal *const *goals, int count)
         poise_json_number(page, "line", goals[k]->line);
         poise_json_bool(page, "met", goals[k]->verdict == POISE_PASS);
         poise_json_string(page, "measured", goals[k]->measured);
+        poise_json_number(page, "value", goals[k]->left);
+        poise_json_number(page, "ideal", goals[k]->ideal);
         poise_json_close(page, '}');
     }
     poise_json_close(page, ']');
@@ -220,5 +231,15 @@ void poise_json_step(poise_page *p, const poise_step_check *step)
     else
         poise_json_bool(p, "stable", step->verdict == POISE_PASS);
     poise_json_jitter(p, step->jitter);
+    poise_json_string(p, "reason", step->reason);
+    if (step->pattern) {
+        poise_json_open(p, "pattern", "[[");
+        for (int k = 0; k < step->pattern_count; k++)
+            poise_json_number(p, NULL, step->pattern[k]);
+        poise_json_close(p, ']');
+        poise_json_number(p, "pattern_growth", step->pattern_growth);
+    } else {
+        poise_json_string(p, "pattern", NULL);
+    }
     poise_json_close(p, '}');
 }

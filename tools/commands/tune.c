@@ -46,7 +46,7 @@ const command tune_command = {"tune",
                               "MODEL",
                               "Which values meet my goals? -o saves them.",
                               "deer-wolves.poise --vary predation,death -o tuned.json",
-                              "--ideal --float32 --vary --population --generations --seed -o ",
+                              "--ideal --float32 --hz --vary --population --generations --seed -o ",
                               1,
                               1,
                               run};

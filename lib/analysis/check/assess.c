@@ -37,228 +37,230 @@ poise_system *poise_system_with(poise_pool *pool, const poise_request *request,
     return poise_system_new(pool, model, NULL, 0, &request->options);
 }
 
-static bool uses_measures(const poise_model *model, poise_measure_kind first,
-                          poise_measure_kind last)
-{
-    for (int k = 0; k < model->measure_count; k++)
-        if (model->measures[k].kind >= first && model->measures[k].kind <= last)
-            return true;
-    return false;
-}
-
-static double measure_value(poise_system *s, poise_assessment *a, int k)
-{
-    const poise_outcome *o = a->outcome;
-    const poise_measured *m = &a->measured;
-    const bool known = o->fate != POISE_FATE_UNDECIDED;
-    const int i = s->n + k;
-    poise_measure_kind kind = s->model->measures[k].kind;
-    a->unsettled[k] = kind < POISE_MEASURE_FINAL ? !known : !m->whole;
-    if (kind >= POISE_MEASURE_FINAL && !m->count)
-        return NAN;
-    switch (kind) {
-    case POISE_MEASURE_SETTLES: return known ? o->fate == POISE_SETTLES && !o->rest_unstable : NAN;
-    case POISE_MEASURE_CYCLES: return known ? o->fate == POISE_CYCLES : NAN;
-    case POISE_MEASURE_BOUNDED: return known ? o->fate != POISE_RUNAWAY : NAN;
-    case POISE_MEASURE_PERIOD: return o->period;
-    case POISE_MEASURE_STEP_LIMIT:
-        a->unsettled[k] = true;
-        return poise_step_limit(&a->reference, s->method ? s->method : POISE_EULER, NULL);
-    case POISE_MEASURE_FINAL: return m->final[i];
-    case POISE_MEASURE_LOWEST: return m->whole ? m->lowest[i] : NAN;
-    case POISE_MEASURE_HIGHEST: return m->whole ? m->highest[i] : NAN;
-    case POISE_MEASURE_MEAN: return m->mean[i];
-    case POISE_MEASURE_SETTLING: return m->settling[i];
-    }
-    return NAN;
-}
-
-static double value_of(poise_system *s, const poise_assessment *a, int node, poise_verdict *missing)
-{
-    POISE_SCRATCH(scratch);
-    const int first = poise_measure_input(s->model, 0);
-    poise_tape *tape = poise_tape_new(scratch, s->graph, &node, 1);
-    double value;
-    poise_load(s, 0, s->start, NULL);
-    poise_copy(s->input + first, a->measures, s->model->measure_count);
-    poise_tape_run(tape, s->input, &value);
-    for (int slot = tape->first_input; slot < tape->first_operation; slot++) {
-        int k = tape->code[slot].a - first;
-        if (k >= 0 && isnan(a->measures[k])) {
-            *missing = a->unsettled[k] && *missing != POISE_FAIL ? POISE_NO_VERDICT : POISE_FAIL;
-            value = NAN;
-        }
-    }
-    return value;
-}
-
-static poise_verdict both(poise_verdict a, poise_verdict b)
-{
-    return a == POISE_FAIL || b == POISE_FAIL ? POISE_FAIL : a > b ? a : b;
-}
-
-/// Judges a condition in three values, and says in `shortfall` how far it is from holding.
-static poise_verdict judge(poise_system *s, const poise_assessment *a, int index, double *shortfall)
-{
-    const poise_node node = s->graph->nodes[index];
-    if (node.op == POISE_OP_AND || node.op == POISE_OP_OR) {
-        double other;
-        poise_verdict first = judge(s, a, node.operand[0], shortfall),
-                      second = judge(s, a, node.operand[1], &other);
-        *shortfall = node.op == POISE_OP_AND ? *shortfall + other : fmin(*shortfall, other);
-        if (node.op == POISE_OP_AND)
-            return both(first, second);
-        return first == POISE_PASS || second == POISE_PASS ? POISE_PASS
-               : first > second                            ? first
-                                                           : second;
-    }
-    poise_verdict missing = POISE_PASS;
-    double value = value_of(s, a, index, &missing);
-    *shortfall = isnan(value) ? 2 : value == 0;
-    if (value == 0 && node.op >= POISE_OP_LT && node.op <= POISE_OP_EQ) {
-        double left = value_of(s, a, node.operand[0], &missing),
-               right = value_of(s, a, node.operand[1], &missing);
-        double gap = fabs(left - right),
-               size = fmin(fabs(left), fabs(right)) > 0
-                          ? fabs(poise_is_constant(s->graph, node.operand[0]) ? left : right)
-                          : 1;
-        *shortfall = isfinite(gap) ? 1e-12 + gap / (gap + size) : 1;
-    }
-    return missing ? missing : value == 0 || isnan(value) ? POISE_FAIL : POISE_PASS;
-}
-
 static void weigh(poise_assessment *a, poise_verdict verdict, double shortfall)
 {
-    a->verdict = both(a->verdict, verdict);
+    a->verdict = poise_both(a->verdict, verdict);
     a->shortfall += verdict == POISE_PASS ? 0 : shortfall;
 }
 
-static void judge_goals(poise_system *s, poise_assessment *a)
+static void take_goals(poise_assessment *a, const poise_reading *judged)
 {
-    const poise_model *model = s->model;
-    for (int k = 0; k < model->requirement_count; k++) {
-        const poise_label *goal = &model->requirements[k];
-        double shortfall;
-        a->goals[k] = (poise_goal){NULL, goal->where.line,
-                                   judge(s, a, s->image[goal->node], &shortfall), NAN, NULL};
-        a->goals[k].value =
-            a->goals[k].verdict == POISE_NO_VERDICT ? NAN : a->goals[k].verdict == POISE_PASS;
-        weigh(a, a->goals[k].verdict, shortfall);
-    }
-    if (model->objective.text)
-        a->objective =
-            value_of(s, a, s->image[model->objective.node], &(poise_verdict){POISE_PASS});
+    a->judged = judged;
+    a->objective = judged->objective;
+    weigh(a, judged->verdict, judged->shortfall);
 }
 
-static poise_assessment blank(poise_pool *pool, const poise_model *model)
+bool poise_ensemble_suffices(poise_system *s, const poise_options *asked)
 {
-    return (poise_assessment){.objective = NAN,
-                              .measures = poise_vector(pool, model->measure_count),
-                              .unsettled = POISE_NEW(pool, bool, model->measure_count),
-                              .goals = POISE_NEW(pool, poise_goal, model->requirement_count)};
-}
-
-bool poise_ensemble_suffices(poise_system *s)
-{
-    return s->is_map && poise_ensemble_applies(s) &&
-           !uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
-           !uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
+    // Rates need their step judged too, which takes the equations.
+    return s->is_map && !asked->rate_count && !asked->ideal && s->longest_dt == 0 &&
+           poise_ensemble_applies(s) &&
+           !poise_uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
+           !poise_uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SWING);
 }
 
 poise_assessment poise_assess_lane(poise_pool *pool, poise_system *s, const poise_ensemble *e,
                                    int lane)
 {
-    poise_assessment a = blank(pool, s->model);
-    poise_lanes *const columns[] = {e->final, e->lowest, e->highest, e->mean};
-    for (int k = 0; k < s->model->measure_count; k++)
-        a.measures[k] = e->broken[lane] != 0
-                            ? NAN
-                            : columns[s->model->measures[k].kind - POISE_MEASURE_FINAL][k][lane];
-    judge_goals(s, &a);
+    poise_assessment a = {0};
+    poise_reading *r = poise_reading_new(pool, s->model);
+    poise_lanes *const columns[] = {e->final, e->lowest, e->highest, e->mean, e->first, e->first};
+    for (int k = 0; k < s->model->measure_count; k++) {
+        const poise_measure_kind kind = s->model->measures[k].kind;
+        const double value = columns[kind - POISE_MEASURE_FINAL][k][lane];
+        r->values[k] = e->broken[lane] != 0 || (kind == POISE_MEASURE_FIRST && isinf(value)) ? NAN
+                       : kind == POISE_MEASURE_EVER ? isfinite(value)
+                                                    : value;
+    }
+    poise_judge_goals(s, r);
+    take_goals(&a, r);
     return a;
+}
+
+/// One assessment in the making.
+typedef struct hearing {
+    poise_pool *pool;
+    poise_system *system;
+    poise_assess_options options;
+    poise_assessment *out;
+    bool float32, on_loop, must_settle, fate_matters, measures;
+} hearing;
+
+static poise_reading *reading_of(const hearing *h, const poise_outcome *outcome)
+{
+    poise_reading *r = poise_reading_new(h->pool, h->system->model);
+    r->outcome = outcome;
+    r->fate = outcome->fate;
+    return r;
+}
+
+static const poise_outcome *find_fate(const hearing *h, poise_run_options how, double effort)
+{
+    poise_system *s = h->system;
+    const poise_outcome *o = poise_fate_under(h->pool, s, how, s->start, effort);
+    h->out->work += o->run->work + 1e4 + 10 * pow(s->n, 3);
+    return o;
+}
+
+static void measure(const hearing *h, poise_reading *r, poise_measure_options how)
+{
+    poise_system *s = h->system;
+    if (r->measured.count)
+        return;
+    how.effort = h->options.effort;
+    how.until = s->until;
+    how.untimed = !h->options.for_report && !h->options.measures_only &&
+                  !poise_uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
+    r->measured = poise_measure_run(h->pool, s, r->outcome, how);
+    h->out->work += 2 * r->outcome->run->work + (s->method ? s->until / s->dt * s->width * 30 : 0);
+}
+
+/// The operation at which the run made NaN, within the time that counts; or NULL.
+static const poise_error *fault_of(const poise_system *s, const poise_reading *r)
+{
+    if (poise_made_nan(r->outcome) && (s->until == 0 || r->outcome->time <= s->until))
+        return &r->outcome->failure;
+    return r->measured.breakdown == POISE_NOT_A_NUMBER && r->fate != POISE_RUNAWAY
+               ? &r->measured.failure
+               : NULL;
+}
+
+static void read_equations(const hearing *h)
+{
+    const poise_assess_options *options = &h->options;
+    poise_assessment *a = h->out;
+    // A map's equations are its frames, so they change with the rate.
+    if (!a->equations || h->system->is_map)
+        a->equations = reading_of(
+            h, find_fate(h, poise_own_run(h->system), h->fate_matters ? options->effort : 0));
+    if (options->for_report || (h->measures && !h->on_loop))
+        measure(h, a->equations,
+                (poise_measure_options){.extra = options->extra,
+                                        .extra_count = options->extra_count,
+                                        .traced = options->for_report});
+    const poise_outcome *o = a->equations->outcome;
+    if (h->must_settle)
+        weigh(a,
+              o->fate == POISE_SETTLES && !o->rest_unstable ? POISE_PASS
+              : o->fate == POISE_FATE_UNDECIDED             ? POISE_NO_VERDICT
+                                                            : POISE_FAIL,
+              1);
+    a->fault = fault_of(h->system, a->equations);
+}
+
+static void read_loop(const hearing *h)
+{
+    poise_system *s = h->system;
+    poise_assessment *a = h->out;
+    const poise_outcome *equations = a->equations->outcome;
+    const bool same = s->is_map && !h->float32, decides = h->on_loop && s->model->requirement_count;
+    const double effort = !h->fate_matters ? 0 : h->options.effort / (decides ? 1 : 3);
+    a->loop = reading_of(h, same ? equations : find_fate(h, poise_shipped(s, h->float32), effort));
+    const bool chatters = !s->is_map && poise_chatter_of(h->pool, s, equations, a->loop->outcome);
+    a->loop->fate = chatters ? POISE_SETTLES : a->loop->fate;
+    if (same && !s->model->jump_count)
+        a->loop->measured = a->equations->measured;
+    if (h->options.for_report || (h->measures && h->on_loop))
+        measure(h, a->loop,
+                (poise_measure_options){.least = equations->watched,
+                                        .traced = h->options.for_report,
+                                        .frame_ends = true,
+                                        .chatters = chatters});
+    a->fault = a->fault ? a->fault : fault_of(s, a->loop);
+}
+
+static void judge_reading(poise_system *s, poise_reading *r, double step_limit)
+{
+    r->verdict = POISE_PASS;
+    r->shortfall = 0;
+    poise_take_measures(s, r, step_limit);
+    poise_judge_goals(s, r);
+}
+
+static void hear(const hearing *h)
+{
+    poise_system *s = h->system;
+    poise_assessment *a = h->out;
+    read_equations(h);
+    const poise_outcome *o = a->equations->outcome;
+    const bool needs_limit =
+        poise_uses_measures(s->model, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT);
+    const bool steps = s->method && !h->options.measures_only && !(a->fault && !s->is_map) &&
+                       (h->options.for_report || a->verdict != POISE_FAIL) &&
+                       (h->fate_matters || !s->is_map);
+    poise_progress(h->options.for_report ? 0.2 : 0);
+    if (steps || (s->method && h->options.for_report) || (h->on_loop && s->model->measure_count))
+        read_loop(h);
+    if (steps || needs_limit)
+        a->reference = poise_reference_of(h->pool, s, o, h->options.effort);
+    if (steps) {
+        a->step = poise_check_step(h->pool, &a->reference, s->method, s->dt, h->float32,
+                                   a->loop->outcome);
+        weigh(a, a->step->verdict,
+              a->step->limit < s->dt ? 1e-12 + 1 - a->step->limit / s->dt : 0.5);
+    }
+    const double limit =
+        needs_limit ? poise_step_limit(&a->reference, s->method ? s->method : POISE_EULER, NULL)
+                    : NAN;
+    poise_reading *judged = h->on_loop && a->loop ? a->loop : a->equations;
+    judge_reading(s, judged, limit);
+    if (judged != a->equations && h->options.for_report)
+        judge_reading(s, a->equations, limit);
+    take_goals(a, judged);
+    weigh(a, a->fault ? POISE_FAIL : POISE_PASS, 2);
 }
 
 poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_options options)
 {
     const poise_model *model = s->model;
-    const bool must_settle =
-        !model->requirement_count && !(options.need_not_settle && s->until > 0);
-    const bool fate_matters = options.for_report || must_settle || s->until == 0 ||
-                              uses_measures(model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT);
-    poise_assessment a = blank(pool, model);
-    const poise_outcome *o = a.outcome =
-        poise_fate_of(pool, s, s->start, fate_matters ? options.effort : 0);
-    a.work = o->run->work + 1e4;
-    if (options.for_report || options.measures_only ||
-        uses_measures(model, POISE_MEASURE_FINAL, POISE_MEASURE_SETTLING)) {
-        a.measured = poise_measure_run(pool, s, o, options.extra, options.extra_count,
-                                       options.for_report, options.effort);
-        a.work *= 3;
-    }
-    if (must_settle) {
-        bool settles = o->fate == POISE_SETTLES && !o->rest_unstable;
-        weigh(&a,
-              settles                           ? POISE_PASS
-              : o->fate == POISE_FATE_UNDECIDED ? POISE_NO_VERDICT
-                                                : POISE_FAIL,
-              1);
-    }
-    bool steps = s->method && !options.measures_only &&
-                 (options.for_report || a.verdict != POISE_FAIL) && (fate_matters || !s->is_map);
-    if (steps || uses_measures(model, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT))
-        a.reference = poise_reference_of(pool, s, o, options.effort);
-    if (steps) {
-        a.step = poise_check_step(pool, &a.reference, s->method, s->dt, options.float32);
-        weigh(&a, a.step->verdict, a.step->limit < s->dt ? 1e-12 + 1 - a.step->limit / s->dt : 0.5);
-    }
-    for (int k = 0; k < model->measure_count; k++)
-        a.measures[k] = measure_value(s, &a, k);
-    judge_goals(s, &a);
-    return a;
-}
-
-poise_goal *poise_explain_goal(poise_pool *pool, poise_system *s, const poise_assessment *a,
-                               const poise_label *label, poise_goal goal)
-{
-    POISE_SCRATCH(scratch);
-    const poise_model *model = s->model;
-    const poise_tape *tape = poise_system_tape(scratch, s, &label->node, 1);
-    poise_text *text = poise_text_new(pool);
-    for (int slot = tape->first_input; slot < tape->first_operation; slot++) {
-        int k = tape->code[slot].a - poise_measure_input(model, 0);
-        if (k < 0)
-            continue;
-        double value = a->measures[k];
-        poise_put(text, text->length ? "; " : "");
-        if (model->measures[k].kind <= POISE_MEASURE_BOUNDED)
-            poise_putf(text, "its fate is '%s'", poise_fate_name(a->outcome->fate));
-        else if (isfinite(value))
-            poise_putf(text, "%s is %s", model->measures[k].text, poise_rounded(value, 5).text);
-        else
-            poise_putf(text, "%s %s", model->measures[k].text,
-                       isinf(value)      ? "has no bound"
-                       : a->unsettled[k] ? "could not be found"
-                                         : "does not exist");
-    }
-    goal.text = poise_format(pool, "%s", label->text);
-    goal.measured = text->data;
-    return POISE_CLONE(pool, &goal, 1);
-}
-
-const char *poise_describe_fault(poise_pool *pool, poise_system *s, const poise_assessment *a)
-{
-    const poise_model *model = s->model;
-    for (int k = 0; k < model->requirement_count; k++) {
-        if (a->goals[k].verdict == POISE_FAIL) {
-            const poise_goal *goal =
-                poise_explain_goal(pool, s, a, &model->requirements[k], a->goals[k]);
-            return poise_format(pool, "'require %s' fails: %s", goal->text, goal->measured);
+    const poise_options *asked = options.asked;
+    const int count = asked ? asked->rate_count : 0,
+              parts = options.substeps ? options.substeps : 1;
+    const double dt = s->dt, shortest = s->shortest_dt, longest = s->longest_dt;
+    poise_assessment *each = POISE_NEW(pool, poise_assessment, count + 1), worst = {0};
+    s->method = count ? poise_likely_method(s) : s->method;
+    hearing h = {pool,
+                 s,
+                 options,
+                 NULL,
+                 asked && asked->float32,
+                 s->method && asked && !asked->ideal,
+                 !model->requirement_count && !(options.need_not_settle && s->until > 0),
+                 .measures = options.measured || options.measures_only ||
+                             poise_uses_measures(model, POISE_MEASURE_FINAL, POISE_MEASURE_SWING)};
+    h.fate_matters = options.for_report || h.must_settle || s->until == 0 ||
+                     poise_uses_measures(model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT);
+    double shortfall = 0, work = 0, objective = NAN;
+    for (int k = 0; k < count || k == 0; k++) {
+        const double frame = count ? poise_step_of_rate(asked->rates_hz[k]) : dt;
+        // A rate outside the range of frame times takes the range along.
+        const double stretch =
+            longest > 0 && (frame < shortest || frame > longest) ? frame / dt : 1;
+        h.out = &each[k];
+        each[k] = (poise_assessment){.equations = each->equations, .dt = s->dt = frame / parts};
+        s->shortest_dt = shortest * stretch / parts;
+        s->longest_dt = longest * stretch / parts;
+        if (each[k].equations) {
+            poise_reading *again = reading_of(&h, each->equations->outcome);
+            again->measured = each->equations->measured;
+            each[k].equations = again;
         }
+        hear(&h);
+        worst =
+            k == 0 || poise_both(worst.verdict, each[k].verdict) != worst.verdict ? each[k] : worst;
+        shortfall += each[k].shortfall;
+        work += each[k].work;
+        objective = k == 0 || isnan(each[k].objective) ||
+                            (model->maximize ? each[k].objective < objective
+                                             : each[k].objective > objective)
+                        ? each[k].objective
+                        : objective;
     }
-    if (a->step && a->step->verdict == POISE_FAIL &&
-        (a->outcome->fate == POISE_SETTLES || model->requirement_count))
-        return "the shipped step is unstable";
-    return a->outcome->rest_unstable
-               ? "it sits on an unstable rest"
-               : poise_format(pool, "its fate is '%s'", poise_fate_name(a->outcome->fate));
+    s->dt = worst.dt;
+    worst.shortfall = shortfall;
+    worst.work = work;
+    worst.objective = objective;
+    worst.rates = each;
+    worst.rate_count = count;
+    return worst;
 }

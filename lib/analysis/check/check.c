@@ -4,10 +4,10 @@ static void describe_rest(poise_pool *pool, poise_check_result *out, poise_syste
                           const poise_assessment *a)
 {
     POISE_SCRATCH(scratch);
-    const poise_outcome *o = a->outcome;
+    const poise_outcome *o = a->equations->outcome;
     poise_rest centre;
     if (o->fate == POISE_SETTLES && o->rest_is_root) {
-        out->rest = poise_describe_rest(pool, s, &o->rest, o->sides, o->side_count, true);
+        out->rest = poise_judge_by_running(pool, s, &o->rest, o->sides, o->side_count);
     } else if (o->fate == POISE_SETTLES) {
         out->rest = POISE_NEW(pool, poise_equilibrium, 1);
         *out->rest = (poise_equilibrium){.state = POISE_CLONE(pool, o->rest.x, s->width),
@@ -15,65 +15,123 @@ static void describe_rest(poise_pool *pool, poise_check_result *out, poise_syste
                                          .kind = POISE_DEGENERATE,
                                          .note = "it was found by running, and has no eigenvalues"};
     } else if (o->fate != POISE_FATE_UNDECIDED && poise_anchor_of(scratch, s, o, &centre)) {
-        out->centre = poise_judge(pool, s, &centre, false);
+        out->centre = poise_judge(pool, s, &centre);
     }
-    const double *settling = a->measured.settling, until = s->until;
+    if (o->fate != POISE_SETTLES)
+        return;
     // A run that `until` ends early has only seemed to settle.
-    for (int i = 0; i < s->n && o->fate == POISE_SETTLES && s->until > 0; i++) {
-        if (fabs(a->measured.final[i] - o->rest.x[i]) >
-            0.02 * fmax(o->high[i] - o->rest.x[i], o->rest.x[i] - o->low[i]) +
-                1e-9 * fabs(o->rest.x[i])) {
-            s->until = 0;
-            settling = poise_measure_run(scratch, s, o, NULL, 0, false, POISE_FULL_EFFORT).settling;
-        }
+    poise_measured m = a->equations->measured;
+    bool early = false;
+    for (int i = 0; i < s->n && s->until > 0; i++)
+        early |=
+            !(fabs(m.final[i] - o->rest.x[i]) <=
+              POISE_SETTLING_BAND * (m.highest[i] - m.lowest[i]) / 2 + 1e-9 * fabs(o->rest.x[i]));
+    if (early)
+        m = poise_measure_run(scratch, s, o, (poise_measure_options){POISE_FULL_EFFORT});
+    out->settling_time = poise_settling_time(s, &m);
+}
+
+static double *if_whole(poise_pool *pool, const poise_measured *m, const double *values, int n)
+{
+    return m->whole ? POISE_CLONE(pool, values, n) : poise_filled(pool, n, NAN);
+}
+
+static poise_goal **describe_goals(poise_pool *pool, poise_system *s, const poise_assessment *a)
+{
+    poise_goal **goals = POISE_NEW(pool, poise_goal *, s->model->requirement_count);
+    for (int k = 0; k < s->model->requirement_count; k++)
+        goals[k] = poise_explain_goal(pool, s, a, k);
+    return goals;
+}
+
+static poise_loop *describe_loop(poise_pool *pool, poise_system *s, const poise_assessment *a)
+{
+    const poise_outcome *o = a->loop->outcome;
+    const poise_measured *m = &a->loop->measured;
+    const poise_loop loop = {1 / a->dt,
+                             a->loop->fate,
+                             poise_explain_fate(pool, o),
+                             m->followed,
+                             a->loop->fate == o->fate ? o->period : NAN,
+                             o->fate == POISE_STOPS ? o->time : NAN,
+                             a->loop->fate == POISE_SETTLES ? poise_settling_time(s, m) : NAN,
+                             POISE_CLONE(pool, m->final, s->n),
+                             if_whole(pool, m, m->lowest, s->n),
+                             if_whole(pool, m, m->highest, s->n),
+                             POISE_CLONE(pool, m->swing, s->n),
+                             POISE_CLONE(pool, o->drift, s->width - 1),
+                             a->verdict,
+                             describe_goals(pool, s, a)};
+    return POISE_CLONE(pool, &loop, 1);
+}
+
+static poise_step_check *describe_step(poise_pool *pool, poise_system *s, poise_assessment *a)
+{
+    poise_step_check *step = POISE_CLONE(pool, a->step, 1);
+    if (step->jitter) {
+        step->jitter = POISE_CLONE(pool, step->jitter, 1);
+        step->jitter->swing = POISE_CLONE(pool, step->jitter->swing, s->n);
     }
-    s->until = until;
-    for (int i = 0; i < s->n && o->fate == POISE_SETTLES; i++) {
-        double own = settling[i];
-        out->settling_time =
-            i == 0 || isnan(own) || own > out->settling_time ? own : out->settling_time;
-    }
+    if (step->pattern)
+        step->pattern = POISE_CLONE(pool, step->pattern, step->pattern_count);
+    if (step->jitter || a->reference.side_count)
+        return step;
+    step->limit = a->reference.outcome->fate == POISE_FATE_UNDECIDED && s->until == 0
+                      ? NAN
+                      : poise_step_limit(&a->reference, s->method, NULL);
+    // The search for a limit runs each step for less long than this one was.
+    if (step->verdict == POISE_FAIL && !step->pattern && step->limit > step->dt)
+        step->limit = NAN;
+    return step;
 }
 
 static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
-                     const poise_assessment *a)
+                     poise_assessment *a)
 {
-    const poise_outcome *o = a->outcome;
-    const poise_measured *m = &a->measured;
+    const poise_outcome *o = a->equations->outcome;
+    const poise_measured *m = &a->equations->measured;
     const int n = s->n;
-    *out = (poise_check_result){
-        .verdict = a->verdict,
-        .shipped_verdict = a->verdict,
-        .fate = o->fate,
-        .reason = o->reason ? poise_format(pool, "%s", o->reason) : NULL,
-        .settling_time = NAN,
-        .period = o->period,
-        .lyapunov = o->lyapunov,
-        .stop_time = o->fate == POISE_STOPS ? o->time : NAN,
-        .zeno = o->run->zeno,
-        .multipliers = POISE_CLONE(pool, o->multipliers, o->multiplier_count),
-        .multiplier_count = o->multiplier_count,
-        .drift = POISE_CLONE(pool, o->drift, n),
-        .final = POISE_CLONE(pool, m->final, n),
-        .lowest = m->whole ? POISE_CLONE(pool, m->lowest, n) : poise_filled(pool, n, NAN),
-        .highest = m->whole ? POISE_CLONE(pool, m->highest, n) : poise_filled(pool, n, NAN),
-        .trace = poise_trace_clone(pool, m->trace)};
+    *out =
+        (poise_check_result){.verdict = a->verdict,
+                             .shipped_verdict = a->verdict,
+                             .fate = o->fate,
+                             .reason = poise_explain_fate(pool, o),
+                             .settling_time = NAN,
+                             .period = o->period,
+                             .lyapunov = o->lyapunov,
+                             .stop_time = o->fate == POISE_STOPS ? o->time : NAN,
+                             .zeno = o->run->zeno,
+                             .multipliers = POISE_CLONE(pool, o->multipliers, o->multiplier_count),
+                             .multiplier_count = o->multiplier_count,
+                             .drift = POISE_CLONE(pool, o->drift, s->width - 1),
+                             .final = POISE_CLONE(pool, m->final, n),
+                             .lowest = if_whole(pool, m, m->lowest, n),
+                             .highest = if_whole(pool, m, m->highest, n),
+                             .step = a->step ? describe_step(pool, s, a) : NULL,
+                             .goals = describe_goals(pool, s, a),
+                             .goal_count = s->model->requirement_count,
+                             .trace = poise_trace_clone(pool, m->trace),
+                             .grounds = poise_grounds_words(o->grounds),
+                             .forced = o->forced,
+                             .fault = a->fault ? POISE_CLONE(pool, a->fault, 1) : NULL,
+                             .loop = a->loop ? describe_loop(pool, s, a) : NULL,
+                             .ideal = a->loop && a->judged != a->loop};
     if (!isnan(*m->cycle_low)) {
         out->cycle_low = POISE_CLONE(pool, m->cycle_low, n);
         out->cycle_high = POISE_CLONE(pool, m->cycle_high, n);
     }
     describe_rest(pool, out, s, a);
     out->conserved = poise_describe_totals(pool, s, o->run->x, &out->conserved_count);
-    for (int k = 0; k < s->model->requirement_count; k++)
-        POISE_PUSH(pool, out->goals, out->goal_count,
-                   poise_explain_goal(pool, s, a, &s->model->requirements[k], a->goals[k]));
-    if (!a->step)
-        return;
-    out->step = POISE_CLONE(pool, a->step, 1);
-    if (a->step->jitter) {
-        out->step->jitter = POISE_CLONE(pool, a->step->jitter, 1);
-        out->step->jitter->swing = POISE_CLONE(pool, a->step->jitter->swing, n);
-    }
+    for (int k = 0; k < a->rate_count; k++)
+        POISE_PUSH(pool, out->rates, out->rate_count, describe_loop(pool, s, &a->rates[k]));
+}
+
+static bool loop_differs(const poise_check_result *out)
+{
+    bool differs = out->step && out->step->verdict == POISE_FAIL;
+    for (int k = 0; k < out->goal_count; k++)
+        differs |= out->goals[k]->verdict != out->goals[k]->ideal_verdict;
+    return differs;
 }
 
 void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request)
@@ -81,33 +139,32 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
     POISE_SCRATCH(scratch);
     const poise_options *options = &request->options;
     poise_system *s = poise_dense_system(scratch, request, NULL, 0);
-    if (options->float32 && !s->method)
+    if (options->float32 && !s->method && !options->rate_count)
         POISE_REFUSE(
             "--float32 rounds the shipped loop, and the model has no 'step' line; add --dt");
-    poise_assess_options how = {POISE_FULL_EFFORT, options->float32, .for_report = true};
+    poise_assess_options how = {POISE_FULL_EFFORT, options, .for_report = true};
     int *divisions;
     how.extra = poise_find_divisors(scratch, s->model, &divisions, &how.extra_count);
     poise_assessment a = poise_assess(scratch, s, how);
-    const poise_outcome *o = a.outcome;
+    const poise_outcome *o = a.equations->outcome;
     // A model that breaks down is the user's to mend, and needs the place more than a verdict.
     if (o->fate == POISE_FATE_UNDECIDED && o->failure.status &&
         (o->failure.where.line || o->failure.status == POISE_NOT_FINITE) &&
         a.verdict != POISE_FAIL && !(s->until > 0 && o->time > s->until))
         poise_fail_with(&o->failure);
+    poise_progress(0.4);
     describe(pool, out, s, &a);
-    if (out->step && !out->step->jitter && !a.reference.side_count)
-        out->step->limit = poise_step_limit(&a.reference, s->method, NULL);
     if (o->fate == POISE_RUNAWAY && s->until == 0)
         out->trace = poise_trace_run(pool, s, poise_own_run(s), poise_telling_time(s, o));
-    double span =
-        out->trace->rows[(size_t)(out->trace->row_count - 1) * (out->trace->column_count + 2)];
-    if (out->step && !s->is_map && out->step->verdict == POISE_FAIL)
+    const double span = poise_trace_span(out->trace);
+    if (loop_differs(out) && (!s->is_map || options->float32))
         out->shipped_trace =
             poise_trace_run(pool, s, poise_shipped(s, options->float32), fmax(span, 12 * s->dt));
     poise_add_warnings(pool, out, s, &a, divisions, how.extra_count);
     if (options->float32)
         poise_warn_of_float(pool, s, s->until > 0 ? s->until : fmax(4 * span, 1000 * s->dt),
                             &out->warnings, &out->warning_count);
+    poise_progress(0.5);
     if (a.verdict == POISE_FAIL && !options->no_remedies)
         poise_find_remedies(pool, out, request, s, &a);
     if (options->ranges)

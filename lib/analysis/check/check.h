@@ -8,8 +8,10 @@
 
 typedef struct poise_assess_options {
     double effort;
-    bool float32;
-    bool for_report;      ///< Measure and trace the run even if no goal needs it.
+    const poise_options *asked; ///< For `float32`, `ideal` and the rates. NULL means ideal.
+    int substeps;               ///< Cut each frame into this many.
+    bool for_report;            ///< Measure and trace each run even if no goal needs it.
+    bool measured;              ///< Measure the run that is judged.
     bool need_not_settle; ///< A model with an `until` and no `require` is judged on that stretch
                           ///< alone.
     bool measures_only;   ///< Measure the run, and leave the step alone.
@@ -17,37 +19,64 @@ typedef struct poise_assess_options {
     int extra_count;
 } poise_assess_options;
 
+/// One run, of the equations or of the loop, and how the goals fare on it.
+typedef struct poise_reading {
+    const poise_outcome *outcome;
+    poise_fate fate;         ///< The outcome's, except that chatter counts as settled.
+    poise_measured measured; ///< Its count is 0 if nothing needed it.
+    double *values;          ///< Of each of the model's measures; NaN if it does not exist,
+    bool *unsettled;         ///< or if this says that it could not be found,
+    poise_interval *bounds;  ///< in which case it lies in here.
+    poise_goal *goals;       ///< Without their words.
+    poise_verdict verdict;
+    double shortfall, objective;
+} poise_reading;
+
 typedef struct poise_assessment {
     poise_verdict verdict;
-    const poise_outcome *outcome;
-    poise_measured measured; ///< Its count is 0 if nothing needed it.
+    double dt;
+    poise_reading *equations, *loop; ///< The second is NULL if nothing needed it.
+    const poise_reading *judged;     ///< The one of those on which the goals count.
+    const poise_error *fault;        ///< Where a run made NaN, or NULL.
     poise_reference reference;
     poise_step_check *step;
-    double *measures;  ///< The value of each of the model's; NaN if it does not exist,
-    bool *unsettled;   ///< or if this says that it could not be found.
-    poise_goal *goals; ///< Without their `measured`.
-    double shortfall;  ///< 0 when it passes, and larger the further it is from that.
-    double objective;  ///< NaN if it has none.
+    double shortfall; ///< 0 when it passes, and larger the further it is from that.
+    double objective; ///< NaN if it has none. With several rates, the worst.
     double work;
+    struct poise_assessment *rates; ///< One for each that was asked for.
+    int rate_count;
 } poise_assessment;
 
-poise_assessment poise_assess(poise_pool *pool, poise_system *system, poise_assess_options options);
-/// Whether the model's goals need only what an ensemble measures.
-bool poise_ensemble_suffices(poise_system *system);
-/// The goals, judged on one lane, with the system's knobs at that lane's values.
-poise_assessment poise_assess_lane(poise_pool *pool, poise_system *system,
-                                   const poise_ensemble *ensemble, int lane);
-/// The goal with the values of the measures that it uses.
+// goals.c
+
+bool poise_uses_measures(const poise_model *model, poise_measure_kind first,
+                         poise_measure_kind last);
+poise_reading *poise_reading_new(poise_pool *pool, const poise_model *model);
+void poise_take_measures(poise_system *system, poise_reading *reading, double step_limit);
+void poise_judge_goals(poise_system *system, poise_reading *reading);
+/// That `require`, with the values of the measures that it uses.
 poise_goal *poise_explain_goal(poise_pool *pool, poise_system *system,
-                               const poise_assessment *assessment, const poise_label *label,
-                               poise_goal goal);
+                               const poise_assessment *assessment, int index);
 /// Why it does not pass, in a few words.
 const char *poise_describe_fault(poise_pool *pool, poise_system *system,
                                  const poise_assessment *assessment);
+
+// assess.c
+
+/// With several rates, returns the assessment of the first of the worst, and leaves the system at
+/// it.
+poise_assessment poise_assess(poise_pool *pool, poise_system *system, poise_assess_options options);
+/// Whether the model's goals need only what an ensemble measures.
+bool poise_ensemble_suffices(poise_system *system, const poise_options *asked);
+/// The goals, judged on one lane, with the system's knobs at that lane's values.
+poise_assessment poise_assess_lane(poise_pool *pool, poise_system *system,
+                                   const poise_ensemble *ensemble, int lane);
 /// A system of a copy of the model with those values, as `--set` would give it.
 poise_system *poise_system_with(poise_pool *pool, const poise_request *request,
                                 const poise_knob *knobs, const double *values, int count);
 
+/// How far the run went past that state's range, beyond what the solver may be out by; or 0.
+double poise_overstep(const poise_system *system, const poise_measured *measured, int state);
 /// A state that starts above zero, cannot be below, and never comes back from it.
 bool poise_is_population(poise_system *system, int state);
 

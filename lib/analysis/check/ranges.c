@@ -2,7 +2,7 @@
 // on the batched path; the corners, a spread, the suspects and a local search get a whole
 // assessment.
 #include "analysis/check/check.h"
-#include "analysis/map/lanes.h"
+#include "analysis/lanes/lanes.h"
 
 enum {
     MOST_CORNER_PARAMS = 8,
@@ -33,7 +33,7 @@ static void to_values(const survey *v, const double *shares, double *values)
 /// Rises toward 0 as a passing model nears the edge of stability, or the limit of its step.
 static double danger_of(const poise_system *s, const poise_assessment *a)
 {
-    const poise_outcome *o = a->outcome;
+    const poise_outcome *o = a->equations->outcome;
     double danger = a->step && a->step->limit > 0 ? s->dt / a->step->limit - 1 : -1;
     if (o->fate == POISE_SETTLES && o->rest_is_root && o->sides->count) {
         const poise_eigenvalue *last = &o->sides->values[o->sides->count - 1];
@@ -50,7 +50,7 @@ static poise_verdict assess_at(const survey *v, const double *shares, double eff
     to_values(v, shares, values);
     poise_system *s = poise_system_with(scratch, v->request, v->knobs, values, v->count);
     poise_assessment a =
-        poise_assess(scratch, s, (poise_assess_options){effort, v->request->options.float32});
+        poise_assess(scratch, s, (poise_assess_options){effort, &v->request->options});
     *danger = danger_of(s, &a);
     if (fault && a.verdict == POISE_FAIL)
         *fault = poise_format(v->pool, "%s", poise_describe_fault(scratch, s, &a));
@@ -85,7 +85,7 @@ static int screen(survey *v, const poise_assessment *shipped)
 {
     enum { STAGES = 6 };
     POISE_SCRATCH(scratch);
-    const poise_outcome *o = shipped->outcome;
+    const poise_outcome *o = shipped->equations->outcome;
     poise_system *s =
         poise_system_new(scratch, v->request->model, v->knobs, v->count, &v->request->options);
     poise_lane_solver *solver =
@@ -177,7 +177,7 @@ void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_r
         poise_parallel(request->options.threads, v.total - first, work,
                        &(round_of_tries){&v, first});
         witness = find_witness(&v, out, first);
-        poise_progress(&request->options, (double)v.total / listed);
+        poise_progress(0.7 + 0.3 * v.total / listed);
     }
     if (witness < 0) {
         for (int k = 0; k < v.total; k++)

@@ -1,7 +1,10 @@
 // What a designer would want to hear, even of a model that passes.
 #include "analysis/check/check.h"
 
-enum { MOST_OF_A_KIND = 4, MOST_DIVISORS = 16, MOST_SHOCKED_STATES = 12 };
+enum { MOST_OF_A_KIND = 4, MOST_SHOCKED_STATES = 12, MOST_SEARCHED_STATES = 40 };
+
+/// As a share of the states' sizes.
+static const double SAME_REST = 1e-5;
 
 #define WARN(...)                                                                                  \
     POISE_PUSH(pool, out->warnings, out->warning_count, poise_format(pool, __VA_ARGS__))
@@ -11,17 +14,17 @@ int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divis
     poise_graph *graph = poise_graph_clone(pool, model->graph);
     const int *roots = model->rates ? model->rates : model->frame.next;
     const bool *moves = poise_graph_depends(pool, graph, 0, model->state_count);
-    int *divisors = POISE_NEW(pool, int, MOST_DIVISORS), reached;
+    int reached;
     const int *order =
         poise_graph_reach(pool, graph, roots, roots ? model->state_count : 0, &reached);
-    *divisions = POISE_NEW(pool, int, MOST_DIVISORS);
+    int *divisors = POISE_NEW(pool, int, reached);
+    bool *listed = POISE_NEW(pool, bool, graph->count);
+    *divisions = POISE_NEW(pool, int, reached);
     *count = 0;
-    for (int i = 0; i < reached && *count < MOST_DIVISORS; i++) {
+    for (int i = 0; i < reached; i++) {
         const poise_node *node = &graph->nodes[order[i]];
-        bool known = node->op != POISE_OP_DIV || !moves[node->operand[1]];
-        for (int k = 0; k < *count; k++)
-            known |= divisors[k] == node->operand[1];
-        if (!known) {
+        if (node->op == POISE_OP_DIV && moves[node->operand[1]] && !listed[node->operand[1]]) {
+            listed[node->operand[1]] = true;
             (*divisions)[*count] = order[i];
             divisors[(*count)++] = node->operand[1];
         }
@@ -41,6 +44,12 @@ bool poise_is_population(poise_system *s, int i)
     x[i] = 0;
     return s->start[i] > 0 && s->low[i] >= 0 && !is_mechanical(s, i) &&
            poise_change(s, 0, x, NULL, change) && change[i] == 0;
+}
+
+double poise_overstep(const poise_system *s, const poise_measured *m, int i)
+{
+    const double past = fmax(s->low[i] - m->lowest[i], m->highest[i] - s->high[i]);
+    return past > 1e-7 * fmin(m->highest[i] - m->lowest[i], s->scale[i]) ? past : 0;
 }
 
 static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_system *s)
@@ -63,7 +72,7 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
         else if (lowest < 1e-3 * s->start[i] && poise_is_population(s, i) && out->rest &&
                  out->rest->state[i] <= 0)
             WARN("%s dies out", name);
-        else if ((lowest < 1e-6 * s->start[i] || (lowest < 1 && s->start[i] > 2)) &&
+        else if (lowest < 1 && (lowest < 1e-6 * s->start[i] || s->start[i] > 2) &&
                  highest > 2 * lowest && !(out->final[i] < 2 * lowest) && poise_is_population(s, i))
             WARN("%s falls to %s on the way; a population counted in whole numbers would die out",
                  name, POISE_NUM(lowest));
@@ -73,7 +82,8 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
 static void warn_of_divisions(poise_pool *pool, poise_check_result *out, poise_system *s,
                               const poise_measured *m, const int *divisions, int count)
 {
-    for (int k = 0; k < count; k++) {
+    for (int k = 0, most = out->warning_count + MOST_OF_A_KIND;
+         k < count && out->warning_count < most; k++) {
         double lowest = m->lowest[m->count - count + k], highest = m->highest[m->count - count + k];
         double nearest = lowest <= 0 && highest >= 0 ? 0 : fmin(fabs(lowest), fabs(highest)), start;
         const poise_node *division = &s->model->graph->nodes[divisions[k]];
@@ -93,8 +103,7 @@ static bool tips(poise_system *s, const double *rest, const double *other, int s
     double *x = POISE_CLONE(scratch, rest, s->width);
     x[state] = value;
     const poise_outcome *o = poise_fate_of(scratch, s, x, POISE_SEARCH_EFFORT / 20);
-    return o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, other, s->scale) <
-                                           0.1 * poise_distance(s->n, o->rest.x, rest, s->scale);
+    return o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, other, s->scale) < SAME_REST;
 }
 
 /// The smallest change to the state, on that side, that tips the run; NaN if none in range does.
@@ -141,24 +150,42 @@ static void warn_of_other_rest(poise_pool *pool, poise_check_result *out, poise_
             shocked = i;
         }
     }
-    if (shocked >= 0)
+    // The figure that is printed is the one that is tried.
+    for (int digits = 3; digits <= 6 && shocked >= 0; digits++) {
+        const double rounded = poise_round_toward(shock, digits, shock),
+                     to = rest[shocked] + rounded;
+        if (to < s->low[shocked] || to > s->high[shocked] || !tips(s, rest, other, shocked, to))
+            continue;
         poise_putf(text, "; a sudden %s of %s in %s tips the model into it",
-                   shock > 0 ? "gain" : "loss", POISE_NUM(poise_round_toward(fabs(shock), 3, 1)),
+                   shock > 0 ? "gain" : "loss", poise_rounded(fabs(rounded), digits).text,
                    poise_state_name(s->model, shocked));
+        break;
+    }
+    if (s->n > MOST_SHOCKED_STATES)
+        POISE_SKIPPED(pool, out,
+                      "with over %d states, the shock that tips it into another rest is not sought",
+                      MOST_SHOCKED_STATES);
     WARN("%s", text->data);
 }
 
 static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise_system *s)
 {
     POISE_SCRATCH(scratch);
-    if (!out->rest || s->uses_time || s->model->jump_count || s->n > 40 || poise_is_linear(s))
+    if (!out->rest || s->uses_time || s->model->jump_count || poise_is_linear(s))
         return;
+    if (s->n > MOST_SEARCHED_STATES) {
+        POISE_SKIPPED(
+            pool, out,
+            "with over %d states, other rests are not sought; 'poise equilibria' does that",
+            MOST_SEARCHED_STATES);
+        return;
+    }
     poise_rests rests = poise_find_rests(scratch, s, 0, 1e6, 40);
     for (int k = 0, told = 0; k < rests.count && told < 2; k++) {
         const poise_rest *other = &rests.items[k];
-        if (poise_distance(s->n, other->x, out->rest->state, s->scale) > 1e-5 &&
+        if (poise_distance(s->n, other->x, out->rest->state, s->scale) > SAME_REST &&
             poise_linearise(scratch, s, other, NULL).stability == POISE_STABLE &&
-            poise_judge(scratch, s, other, false)->stability == POISE_STABLE) {
+            poise_judge(scratch, s, other)->stability == POISE_STABLE) {
             warn_of_other_rest(pool, out, s, other->x);
             told++;
         }
@@ -168,14 +195,14 @@ static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise
 void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system *s,
                         const poise_assessment *a, const int *divisions, int division_count)
 {
-    const poise_outcome *o = a->outcome;
+    const poise_outcome *o = a->equations->outcome;
     if (o->fate == POISE_SETTLES && poise_rounding_stalls(s, &o->rest))
         WARN("rounding stalls it: floor or round swallows the last of the change, so it stops "
              "short of where it would rest");
     if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
         WARN("the rest holds from this side only: a nudge past it does not come back");
     warn_of_levels(pool, out, s);
-    warn_of_divisions(pool, out, s, &a->measured, divisions, division_count);
+    warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);
     warn_of_other_rests(pool, out, s);
 }
 

@@ -1,15 +1,27 @@
-// The run is watched in windows that double in length. After each, it is asked whether it has
-// settled, closed a cycle, grown without end, or wanders for good.
+// The run is watched in windows that double in length. What the last two windows look like decides
+// only which tests are worth trying; no threshold in this file decides a fate.
 #include "analysis/fate/watcher.h"
 
 #include "base/text.h"
+#include "model/schedule.h"
 
-#include <string.h>
+enum {
+    FIRST_STEPS = 16,
+    MOST_WINDOWS = 1200,   ///< Enough to double from any first step to the end of time.
+    TELLING_STREAK = 8,    ///< Windows of the same growth, after which its rate has settled.
+    STATES_A_BUDGET = 100, ///< A larger model gets more, in proportion,
+    MOST_BUDGETS = 10,     ///< up to this.
+};
 
-enum { FIRST_STEPS = 16, MOST_WINDOWS = 400, BLUR_FRAMES = 1 << 15 };
-
-/// Beyond this many times its typical size, a state has run away.
-static const double ASTRONOMICAL = 1e100;
+static const double END_OF_TIME = 1e280;
+/// A move this small beside the value may be the solver's error, and is no turn.
+static const double LEAST_MOVE = 1e-9;
+/// The share of the budget that goes on describing a fate that is already confirmed.
+static const double DESCRIBING = 0.05;
+/// Describing stops well short of overflow.
+static const double ASTRONOMICAL = 1e60;
+/// A run that breaks down has outgrown its numbers only if something is this many times its size.
+static const double OUTGROWN = 10;
 
 const char *poise_fate_name(poise_fate fate)
 {
@@ -18,251 +30,285 @@ const char *poise_fate_name(poise_fate fate)
     return (unsigned)fate < POISE_COUNT(names) ? names[fate] : NULL;
 }
 
+const char *poise_grounds_words(poise_grounds grounds)
+{
+    static const char *const words[] = {
+        [POISE_BY_LINEARITY] = "the model is linear, so its modes decide",
+        [POISE_BY_CONTRACTION] = "the run is inside a region that contracts to the rest",
+        [POISE_BY_STANDSTILL] = "the state no longer changes, and nothing is still to come",
+        [POISE_BY_RETURN] = "the whole state returns",
+        [POISE_BY_SHIFT] = "the state returns shifted by a constant, with no threshold ahead",
+        [POISE_BY_ESCAPE] = "the run is inside a region that it cannot leave, and grows there",
+        [POISE_BY_OVERFLOW] = "the run outgrows its numbers",
+        [POISE_BY_STOP] = "a stop ran",
+        [POISE_BY_RECURRENCE] = "evidence only: the motion recurs, though it never returns exactly",
+        [POISE_BY_EXPONENT] = "evidence only: nearby runs part at a steady rate",
+        [POISE_BY_EXPONENT_BESIDE_REST] = "evidence only: nearby runs part at a steady rate"};
+    return words[grounds];
+}
+
+const char *poise_explain_fate(poise_pool *pool, const poise_outcome *o)
+{
+    static const char *const seen[] = {
+        [POISE_SAW_NO_PATTERN] = "it had not settled, repeated or grown steadily",
+        [POISE_SAW_APPROACH] = "it had all but stopped, but was not shown to stay so",
+        [POISE_SAW_GROWTH] = "it was still growing, but was not shown to grow for ever",
+        [POISE_SAW_RETURN] = "it nearly repeated, but was not shown to go on so",
+        [POISE_SAW_CHANGE_AHEAD] = "a threshold or a timed change was still to come"};
+    if (o->failure.status)
+        return poise_format(pool, "%s", o->failure.message);
+    if (o->grounds == POISE_BY_EXPONENT_BESIDE_REST)
+        return "a stable rest exists too, so the chaos may end after longer than was run";
+    return o->fate != POISE_FATE_UNDECIDED
+               ? NULL
+               : poise_format(pool, "by t = %s %s, and the work budget ran out", POISE_NUM(o->time),
+                              seen[o->grounds]);
+}
+
 poise_run_options poise_own_run(const poise_system *s)
 {
     return (poise_run_options){.method = s->is_map ? POISE_UPDATE : POISE_NO_METHOD,
                                .max_jumps = INT64_MAX};
 }
 
-static window window_new(poise_pool *pool, int n)
+bool poise_conclude(watcher *w, poise_fate fate, poise_grounds grounds)
 {
-    return (window){poise_vector(pool, n), poise_vector(pool, n), POISE_NEW(pool, int, n),
-                    POISE_NEW(pool, int, n)};
+    w->out->fate = fate;
+    w->out->grounds = grounds;
+    return true;
 }
 
-static void observe(watcher *w, poise_piece piece, const double *from, const double *to)
+static window window_new(poise_pool *pool, int count, const double *x)
 {
-    for (int i = 0; i < w->system->n; i++) {
-        double x = to[i], move = x - from[i];
-        if (x < w->now.low[i])
-            w->out->low[i] = fmin(w->out->low[i], w->now.low[i] = x);
-        if (x > w->now.high[i])
-            w->out->high[i] = fmax(w->out->high[i], w->now.high[i] = x);
-        if (fabs(move) > 1e-9 * fabs(x)) {
-            if (move * w->heading[i] < 0 && piece == POISE_RUN_MOVED)
-                (move > 0 ? w->now.rises : w->now.falls)[i]++;
-            w->heading[i] = move;
+    int *turns = POISE_NEW(pool, int, 3 * (size_t)count);
+    return (window){POISE_CLONE(pool, x, count),
+                    POISE_CLONE(pool, x, count),
+                    POISE_CLONE(pool, x, count),
+                    POISE_CLONE(pool, x, count),
+                    turns,
+                    turns + count,
+                    turns + 2 * (size_t)count};
+}
+
+void poise_note_state(watcher *w, const double *x)
+{
+    for (int i = 0; i < w->count; i++) {
+        w->out->low[i] = fmin(w->out->low[i], x[i]);
+        w->out->high[i] = fmax(w->out->high[i], x[i]);
+    }
+}
+
+static void observe(watcher *w, poise_piece piece, const double *x)
+{
+    window *now = &w->now;
+    for (int i = 0; i < w->count; i++) {
+        const double move = x[i] - now->last[i];
+        now->last[i] = x[i];
+        now->low[i] = x[i] < now->low[i] ? x[i] : now->low[i];
+        now->high[i] = x[i] > now->high[i] ? x[i] : now->high[i];
+        if (fabs(move) > LEAST_MOVE * fabs(x[i])) {
+            if (move * w->heading[i] < 0)
+                (piece == POISE_RUN_JUMPED ? now->breaks : move > 0 ? now->rises : now->falls)[i]++;
+            w->heading[i] = copysign(1, move);
         }
     }
 }
 
-/// False if the budget ran out first.
-static bool run_window(watcher *w, bool first)
+static void begin_window(watcher *w)
 {
-    poise_run *run = w->run;
     const window spare = w->before;
     w->before = w->now;
     w->now = spare;
-    for (int i = 0; i < w->system->n; i++) {
-        w->now.low[i] = w->now.high[i] = run->x[i];
-        w->now.rises[i] = w->now.falls[i] = 0;
+    for (int i = 0; i < w->count; i++) {
+        w->now.low[i] = w->now.high[i] = w->now.first[i] = w->now.last[i] = w->run->x[i];
+        w->now.rises[i] = w->now.falls[i] = w->now.breaks[i] = 0;
     }
-    const double from = run->t;
-    double until = first ? 1e290 : 2 * from;
-    // Windows of whole periods see the same part of a day each time.
-    if (w->forcing > 0 && until >= w->forcing && !first)
-        until = w->forcing * round(until / w->forcing);
+}
+
+static void end_window(watcher *w)
+{
+    poise_outcome *out = w->out;
+    int turns = 0;
+    poise_note_state(w, w->now.low);
+    poise_note_state(w, w->now.high);
+    for (int i = 0; i < w->count; i++) {
+        const double peak = fmax(-out->low[i], out->high[i]);
+        w->size[i] = peak > 0 ? peak : i < w->system->n ? w->system->scale[i] : 1;
+        turns = poise_turns_in(&w->now, i) > turns ? poise_turns_in(&w->now, i) : turns;
+    }
+    out->turns += turns;
+}
+
+/// False if the budget ran out first.
+static bool run_window(watcher *w)
+{
+    POISE_SCRATCH(scratch);
+    poise_run *run = w->run;
+    const double from = run->t, length = w->next_length;
     const int64_t steps = run->steps, jumps = run->jumps;
-    for (poise_piece piece; !(first && run->steps >= FIRST_STEPS && run->t > 0) &&
-                            (piece = poise_run_next(run, until));) {
+    double *middle = poise_vector(scratch, w->system->width);
+    double until = length > 0 ? from + length : END_OF_TIME;
+    // Windows of whole periods see the same part of a day each time.
+    if (w->period > 0 && length >= w->period)
+        until = w->period * round(until / w->period);
+    begin_window(w);
+    for (poise_piece piece; run->work <= w->effort && (piece = poise_run_next(run, until));) {
         // Between jumps a flight is often a parabola, which the solver takes in one step.
-        const bool flies =
-            piece == POISE_RUN_MOVED && run->accurate && w->system->model->jump_count;
-        if (flies) {
-            poise_run_sample(run, (run->t0 + run->t) / 2, w->middle, NULL);
-            observe(w, piece, run->x0, w->middle);
+        if (piece == POISE_RUN_MOVED && run->accurate && w->system->model->jump_count) {
+            poise_run_sample(run, (run->t0 + run->t) / 2, middle, NULL);
+            observe(w, piece, middle);
         }
-        observe(w, piece, flies ? w->middle : run->x0, run->x);
-        if (run->work > w->effort)
-            return false;
+        observe(w, piece, run->x);
+        until = length == 0 && run->steps >= FIRST_STEPS && run->t > 0 ? run->t : until;
     }
     w->now.length = run->t - from;
     w->now.steps = run->steps - steps;
     w->now.jumps = run->jumps - jumps;
-    for (int i = 0; i < w->system->n; i++)
-        w->size[i] = run->peak[i] > 0 ? run->peak[i] : w->system->scale[i];
-    return true;
+    w->next_length = length > 0 ? 2 * length : run->t;
+    end_window(w);
+    return run->work <= w->effort;
 }
 
-bool poise_conclude(watcher *w, poise_fate fate)
+bool poise_is_drifting(const watcher *w, int i)
 {
-    w->out->fate = fate;
-    w->out->reason = fate == POISE_CHAOTIC || w->out->failure.status ? w->out->reason : NULL;
-    return true;
+    const double now = w->now.last[i] - w->now.first[i],
+                 before = w->before.last[i] - w->before.first[i];
+    return now * copysign(1, before) > poise_motion_in(&w->now, i) / 2 &&
+           fabs(before) > poise_motion_in(&w->before, i) / 2;
 }
 
-static bool run_away(watcher *w, bool burst)
-{
-    const poise_system *s = w->system;
-    int least = w->streak / 2 < 6 ? (w->streak + 1) / 2 : 6;
-    for (int i = 0; i < s->n; i++) {
-        double reach = fmax(fabs(w->now.low[i]), fabs(w->now.high[i]));
-        if (burst &&
-            reach > 1e3 * fmax(fmax(fabs(w->before.low[i]), fabs(w->before.high[i])), s->scale[i]))
-            w->out->drift[i] = copysign(INFINITY, w->run->x[i]);
-        else if (w->growth.streak[i] >= (least > 1 ? least : 1))
-            w->out->drift[i] = w->growth.rate[i];
-    }
-    return poise_conclude(w, POISE_RUNAWAY);
-}
-
-static bool grows(watcher *w, bool last_chance)
-{
-    // The streak must outlast any transient; where steps stay short, less has to do.
-    int needed = last_chance ? 4 : w->run->work > w->effort / 20 ? 9 : 22;
-    if (poise_distance(w->system->n, w->run->x, NULL, w->system->scale) > ASTRONOMICAL)
-        return run_away(w, true);
-    return w->streak >= needed && poise_growth_is_endless(&w->growth, w->run, needed) &&
-           run_away(w, false);
-}
-
-/// Frames that each change little, and all the same way, are as good as rates, and rates can leap.
+/// Smooth frames that each change little, and all the same way, are as good as rates, and a solver
+/// of rates can take long steps.
 static void blur_frames(watcher *w)
 {
     poise_system *s = w->system;
-    for (int k = 0; k < s->switch_count; k++)
-        if (s->switches[k].jumps && s->switches[k].stairs)
-            return;
-    for (int i = 0; i < s->n; i++)
-        if (w->now.rises[i] + w->now.falls[i] > 2)
-            return;
-    if (w->run->accurate || w->now.steps < BLUR_FRAMES || w->now.jumps || w->forcing > 0 ||
-        s->model->var_count)
+    bool smooth = w->run->frames && poise_may_hurry(w) && !w->run->options.arithmetic &&
+                  !w->now.jumps && w->period == 0;
+    for (int k = 0; k < s->switch_count && smooth; k++)
+        smooth = !s->switches[k].jumps;
+    for (int i = 0; i < w->count && smooth; i++)
+        smooth = poise_turns_in(&w->now, i) <= 2;
+    for (int i = s->n; i < s->width && smooth && s->has_tape; i++)
+        smooth = poise_laws(w)[i] == POISE_ZERO;
+    if (!smooth)
         return;
-    poise_run *blurred = poise_run_new(w->pool, s, (poise_run_options){.max_jumps = INT64_MAX});
-    poise_run_restart(blurred, w->run->t, w->run->x);
-    poise_copy(blurred->peak, w->run->peak, s->n);
-    blurred->work = w->run->work;
-    w->out->run = w->run = blurred;
+    w->out->blurred = w->run->t;
+    w->out->run = w->run = poise_run_blurred(w->pool, w->run);
+}
+
+/// Runs on after the fate is confirmed, to `horizon` or until every growth has shown its kind.
+static void describe(watcher *w, double horizon)
+{
+    w->effort = fmin(w->effort, w->run->work + DESCRIBING * w->effort);
+    for (bool telling = false; !telling && w->run->t < END_OF_TIME && run_window(w);) {
+        poise_watch_growth(w);
+        telling = w->run->t >= horizon;
+        for (int i = 0; i < w->count && horizon == 0; i++)
+            telling &= w->growth[i].streak == 0 || w->growth[i].streak >= TELLING_STREAK;
+        for (int i = 0; i < w->system->n; i++)
+            telling |= fabs(w->run->x[i]) > ASTRONOMICAL * w->system->scale[i];
+    }
 }
 
 static void watch(void *context)
 {
     watcher *w = context;
-    for (int k = 0; k < MOST_WINDOWS && w->run->t < 1e280; k++) {
-        if (!run_window(w, k == 0))
-            break;
-        if (poise_run_stopped(w->run) && poise_conclude(w, POISE_STOPS))
+    poise_outcome *out = w->out;
+    const bool thorough = w->effort >= POISE_FULL_EFFORT / 3;
+    double horizon = 0;
+    if (poise_confirm_linear(w, &horizon)) {
+        if (horizon > 0)
+            describe(w, horizon);
+        return;
+    }
+    for (int k = 0; k < MOST_WINDOWS && w->run->t < END_OF_TIME && run_window(w); k++) {
+        if (poise_run_stopped(w->run) && poise_conclude(w, POISE_STOPS, POISE_BY_STOP))
             return;
         if (k == 0)
             continue;
-        poise_update_calm(w);
-        w->streak = poise_growth_update(
-            &w->growth, w->system->n,
-            (const double *[]){w->before.low, w->before.high, w->now.low, w->now.high},
-            w->now.length, w->before.length);
-        w->out->trend_time = w->streak <= 3 ? w->run->t : w->out->trend_time;
-        if (poise_time_is_pending(w->run, w->forcing))
-            continue;
-        // The next window would cost as much as all so far.
-        bool last_chance = w->run->work > 0.4 * w->effort;
-        if (poise_has_settled(w, last_chance) || grows(w, last_chance) || poise_repeats(w))
-            return;
-        if (w->system->is_map)
-            blur_frames(w);
+        out->grounds = poise_watch_growth(w) > 2 ? POISE_SAW_GROWTH : POISE_SAW_NO_PATTERN;
+        if (poise_confirm_rest(w) || poise_confirm_escape(w) || poise_confirm_return(w) ||
+            poise_confirm_wandering(w))
+            break;
+        blur_frames(w);
     }
-    if (w->chaotic >= 2 && poise_conclude(w, POISE_CHAOTIC))
-        return;
-    w->out->reason = poise_format(
-        w->pool,
-        "by t = %s it had not settled, repeated or grown steadily, and the work budget ran out",
-        POISE_NUM(w->run->t));
+    if (out->fate == POISE_FATE_UNDECIDED && w->chaotic >= 2)
+        poise_conclude(w, POISE_CHAOTIC, POISE_BY_EXPONENT_BESIDE_REST);
+    if (out->fate == POISE_RUNAWAY && thorough)
+        describe(w, 0);
 }
 
-/// A run that breaks down has run away if it had grown hugely, and has settled if it was at a rest
-/// on the edge of where its rates are defined, as a draining tank is.
-static void judge_failure(watcher *w)
+/// A run that breaks down has run away if it outgrew its numbers, and has settled if it was at a
+/// rest on the edge of where its rates are defined, as a draining tank is.
+static void judge_breakdown(watcher *w)
 {
-    poise_system *s = w->system;
-    poise_outcome *out = w->out;
-    out->reason = poise_format(w->pool, "%s", out->failure.message);
-    if (out->failure.status != POISE_NOT_FINITE)
+    const poise_system *s = w->system;
+    const poise_run *run = w->run;
+    observe(w, POISE_RUN_MOVED, run->x);
+    end_window(w);
+    if (w->out->fate != POISE_FATE_UNDECIDED)
         return;
-    for (int i = 0; i < s->n; i++)
-        w->size[i] = fmax(w->run->peak[i], s->scale[i]);
-    double speed = 0, *rate = poise_vector(w->pool, s->n);
-    poise_change(s, w->run->t, w->run->x, NULL, rate);
-    for (int i = 0; i < s->n; i++)
-        if (fabs(w->run->x[i]) > 10 * s->scale[i] && !(rate[i] * w->run->x[i] <= 0))
-            speed = fmax(speed, fabs(rate[i]) * (s->is_map ? 1 : w->run->t) / fabs(w->run->x[i]));
-    if (poise_distance(s->n, w->run->x, NULL, s->scale) > 1e5 || speed > 1e9 ||
-        (s->is_map && strstr(out->reason, "infinite") &&
-         poise_distance(s->n, w->run->x, NULL, s->scale) > 100)) {
-        run_away(w, true);
-        for (int i = 0; i < s->n; i++)
-            if (fabs(w->run->x[i]) > 10 * s->scale[i] &&
-                fabs(w->run->x[i]) >= 0.99 * w->run->peak[i] && isnan(out->drift[i]))
-                out->drift[i] = copysign(INFINITY, w->run->x[i]);
-    } else if (!s->is_map && w->run->t > 0 && poise_solve_from_run(w) &&
-               poise_distance(s->n, out->rest.x, w->run->x, w->size) < 1e-8) {
-        out->fate = POISE_SETTLES;
-        out->reason = NULL;
-    }
+    w->out->grounds = POISE_SAW_BREAKDOWN;
+    bool outgrown = false;
+    for (int i = 0; i < w->count; i++)
+        outgrown |=
+            fabs(run->x[i]) > OUTGROWN * (i < s->n ? s->scale[i] : fabs(w->out->start[i])) &&
+            fabs(run->x[i]) * OUTGROWN > w->size[i];
+    if (outgrown && (run->breakdown == POISE_OVERFLOW || run->breakdown == POISE_BLOW_UP))
+        poise_conclude(w, POISE_RUNAWAY, POISE_BY_OVERFLOW);
+    else if (run->accurate && run->t > 0 && w->out->failure.status == POISE_NOT_FINITE &&
+             poise_solve_from_run(w) < sqrt(DBL_EPSILON))
+        poise_conclude(w, POISE_SETTLES, POISE_BY_STANDSTILL);
 }
 
-poise_outcome *poise_fate_of(poise_pool *pool, poise_system *s, const double *start, double effort)
+poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_options how,
+                                const double *start, double effort)
 {
-    const int n = s->n;
+    const int count = s->width - 1;
     poise_outcome *out = POISE_NEW(pool, poise_outcome, 1);
+    how.max_jumps = INT64_MAX;
     *out = (poise_outcome){.fate = POISE_FATE_UNDECIDED,
+                           .how = how,
+                           .watched = INFINITY,
+                           .blurred = INFINITY,
                            .start = POISE_CLONE(pool, start, s->width),
-                           .low = POISE_CLONE(pool, start, n),
-                           .high = POISE_CLONE(pool, start, n),
-                           .run = poise_run_new(pool, s, poise_own_run(s)),
+                           .low = POISE_CLONE(pool, start, count),
+                           .high = POISE_CLONE(pool, start, count),
+                           .run = poise_run_new(pool, s, how),
                            .rest = poise_rest_new(pool, s, start),
                            .period = NAN,
                            .lyapunov = NAN,
-                           .drift = poise_filled(pool, n, NAN)};
+                           .drift = poise_filled(pool, count, NAN)};
     poise_run_restart(out->run, 0, start);
     watcher w = {pool,
                  s,
                  out,
                  out->run,
-                 effort,
-                 poise_forcing_period(s),
-                 NAN,
-                 window_new(pool, n),
-                 window_new(pool, n),
-                 poise_vector(pool, n),
-                 POISE_CLONE(pool, s->scale, n),
-                 .distance = INFINITY,
-                 .middle = poise_vector(pool, s->width),
-                 .growth = poise_growth_watch_new(pool, n)};
-    if (!poise_is_plainly_stable(&w) && !poise_attempt(watch, &w, &out->failure))
-        judge_failure(&w);
-    out->time = w.run->t;
-    out->lyapunov = out->fate == POISE_CHAOTIC ? w.exponent : NAN;
+                 count,
+                 how.method && !s->is_map,
+                 effort * fmin(fmax(1, (double)s->n / STATES_A_BUDGET), MOST_BUDGETS),
+                 poise_schedule_period(s, how.method ? s->dt : 0),
+                 window_new(pool, count, start),
+                 window_new(pool, count, start),
+                 poise_vector(pool, count),
+                 poise_vector(pool, count),
+                 .leapt_inward = 1,
+                 .growth = POISE_NEW(pool, struct growth, count)};
+    end_window(&w);
+    const bool broke = !poise_attempt(watch, &w, &out->failure);
+    if (broke)
+        judge_breakdown(&w);
+    if (out->fate == POISE_RUNAWAY)
+        poise_describe_growth(&w, broke);
+    out->time = w.run->t + w.skipped;
+    out->watched = fmin(out->watched, out->time);
+    out->lyapunov = out->fate == POISE_CHAOTIC ? out->lyapunov : NAN;
     out->late_low = w.now.low;
     out->late_high = w.now.high;
     return out;
 }
 
-bool poise_anchor_of(poise_pool *pool, poise_system *s, const poise_outcome *o, poise_rest *rest)
+poise_outcome *poise_fate_of(poise_pool *pool, poise_system *s, const double *start, double effort)
 {
-    *rest = poise_rest_clone(pool, s, &o->rest);
-    if (o->fate == POISE_SETTLES)
-        return o->rest_is_root;
-    if (o->fate == POISE_RUNAWAY || o->fate == POISE_STOPS || s->uses_time || o->run->jumps)
-        return false;
-    // From the middle of the swing, and then from nearer its low side, as suits a spiky one.
-    for (int attempt = 0; attempt < 4; attempt++) {
-        double share = pow(0.5, 1 + 1.5 * attempt);
-        *rest = poise_rest_new(pool, s, o->run->x);
-        for (int i = 0; i < s->n; i++)
-            rest->x[i] = o->late_low[i] + share * (o->late_high[i] - o->late_low[i]);
-        bool inside = poise_rest_solve(s, rest, NULL, 60);
-        for (int i = 0; i < s->n; i++) {
-            double leeway =
-                (s->n > 2 ? 0.5 : 0) * (o->late_high[i] - o->late_low[i]) +
-                1e-6 * fabs(rest->x[i]) +
-                (o->late_low[i] > 0 && rest->x[i] <= 0 && o->late_high[i] > 1e-6 * s->scale[i]
-                     ? -INFINITY
-                     : 1e-6 * s->scale[i]);
-            inside &=
-                rest->x[i] >= o->late_low[i] - leeway && rest->x[i] <= o->late_high[i] + leeway;
-        }
-        if (inside)
-            return true;
-    }
-    return false;
+    return poise_fate_under(pool, s, poise_own_run(s), start, effort);
 }

@@ -1,143 +1,205 @@
-// Has the run come to rest?
+// Has the run come to rest? Either it is inside a region that contracts to a root (contract.c), or
+// it has all but stopped, is still slowing, and is at a root that nothing still to come will move.
 #include "analysis/fate/watcher.h"
 
-/// Counts the windows in a row in which every state has all but stopped, and is still slowing.
-void poise_update_calm(watcher *w)
+enum {
+    NEWTON_ITERATIONS = 80,
+    CALM_WINDOWS = 3, ///< In a row, so over a time that has grown eightfold.
+};
+
+/// As shares of a state's size. A root is looked for once a window's motion is under the first.
+static const double QUIETER = 1e-2, STILL = 1e-7, AT_ROOT = 1e-5;
+/// Motion is slowing if a window has less than this share of the last one's, in twice the time.
+static const double SLOWING = 0.95;
+/// What an accurate run, and a frame, can show of motion where there is none, beside the value.
+static const double SOLVER_NOISE = 1e-9, FRAME_NOISE = 1e-14;
+/// In this many e-foldings, an unstable mode would have grown out of rounding.
+static const double FROM_ROUNDING = 40;
+
+static void count_calm(watcher *w)
 {
     bool calm = true;
-    for (int i = 0; i < w->system->n; i++) {
-        double swing = w->now.high[i] - w->now.low[i], noise = w->run->accurate ? 1e-9 : 1e-14;
-        calm &=
-            swing <= noise * fabs(w->run->x[i]) +
-                         (w->run->accurate && w->now.rises[i] ? 1e-12 * w->size[i] : 0) ||
-            (swing <= 1e-7 * w->size[i] && swing <= 0.95 * (w->before.high[i] - w->before.low[i]));
+    for (int i = 0; i < w->count; i++) {
+        const double motion = poise_motion_in(&w->now, i), x = fabs(w->run->x[i]);
+        const double noise = !w->run->accurate
+                                 ? FRAME_NOISE * x
+                                 : SOLVER_NOISE * (x + (w->now.rises[i] ? w->size[i] / 1000 : 0));
+        calm &= motion <= noise || (motion <= STILL * w->size[i] &&
+                                    motion <= SLOWING * poise_motion_in(&w->before, i));
     }
     w->calm = calm ? w->calm + 1 : 0;
-    if (poise_distance(w->system->n, w->now.high, w->now.low, w->size) > 1e-2)
-        w->active_time = w->run->t;
 }
 
-static bool same_conditions(watcher *w, const poise_rest *rest)
-{
-    POISE_SCRATCH(scratch);
-    poise_system *s = w->system;
-    const int first = 2 * s->switch_count, count = first + s->model->jump_count;
-    double *here = poise_vector(scratch, count), *there = poise_vector(scratch, count);
-    poise_watch(s, w->run->t, w->run->x, NULL, here);
-    poise_watch(s, w->run->t, rest->x, NULL, there);
-    for (int j = 0; j < s->model->jump_count; j++)
-        if (s->model->jumps[j].kind == POISE_WHEN && here[first + j] < there[first + j])
-            return false;
-    return true;
-}
-
-/// Whether the change, here, is what the Jacobian at the rest says that it is.
-static bool is_nearly_linear(watcher *w, const poise_rest *rest, const poise_linear *linear)
-{
-    POISE_SCRATCH(scratch);
-    poise_system *s = w->system;
-    double *jacobian = poise_matrix(scratch, s->n), *gap = poise_vector(scratch, s->n);
-    poise_jacobian_at(s, rest->t, w->run->x, NULL, NULL, 0, jacobian, NULL, NULL);
-    for (int j = 0; j < s->n; j++)
-        for (int i = 0; i < s->n; i++)
-            gap[i] += fabs(POISE_AT(jacobian, s->n, i, j) - POISE_AT(linear->matrix, s->n, i, j)) *
-                      w->size[j];
-    // A Jacobian that has hardly moved spares a second eigenproblem.
-    if (poise_distance(s->n, gap, NULL, w->size) < -1e-3 * linear->growth)
-        return true;
-    poise_rest here = poise_rest_clone(scratch, s, rest);
-    poise_copy(here.x, w->run->x, s->n);
-    poise_linear nearby = poise_linearise(scratch, s, &here, NULL);
-    return nearby.stability == POISE_STABLE &&
-           (linear->count == 0 || nearby.growth <= 0.5 * linear->growth);
-}
-
-bool poise_solve_from_run(watcher *w)
+static bool solve_at(watcher *w, double t)
 {
     poise_system *s = w->system;
     poise_rest *rest = &w->out->rest;
     poise_copy(rest->x, w->run->x, s->width);
     poise_regime_copy(s, &rest->regime, &w->run->regime);
     poise_rest_take_totals(s, rest, rest->x);
-    rest->t = w->run->t;
+    rest->t = t;
     for (int i = 0; i < s->n; i++)
         rest->held[i] = poise_run_holds(w->run, i);
-    w->run->work += 2000 + pow(s->n, 3);
-    if (!poise_rest_solve(s, rest, w->size, 80))
-        return false;
+    w->run->work += 2000 + pow(s->n, 3) / 10;
+    return poise_rest_solve(s, rest, w->size, NEWTON_ITERATIONS);
+}
+
+double poise_solve_from_run(watcher *w)
+{
+    poise_system *s = w->system;
+    poise_rest *rest = &w->out->rest;
+    // What fades with time is gone at the end of it, unless a power of the time overflows there.
+    const bool fades = s->uses_time && s->has_tape && w->period == 0;
+    if (!(fades && (solve_at(w, 1e300) || solve_at(w, 1e30))) && !solve_at(w, w->run->t))
+        return INFINITY;
     // Unless a clamp or a jump has changed them, the start has the totals without the run's error.
-    poise_rest exact = poise_rest_clone(w->pool, s, rest);
-    poise_rest_take_totals(s, &exact, w->out->start);
-    if (poise_system_totals(s)->count && poise_rest_solve(s, &exact, w->size, 8) &&
-        poise_distance(s->n, exact.x, rest->x, w->size) < 1e-7)
-        *rest = exact;
-    return true;
+    if (poise_system_totals(s)->count) {
+        poise_rest exact = poise_rest_clone(w->pool, s, rest);
+        poise_rest_take_totals(s, &exact, w->out->start);
+        if (poise_rest_solve(s, &exact, w->size, 8) &&
+            poise_distance(s->n, exact.x, rest->x, w->size) < STILL)
+            *rest = exact;
+    }
+    return poise_distance(s->n, rest->x, w->run->x, w->size);
 }
 
-bool poise_has_settled(watcher *w, bool last_chance)
+poise_linear poise_loop_near(poise_pool *pool, const watcher *w, const poise_linear *equations)
 {
     poise_system *s = w->system;
-    poise_outcome *out = w->out;
-    const int n = s->n;
-    double swing = poise_distance(n, w->now.high, w->now.low, w->size);
-    bool driven = w->forcing > 0 || w->now.jumps > 0;
-    bool found = !driven && (swing < 1e-2 || (n < 50 && w->now.steps > 200)) &&
-                 poise_solve_from_run(w) && same_conditions(w, &out->rest);
-    double distance = !found ? INFINITY
-                             : fmax(poise_distance(n, w->now.low, out->rest.x, w->size),
-                                    poise_distance(n, w->now.high, out->rest.x, w->size));
-    double ratio = distance / w->distance;
-    w->approach = ratio < 0.99 && ratio < 1.1 * w->approach_ratio ? w->approach + 1 : ratio < 0.99;
-    w->approach_ratio = ratio;
-    w->distance = distance;
-    bool by_running =
-        w->calm >= 3 && (distance < 1e-4 ||
-                         (w->calm >= 6 && (driven || s->uses_time || swing == 0 || w->calm > 40)));
-    if (distance > 1e-4 && !by_running && !(last_chance && w->approach >= 3))
-        return false;
-    // A run that has not moved at all gives no time scale, so any push at all counts.
-    if (w->forcing == 0 &&
-        !poise_future_is_quiet(w->run, w->size, w->active_time > 0 ? w->active_time : 1e200))
-        return false;
-    if (distance > 1e-4 && by_running) {
-        poise_copy(out->rest.x, w->run->x, s->width);
-        for (int i = 0; i < n; i++)
-            out->rest.x[i] = fabs(out->rest.x[i]) < 1e-9 * w->size[i] ? 0 : out->rest.x[i];
-        return poise_conclude(w, POISE_SETTLES);
-    }
-    const poise_linear *linear = out->sides =
-        poise_linearise_sides(w->pool, s, &out->rest, &out->side_count);
-    const int count = out->side_count;
-    bool stable = linear->stability == POISE_STABLE && count == 1 && !s->uses_time;
-    if (!by_running && !(distance <= 1e-4 && stable && is_nearly_linear(w, &out->rest, linear))) {
-        // Out of budget: enough if the approach is as steady as a stable or marginal rest predicts.
-        double expected =
-            exp((s->is_map ? log1p(linear->growth) / s->dt : linear->growth) * w->before.length);
-        bool steady = stable ? fabs(log(ratio) / log(expected) - 1) < 0.3 ||
-                                   (ratio < expected && w->approach >= 5)
-                             : !linear->unstable && w->approach >= 5 && ratio < 0.87;
-        if (!last_chance || w->approach < 3 || !steady)
-            return false;
-    }
-    out->rest_is_root = true;
-    out->rest_unstable = linear->unstable && count == 1;
-    return poise_conclude(w, POISE_SETTLES);
+    poise_linear l = {poise_frame_matrix(pool, s, w->out->how.method, equations->matrix),
+                      poise_matrix(pool, s->n), .count = s->n};
+    for (size_t k = 0; k < (size_t)s->n * s->n; k++)
+        l.error[k] = 4 * DBL_EPSILON * (fabs(l.matrix[k]) + (k % (s->n + 1) == 0));
+    l.values = poise_spectrum(pool, &(poise_uncertain){s->n, l.matrix, l.error});
+    poise_classify(&l, true);
+    // A total, or a state that a clamp holds, has a multiplier of 1 that says nothing.
+    if (l.stability == POISE_NEUTRAL && l.marginal <= s->n - equations->count)
+        l.stability = POISE_STABLE;
+    return l;
 }
 
-/// A linear model that is stable settles from anywhere.
-bool poise_is_plainly_stable(watcher *w)
+static bool settle_at_root(watcher *w, poise_grounds grounds)
 {
+    POISE_SCRATCH(scratch);
+    poise_outcome *out = w->out;
+    out->sides = poise_linearise_sides(w->pool, w->system, &out->rest, &out->side_count);
+    const bool unstable =
+        out->side_count == 1 && grounds != POISE_BY_CONTRACTION &&
+        (w->is_loop ? poise_loop_near(scratch, w, out->sides).unstable : out->sides->unstable);
+    out->rest_is_root = true;
+    out->rest_unstable = unstable;
+    poise_note_state(w, out->rest.x);
+    return poise_conclude(w, POISE_SETTLES, grounds);
+}
+
+bool poise_settle_here(watcher *w, poise_grounds grounds)
+{
+    poise_outcome *out = w->out;
+    const double rounding = w->run->options.arithmetic ? 0 : STILL;
+    if (!w->now.jumps && !(w->system->uses_time && w->period > 0) &&
+        poise_solve_from_run(w) <= rounding)
+        return settle_at_root(w, grounds);
+    out->rest = poise_rest_new(w->pool, w->system, w->run->x);
+    out->rest.t = w->run->t;
+    for (int i = 0; i < w->count && rounding > 0; i++)
+        out->rest.x[i] = fabs(out->rest.x[i]) < SOLVER_NOISE * w->size[i] ? 0 : out->rest.x[i];
+    return poise_conclude(w, POISE_SETTLES, grounds);
+}
+
+/// A method may have fixed points of its own, and beside a clamp or a threshold may miss the root.
+static bool frame_keeps_root(watcher *w)
+{
+    POISE_SCRATCH(scratch);
+    poise_run *frame = poise_run_new(scratch, w->system, w->out->how);
+    poise_run_restart(frame, w->run->t, w->out->rest.x);
+    poise_run_to(frame, frame->t + w->system->dt);
+    return poise_distance(w->count, frame->x, w->out->rest.x, w->size) < SOLVER_NOISE;
+}
+
+static bool stands_still(watcher *w, const poise_linear *linear)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = w->system;
+    const poise_rest *rest = &w->out->rest;
+    const bool exactly = poise_distance(w->count, w->now.high, w->now.low, w->size) == 0;
+    const double growth = s->is_map ? log1p(linear->growth) / s->dt : linear->growth;
+    if (linear->unstable && !exactly && growth * w->now.length < FROM_ROUNDING)
+        return false;
+    poise_interval *box = poise_box_ahead(scratch, w);
+    // A rest on a condition's very edge is never reached, so it is tried where the run has stalled.
+    for (int i = 0; i < s->n && w->calm < 2 * CALM_WINDOWS; i++)
+        box[i] = poise_hull(box[i], poise_point(rest->x[i]));
+    return poise_nothing_jumps(w, box);
+}
+
+bool poise_confirm_rest(watcher *w)
+{
+    POISE_SCRATCH(scratch);
     poise_system *s = w->system;
     poise_outcome *out = w->out;
-    if (!poise_is_linear(s) || !poise_rest_solve(s, &out->rest, NULL, 8))
+    count_calm(w);
+    const bool calm = w->calm >= CALM_WINDOWS;
+    const bool quieter = poise_distance(w->count, w->now.high, w->now.low, w->size) < QUIETER;
+    // A float stalls short of the root, where the test of returns finds it.
+    const bool waits = w->run->options.arithmetic && !poise_may_hurry(w);
+    if (w->now.jumps || waits || !(quieter || poise_may_hurry(w)) || !poise_timers_are_done(w->run))
         return false;
-    out->sides = poise_linearise_sides(w->pool, s, &out->rest, &out->side_count);
-    if (out->sides->stability != POISE_STABLE)
+    out->grounds = calm ? POISE_SAW_APPROACH : out->grounds;
+    const double distance = poise_solve_from_run(w);
+    if (isinf(distance) || (w->is_loop && !frame_keeps_root(w)))
         return false;
-    for (int i = 0; i < s->n; i++) {
-        out->low[i] = fmin(out->low[i], out->rest.x[i]);
-        out->high[i] = fmax(out->high[i], out->rest.x[i]);
+    const bool contracts = poise_contracts(w);
+    if (!contracts && !(calm && distance < AT_ROOT))
+        return false;
+    poise_linear linear = {.stability = POISE_UNDECIDED};
+    if (!contracts || s->uses_time)
+        linear = poise_linearise(scratch, s, &out->rest, NULL);
+    if (!poise_future_is_quiet(w, &out->rest, &linear, AT_ROOT)) {
+        out->grounds = POISE_SAW_CHANGE_AHEAD;
+        return false;
     }
-    out->rest_is_root = true;
-    return poise_conclude(w, POISE_SETTLES);
+    if (contracts)
+        return settle_at_root(w, POISE_BY_CONTRACTION);
+    // Under a season the eigenvalues of one moment say nothing, and the returns must decide.
+    if ((s->uses_time && w->period > 0) || !stands_still(w, &linear))
+        return false;
+    // Blurred frames follow the equations, which is right only where the step is stable.
+    if (w->is_loop && w->run->accurate && poise_loop_near(scratch, w, &linear).unstable)
+        return false;
+    return settle_at_root(w, POISE_BY_STANDSTILL);
+}
+
+/// How far outside its swing the centre of a run may lie, as a share of it. In the plane a closed
+/// path must hold its rest.
+static double leeway_of(const poise_system *s, const poise_outcome *o, const poise_rest *rest,
+                        int i)
+{
+    const double low = o->late_low[i], high = o->late_high[i];
+    const bool extinct_only_there = low > 0 && rest->x[i] <= 0 && high > AT_ROOT * s->scale[i];
+    return extinct_only_there
+               ? -INFINITY
+               : (s->n > 2 ? (high - low) / 2 : 0) + AT_ROOT * (fabs(rest->x[i]) + s->scale[i]);
+}
+
+bool poise_anchor_of(poise_pool *pool, poise_system *s, const poise_outcome *o, poise_rest *rest)
+{
+    // From the middle of the swing, and then from nearer its low side, as suits a spiky one.
+    static const double shares[] = {0.5, 0.18, 0.06, 0.02};
+    *rest = poise_rest_clone(pool, s, &o->rest);
+    if (o->fate == POISE_SETTLES)
+        return o->rest_is_root;
+    if (o->fate == POISE_RUNAWAY || o->fate == POISE_STOPS || s->uses_time || o->run->jumps)
+        return false;
+    for (int k = 0; k < POISE_COUNT(shares); k++) {
+        *rest = poise_rest_new(pool, s, o->run->x);
+        for (int i = 0; i < s->n; i++)
+            rest->x[i] = o->late_low[i] + shares[k] * (o->late_high[i] - o->late_low[i]);
+        bool inside = poise_rest_solve(s, rest, NULL, NEWTON_ITERATIONS);
+        for (int i = 0; i < s->n; i++)
+            inside &= rest->x[i] >= o->late_low[i] - leeway_of(s, o, rest, i) &&
+                      rest->x[i] <= o->late_high[i] + leeway_of(s, o, rest, i);
+        if (inside)
+            return true;
+    }
+    return false;
 }

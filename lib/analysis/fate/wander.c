@@ -1,12 +1,39 @@
-// Motion that never closes: chaos, or several rhythms at once.
-#include "analysis/fate/fate.h"
+// Motion that never closes: chaos, several rhythms at once, or frames that sample a smooth swing.
+// All of it is evidence, not proof. The exponent is from a twin run that is brought back at each
+// sample (Benettin and others, 1980), with its error from the spread of eight blocks. Means fade at
+// both ends, which makes them converge fast on regular motion (Das and Yorke, 2018).
+#include "analysis/fate/watcher.h"
+
 #include "base/random.h"
+#include "model/schedule.h"
 
 #include <stdlib.h>
 
-/// How far the twin starts, as a share of the swing: far above the solver's error, and still
-/// linear.
-static const double TWIN_GAP = 1e-7;
+enum {
+    BLOCKS = 8,
+    LEAST_STEPS = 1500, ///< In a window, before averages over it mean anything.
+    MOST_SAMPLES = 1000000,
+    JUMPS_APART = 4, ///< A twin that is further out of step than this starts afresh.
+};
+
+/// How far the twin starts, as a share of the swing: far above the run's error, and still linear.
+static const double TWIN_GAP = 1e-7, FLOAT_GAP = 1e-4;
+/// Regular motion parts from its twin only in proportion to time, by a few e-foldings in all. Chaos
+/// must part by more than this, and by this many times its error.
+static const double FEW_FOLDINGS = 5, MANY_FOLDINGS = 25, CLEAR = 4;
+/// A swing recurs if its extremes move by less than this share of it from window to window.
+static const double RECURS = 0.3;
+/// And is regular if its mean and variance move by less than this; thresholds slow that down.
+static const double SMOOTH_STEADY = 1e-6, ROUGH_STEADY = 1e-4;
+/// A mean drift is steady if two windows agree on it this well.
+static const double SAME_DRIFT = 0.01;
+/// A swing under the first share of the size is none, and is measured as if it were the second.
+static const double NO_SWING = 1e-7, LEAST_SWING = 1e-5;
+/// A kick takes this share off the swing. In variance, it has died away under the second, and has
+/// stayed if it is over the third and two stretches agree on it to within the first.
+static const double KICK = 0.05, KICK_GONE = 2e-3, KICK_LEFT = 5e-3;
+/// Intervals between passes that spread by more than this share are several rhythms.
+static const double ONE_RHYTHM = 0.1;
 
 typedef struct twin {
     poise_run *run;
@@ -38,38 +65,62 @@ static double renormalise(twin *w, const poise_run *run, bool afresh)
     return log(norm / w->gap);
 }
 
-/// A weight that fades at both ends makes averages over regular motion converge faster than any
-/// power.
 static double fade(int k, int samples)
 {
     double s = (k + 0.5) / samples;
     return exp(4 - 1 / (s * (1 - s)));
 }
 
+/// The mean time between upward passes of the series through `level`, in samples, or NaN.
+static double period_of(const double *series, int samples, double level)
+{
+    double passes = 0, passed = 0, last = NAN, shortest = INFINITY, longest = 0;
+    for (int k = 1; k < samples; k++) {
+        if (!(series[k - 1] < level && series[k] >= level))
+            continue;
+        const double at = k - (series[k] - level) / (series[k] - series[k - 1]);
+        passed += isnan(last) ? 0 : fade(k, samples) * (at - last);
+        passes += isnan(last) ? 0 : fade(k, samples);
+        shortest = fmin(shortest, at - last);
+        longest = fmax(longest, at - last);
+        last = at;
+    }
+    return longest - shortest < ONE_RHYTHM * longest ? passed / passes : NAN;
+}
+
+static int widest_swinger(const poise_run *run, const double *size)
+{
+    int best = 0;
+    for (int i = 0; i < run->system->n; i++)
+        if (run->peak[i] > 0 && size[i] / run->peak[i] > size[best] / (run->peak[best] + DBL_MIN))
+            best = i;
+    return best;
+}
+
+/// The log of the growth of the twin's gap up to the run's time.
+static double follow_twin(twin *w, const poise_run *run)
+{
+    poise_run_to(w->run, run->t);
+    // While only one of the two has made a jump, their gap means nothing.
+    if (w->run->jumps == run->jumps)
+        return renormalise(w, run, false);
+    if (llabs(w->run->jumps - run->jumps) > JUMPS_APART)
+        renormalise(w, run, true);
+    return 0;
+}
+
 static poise_wandering wander(poise_pool *pool, poise_run *run, twin *w, double interval,
                               int samples, const double *size)
 {
     POISE_SCRATCH(scratch);
-    const int n = run->system->n;
+    const int n = run->system->n, clock = widest_swinger(run, size);
     const double from = run->t, *origin = POISE_CLONE(scratch, run->x, n);
-    poise_wandering out = {0, poise_vector(pool, n), poise_vector(pool, n), NAN};
-    double *series = poise_vector(scratch, samples), weights = 0;
-    int clock = 0;
-    for (int i = 0; i < n; i++)
-        clock = size[i] / (run->peak[i] + DBL_MIN) > size[clock] / (run->peak[clock] + DBL_MIN) &&
-                        run->peak[i] > 0
-                    ? i
-                    : clock;
+    poise_wandering out = {0, 0, poise_vector(pool, n), poise_vector(pool, n)};
+    double *series = poise_vector(scratch, samples), weights = 0, blocks[BLOCKS] = {0};
     for (int k = 0; k < samples && !poise_run_stopped(run); k++) {
         poise_run_to(run, from + (k + 1) * interval);
-        if (w)
-            poise_run_to(w->run, run->t);
-        // While only one of the two has made a jump, their gap means nothing.
-        if (w && w->run->jumps == run->jumps)
-            out.exponent += renormalise(w, run, false);
-        else if (w && llabs(w->run->jumps - run->jumps) > 4)
-            renormalise(w, run, true);
-        double weight = fade(k, samples);
+        blocks[(int64_t)k * BLOCKS / samples] += w ? follow_twin(w, run) : 0;
+        const double weight = fade(k, samples);
         for (int i = 0; i < n; i++) {
             out.mean[i] += weight * (run->x[i] - origin[i]);
             out.variance[i] += weight * (run->x[i] - origin[i]) * (run->x[i] - origin[i]);
@@ -81,21 +132,12 @@ static poise_wandering wander(poise_pool *pool, poise_run *run, twin *w, double 
         out.variance[i] = out.variance[i] / weights - pow(out.mean[i] / weights, 2);
         out.mean[i] = origin[i] + out.mean[i] / weights;
     }
-    double passes = 0, passed = 0, last = NAN, shortest = INFINITY, longest = 0;
-    for (int k = 1; k < samples; k++) {
-        if (series[k - 1] < out.mean[clock] && series[k] >= out.mean[clock]) {
-            double at = k - (series[k] - out.mean[clock]) / (series[k] - series[k - 1]),
-                   weight = isnan(last) ? 0 : fade(k, samples);
-            passed += isnan(last) ? 0 : weight * (at - last);
-            passes += weight;
-            shortest = fmin(shortest, at - last);
-            longest = fmax(longest, at - last);
-            last = at;
-        }
-    }
-    // Several rhythms at once have no period.
-    out.period = longest - shortest < 0.1 * longest ? interval * passed / passes : NAN;
-    out.exponent /= run->t - from;
+    out.period = interval * period_of(series, samples, out.mean[clock]);
+    for (int k = 0; k < BLOCKS; k++)
+        out.exponent += blocks[k] / (run->t - from);
+    for (int k = 0; k < BLOCKS; k++)
+        out.error += pow(blocks[k] * BLOCKS / (run->t - from) - out.exponent, 2);
+    out.error = sqrt(out.error / (BLOCKS * (BLOCKS - 1)));
     return out;
 }
 
@@ -106,7 +148,8 @@ poise_wandering poise_wander(poise_pool *pool, poise_run *run, double interval, 
     twin w = {poise_run_new(scratch, run->system, run->options), size,
               poise_vector(scratch, run->system->width), TWIN_GAP, 1};
     // Next to a large value, the gap must still be many roundings wide.
-    w.gap = fmax(TWIN_GAP, 1e-10 * poise_distance(run->system->n, run->x, NULL, size));
+    w.gap = (run->options.arithmetic & POISE_FLOAT32 ? FLOAT_GAP : TWIN_GAP) *
+            fmax(1, poise_distance(run->system->n, run->x, NULL, size) / 1000);
     renormalise(&w, run, true);
     // The first stretch turns the gap toward the way that it grows fastest.
     wander(scratch, run, &w, interval, samples / 8 + 1, size);
@@ -117,13 +160,12 @@ poise_wandering poise_wander(poise_pool *pool, poise_run *run, double interval, 
 
 poise_fate poise_kick_test(poise_run *run, double interval, int samples, const double *size)
 {
-    const double shrink = 0.95;
     POISE_SCRATCH(scratch);
     const int n = run->system->n;
     poise_wandering before = wander(scratch, run, NULL, interval, samples, size);
     double *x = poise_vector(scratch, n), first = 0, second = 0;
     for (int i = 0; i < n; i++)
-        x[i] = before.mean[i] + shrink * (run->x[i] - before.mean[i]);
+        x[i] = before.mean[i] + (1 - KICK) * (run->x[i] - before.mean[i]);
     poise_run_follow(run, run, x);
     poise_wandering soon = wander(scratch, run, NULL, interval, samples, size);
     poise_wandering later = wander(scratch, run, NULL, interval, samples, size);
@@ -132,7 +174,133 @@ poise_fate poise_kick_test(poise_run *run, double interval, int samples, const d
         first = fmax(first, fabs(soon.variance[i] - before.variance[i]) / typical);
         second = fmax(second, fabs(later.variance[i] - before.variance[i]) / typical);
     }
-    return second < 2e-3 && (first < 2e-3 || second < 0.5 * first) ? POISE_CYCLES
-           : second > 5e-3 && fabs(second / first - 1) < 0.05      ? POISE_KEEPS_SWING
-                                                                   : POISE_FATE_UNDECIDED;
+    return second < KICK_GONE && (first < KICK_GONE || second < first / 2) ? POISE_CYCLES
+           : second > KICK_LEFT && fabs(second / first - 1) < KICK         ? POISE_KEEPS_SWING
+                                                                           : POISE_FATE_UNDECIDED;
+}
+
+static bool has_stable_rest(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    const poise_rests rests = poise_find_rests(scratch, s, 0, POISE_SEARCH_EFFORT / 100, 20);
+    for (int k = 0; k < rests.count; k++)
+        if (poise_linearise(scratch, s, &rests.items[k], NULL).stability == POISE_STABLE)
+            return true;
+    return false;
+}
+
+/// Chaos can be a long way to a stable rest, so where there is one it is watched for the whole
+/// budget.
+static bool is_chaotic(watcher *w, const poise_wandering *stretches, double duration)
+{
+    bool parts = true;
+    for (int k = 0; k < 2; k++)
+        parts &= stretches[k].exponent * duration > MANY_FOLDINGS &&
+                 stretches[k].exponent > CLEAR * stretches[k].error;
+    w->chaotic = parts ? w->chaotic + 1 : 0;
+    w->out->lyapunov = (stretches[0].exponent + stretches[1].exponent) / 2;
+    if (w->chaotic == 1)
+        w->has_stable_rest = has_stable_rest(w->system);
+    return w->chaotic >= 2 && !w->has_stable_rest;
+}
+
+static bool is_regular(const watcher *w, const poise_wandering *stretches, double duration,
+                       const double *swing)
+{
+    const poise_system *s = w->system;
+    const bool rough = s->switch_count || w->run->options.arithmetic;
+    double change = 0, spread = 0;
+    for (int i = 0; i < s->n; i++) {
+        const double typical = swing[i] * swing[i] / 8; // The variance of a sine.
+        spread = fmax(spread, stretches[1].variance[i] / typical);
+        change = fmax(change, fabs(stretches[1].variance[i] - stretches[0].variance[i]) / typical +
+                                  fabs(stretches[1].mean[i] - stretches[0].mean[i]) / swing[i]);
+    }
+    // The run ahead may have come to rest, which is steady too.
+    return stretches[1].exponent * duration < MANY_FOLDINGS && spread > SAME_DRIFT &&
+           change < (rough ? ROUGH_STEADY : SMOOTH_STEADY);
+}
+
+static bool judge_swing(watcher *w, const double *swing)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = w->system;
+    const bool frames = w->run->frames;
+    const int samples = (int)fmin(MOST_SAMPLES, (double)w->now.steps / (frames ? 1 : 3));
+    // Out of step with any period of the model's own.
+    const double interval = frames ? s->dt : w->now.length / samples * (1 + 1 / M_PI / samples);
+    const double duration = interval * samples;
+    poise_run *ahead = poise_run_new(scratch, s, w->run->options);
+    poise_run_follow(ahead, w->run, NULL);
+    poise_wandering stretches[2];
+    for (int k = 0; k < 2; k++)
+        stretches[k] = poise_wander(scratch, ahead, interval, samples, swing);
+    poise_fate fate = is_chaotic(w, stretches, duration) ? POISE_CHAOTIC : POISE_FATE_UNDECIDED;
+    if (!w->chaotic && is_regular(w, stretches, duration, swing))
+        // With one state and no contraction, there is nothing to be drawn to.
+        fate = s->n == 1 && fabs(stretches[1].exponent) * duration < FEW_FOLDINGS
+                   ? POISE_KEEPS_SWING
+                   : poise_kick_test(ahead, interval, samples, swing);
+    w->run->work += ahead->work / 2;
+    if (fate == POISE_FATE_UNDECIDED || poise_run_stopped(ahead))
+        return false;
+    w->out->period = fate == POISE_CHAOTIC ? NAN : stretches[1].period;
+    return poise_conclude(w, fate, fate == POISE_CHAOTIC ? POISE_BY_EXPONENT : POISE_BY_RECURRENCE);
+}
+
+/// Its mean shift over the last window: 0 if it recurs or has all but stopped, and NaN if neither.
+static double mean_shift(const watcher *w, int i, double swing)
+{
+    const window *now = &w->now, *before = &w->before;
+    const double shift = now->last[i] - now->first[i];
+    const double earlier = (before->last[i] - before->first[i]) * now->length / before->length;
+    if (poise_is_drifting(w, i) && fabs(shift - earlier) <= SAME_DRIFT * fabs(shift))
+        return shift;
+    const double moved =
+        fmax(fabs(now->high[i] - before->high[i]), fabs(now->low[i] - before->low[i]));
+    const bool fades = poise_motion_in(now, i) <= poise_motion_in(before, i);
+    return moved <= RECURS * swing &&
+                   (fades || (poise_turns_in(now, i) >= 2 && w->growth[i].streak < 3))
+               ? 0
+               : NAN;
+}
+
+typedef struct hearing {
+    watcher *w;
+    bool confirmed;
+} hearing;
+
+static void hear(void *context)
+{
+    POISE_SCRATCH(scratch);
+    hearing *h = context;
+    watcher *w = h->w;
+    double *swing = poise_vector(scratch, w->count), *shift = poise_vector(scratch, w->count);
+    bool swings = false, grows = false, never_stops;
+    for (int i = 0; i < w->count; i++) {
+        swing[i] = fmax(poise_motion_in(&w->now, i), LEAST_SWING * w->size[i]);
+        shift[i] = mean_shift(w, i, swing[i]);
+        shift[i] = poise_is_time_stamp(w->system, i) && shift[i] > 0 ? w->now.length : shift[i];
+        swings |= shift[i] == 0 && poise_turns_in(&w->now, i) >= BLOCKS &&
+                  poise_motion_in(&w->now, i) > NO_SWING * w->size[i];
+    }
+    poise_course course = {w->now.low, w->now.high, shift, w->now.length, INFINITY, true};
+    const bool holds = swings && poise_course_holds(w, &course, &never_stops);
+    for (int i = 0; i < w->count && swings && never_stops; i++) {
+        if (shift[i] == 0 || isnan(shift[i]) || poise_is_time_stamp(w->system, i))
+            continue;
+        grows = true;
+        w->out->drift[i] = w->growth[i].streak >= 3 ? shift[i] / w->now.length : NAN;
+        h->confirmed |=
+            !isnan(w->out->drift[i]) && poise_conclude(w, POISE_RUNAWAY, POISE_BY_RECURRENCE);
+    }
+    h->confirmed |= holds && !grows && judge_swing(w, swing);
+}
+
+bool poise_confirm_wandering(watcher *w)
+{
+    hearing h = {w};
+    // The watcher's own run will meet whatever breaks a run that is sent ahead.
+    poise_error ignored;
+    return w->now.steps >= LEAST_STEPS && poise_attempt(hear, &h, &ignored) && h.confirmed;
 }

@@ -144,7 +144,7 @@ static int judge_cell(marcher *m, const poise_rest *rest, int lane, int row)
     if (count > 1 || stability == POISE_NEUTRAL)
         stability = count == 1 && sides->has_zero
                         ? POISE_UNDECIDED
-                        : poise_describe_rest(scratch, s, &inside, sides, count, false)->stability;
+                        : poise_describe_rest(scratch, s, &inside, sides, count)->stability;
     if (m->strip->values && stability == POISE_STABLE)
         m->strip->values[row * POISE_LANES + lane] = (float)poise_colour_of(m->f.grid, s, &inside);
     poise_motion motion = poise_motion_of(scratch, s, sides);

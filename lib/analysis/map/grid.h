@@ -4,7 +4,7 @@
 #define POISE_ANALYSIS_MAP_GRID_H
 
 #include "analysis/check/check.h"
-#include "analysis/map/lanes.h"
+#include "analysis/lanes/lanes.h"
 #include "poise/map.h"
 
 typedef struct poise_grid {

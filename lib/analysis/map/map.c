@@ -21,15 +21,12 @@ double poise_colour_of(const poise_grid *g, poise_system *s, const poise_rest *r
     poise_assessment a = poise_assess(
         scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 6, .measures_only = true});
     if (g->colour == POISE_COLOUR_LIMIT) {
-        poise_reference r = poise_reference_of(scratch, s, a.outcome, POISE_SEARCH_EFFORT / 6);
+        poise_reference r =
+            poise_reference_of(scratch, s, a.equations->outcome, POISE_SEARCH_EFFORT / 6);
         return poise_step_limit(&r, s->method ? s->method : POISE_EULER, NULL);
     }
-    double settling = 0;
-    for (int i = 0; i < s->n; i++)
-        settling = a.measured.settling[i] > settling || isnan(a.measured.settling[i])
-                       ? a.measured.settling[i]
-                       : settling;
-    return g->colour == POISE_COLOUR_SETTLING ? settling : a.objective;
+    return g->colour == POISE_COLOUR_SETTLING ? poise_settling_time(s, &a.equations->measured)
+                                              : a.objective;
 }
 
 static void run_strip(const poise_grid *g, poise_system *s, poise_strip *strip)
@@ -100,7 +97,7 @@ static void work(void *context, poise_queue *queue)
         (m->out->fate ? run_strip : poise_follow_strip)(g, s, strip);
         memset(m->counts[k], 0, sizeof m->counts[k]);
         count_cells(strip, g->count[1], m->counts[k]);
-        poise_progress(&g->request->options, (index + 1.0) / m->strip_count);
+        poise_progress((index + 1.0) / m->strip_count);
     }
 }
 

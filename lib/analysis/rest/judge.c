@@ -1,6 +1,5 @@
 // A rest's stability and kind, and what acts on it.
-#include "analysis/fate/fate.h"
-#include "base/random.h"
+#include "analysis/rest/rest.h"
 #include "base/text.h"
 
 const char *poise_stability_name(poise_stability stability)
@@ -112,58 +111,8 @@ static poise_kind kind_of(poise_system *s, const poise_rest *rest, const poise_l
     return !turns ? POISE_NODE : l->marginal && !l->unstable ? POISE_CENTER : POISE_FOCUS;
 }
 
-/// A small push that keeps the totals and stays in range. False if nothing is left of it.
-static bool nudge(poise_system *s, const poise_rest *rest, int trial, const double *size, double *x)
-{
-    const poise_totals *totals = poise_system_totals(s);
-    uint64_t seed = trial / 2 + 1;
-    poise_copy(x, rest->x, s->width);
-    for (int i = 0; i < s->n; i++) {
-        double random = poise_signed_uniform(&seed),
-               push = (trial % 2 ? -1 : 1) * (s->n == 1 ? 1 : random) * size[i];
-        bool inside = x[i] + push >= s->low[i] && x[i] + push <= s->high[i];
-        x[i] += rest->held[i] ? 0 : inside ? push : -push;
-    }
-    for (int k = 0; k < totals->count; k++) {
-        double excess = 0;
-        for (int i = 0; i < s->n; i++)
-            excess += POISE_AT(totals->weights, s->n, i, k) * (x[i] - rest->x[i]);
-        x[totals->dependent[k]] -= excess;
-    }
-    return poise_distance(s->n, x, rest->x, size) > 1e-3;
-}
-
-static poise_stability judge_by_running(poise_system *s, const poise_rest *rest)
-{
-    const double push = 1e-3, far = 100, effort = 4e6;
-    POISE_SCRATCH(scratch);
-    double *size = poise_vector(scratch, s->n), *x = poise_vector(scratch, s->width);
-    for (int i = 0; i < s->n; i++)
-        size[i] = push * poise_size_at(s, i, rest->x[i]);
-    poise_stability verdict = POISE_STABLE;
-    bool pushed = false;
-    for (int trial = 0; trial < (s->n == 1 ? 2 : 6); trial++) {
-        if (!nudge(s, rest, trial, size, x))
-            continue;
-        POISE_SCRATCH(pass);
-        pushed = true;
-        poise_outcome *o = poise_fate_of(pass, s, x, effort);
-        double reach = fmax(poise_distance(s->n, o->low, rest->x, size),
-                            poise_distance(s->n, o->high, rest->x, size));
-        bool back =
-            o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, rest->x, size) < 1e-2;
-        if (back)
-            continue;
-        if (o->fate == POISE_RUNAWAY || reach > far)
-            return POISE_UNSTABLE;
-        bool stays = o->fate == POISE_SETTLES || o->fate == POISE_KEEPS_SWING;
-        verdict = stays && verdict != POISE_UNDECIDED ? POISE_NEUTRAL : POISE_UNDECIDED;
-    }
-    return pushed ? verdict : POISE_NEUTRAL;
-}
-
-static void decide(poise_equilibrium *e, poise_system *s, const poise_rest *rest,
-                   const poise_linear *sides, int count, bool may_run)
+bool poise_decide_stability(poise_equilibrium *e, poise_system *s, const poise_rest *rest,
+                            const poise_linear *sides, int count)
 {
     const poise_linear *worst = sides;
     bool kinked = count > 1, all_stable = true;
@@ -175,45 +124,37 @@ static void decide(poise_equilibrium *e, poise_system *s, const poise_rest *rest
     // Stable pieces make a stable whole along a line, and in the plane across one kink.
     if (kinked && all_stable && (s->n == 1 || (!s->is_map && worst->count <= 2 && count == 2))) {
         e->note = "it lies on a kink, and is stable on each side";
-        return;
+        return true;
     }
     if (!kinked && (e->stability == POISE_STABLE || e->stability == POISE_UNSTABLE))
-        return;
+        return true;
     if (!kinked && e->stability == POISE_NEUTRAL && !worst->has_zero) {
         bool one_pair = worst->marginal == 2 && worst->values->im != 0;
         if (poise_has_constant_jacobian(s) && worst->marginal <= 2)
-            return;
+            return true;
         int tendency = one_pair ? poise_swing_tendency(s, rest, *worst->values) : 0;
         if (tendency) {
             e->stability = tendency < 0 ? POISE_STABLE : POISE_UNSTABLE;
             e->kind = e->kind == POISE_CENTER ? POISE_FOCUS : e->kind;
             e->note = "the eigenvalues are on the edge, so the nonlinear terms decide";
-            return;
+            return true;
         }
     }
-    if (!may_run || s->uses_time) {
-        e->stability = kinked ? POISE_UNDECIDED : e->stability;
-        e->note = kinked ? "it lies on a kink" : "an eigenvalue is on the edge of stability";
-        return;
-    }
-    e->stability = judge_by_running(s, rest);
-    e->note = e->stability == POISE_UNDECIDED
-                  ? "neither the eigenvalues nor runs from close by decide it"
-              : kinked ? "it lies on a kink, so runs from each side decided it"
-                       : "the eigenvalues do not decide, so runs from close by did";
+    e->stability = kinked ? POISE_UNDECIDED : e->stability;
+    e->note = kinked ? "it lies on a kink" : "an eigenvalue is on the edge of stability";
+    return false;
 }
 
-poise_equilibrium *poise_judge(poise_pool *pool, poise_system *s, const poise_rest *rest,
-                               bool may_run)
+poise_equilibrium *poise_judge(poise_pool *pool, poise_system *s, const poise_rest *rest)
 {
     POISE_SCRATCH(scratch);
     int count;
     const poise_linear *sides = poise_linearise_sides(scratch, s, rest, &count);
-    return poise_describe_rest(pool, s, rest, sides, count, may_run);
+    return poise_describe_rest(pool, s, rest, sides, count);
 }
 
 poise_equilibrium *poise_describe_rest(poise_pool *pool, poise_system *s, const poise_rest *rest,
-                                       const poise_linear *sides, int count, bool may_run)
+                                       const poise_linear *sides, int count)
 {
     POISE_SCRATCH(scratch);
     poise_equilibrium *e = POISE_NEW(pool, poise_equilibrium, 1);
@@ -226,7 +167,7 @@ poise_equilibrium *poise_describe_rest(poise_pool *pool, poise_system *s, const 
     for (int i = 0; i < s->n; i++)
         e->residual =
             fmax(e->residual, doubt[i] / (rest->x[i] != 0 ? fabs(rest->x[i]) : s->scale[i]));
-    decide(e, s, rest, sides, count, may_run);
+    poise_decide_stability(e, s, rest, sides, count);
     for (poise_eigenvalue *v = e->eigenvalues; v < e->eigenvalues + e->eigenvalue_count; v++) {
         if (fabs(v->re) <= v->error && (!s->is_map || v->im == 0))
             v->re = 0;

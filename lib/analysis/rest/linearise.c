@@ -80,7 +80,7 @@ static poise_stability project_sliding(int n, int count, const double *whole, po
     return count == 1 || pull.stability == POISE_STABLE ? pull.stability : POISE_UNDECIDED;
 }
 
-static bool is_fixed(const poise_system *s, const poise_rest *rest, int i)
+bool poise_rest_fixes(const poise_system *s, const poise_rest *rest, int i)
 {
     for (int j = 0; j < s->n && s->has_clamps; j++)
         if (rest->regime.pin[j] && (j == i || poise_driver(s, j) == i))
@@ -103,7 +103,7 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
     double *constraints = NULL;
     int count = 0;
     for (int i = 0; i < n; i++) {
-        if (!is_fixed(s, rest, i))
+        if (!poise_rest_fixes(s, rest, i))
             continue;
         for (int j = 0; j < size; j++)
             POISE_AT(whole, size, i, j) = POISE_AT(whole, size, j, i) =
@@ -123,7 +123,7 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
             double weight = k < slides ? POISE_AT(whole, size, n + k, i)
                                        : POISE_AT(totals->weights, n, i, k - slides);
             POISE_AT(constraints, n, i, count) = weight;
-            broken |= weight != 0 && is_fixed(s, rest, i);
+            broken |= weight != 0 && poise_rest_fixes(s, rest, i);
         }
         count += !broken;
     }
@@ -170,7 +170,7 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
         double edge = sw->stairs ? round(watched[k]) : 0;
         // A timer that its clamp holds on a threshold cannot be on the other side.
         bool parked =
-            sw->state >= 0 && (is_fixed(s, rest, sw->state) ||
+            sw->state >= 0 && (poise_rest_fixes(s, rest, sw->state) ||
                                (s->is_map && sw->jumps && poise_is_clamped(s, sw->state) &&
                                 (rest->x[sw->state] == s->low[sw->state] ||
                                  rest->x[sw->state] == s->high[sw->state])));

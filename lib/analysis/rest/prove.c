@@ -2,6 +2,8 @@
 // operator, and halved, until each is shown to hold no root or at most one.
 #include "analysis/rest/cases.h"
 
+#include "base/progress.h"
+
 #include <string.h>
 
 typedef poise_interval interval;
@@ -271,6 +273,7 @@ static bool is_no_rest(prover *p, const interval *box)
 
 static bool must_stop(prover *p)
 {
+    poise_keep_alive();
     if (p->effort < 0 || p->rests->count >= MOST_RESTS)
         p->rests->incomplete = p->rests->incomplete ? p->rests->incomplete : OUT_OF_BUDGET;
     return p->effort < 0 || p->rests->count >= MOST_RESTS;

@@ -18,6 +18,10 @@ poise_rest poise_rest_new(poise_pool *pool, poise_system *system, const double *
 poise_rest poise_rest_clone(poise_pool *pool, poise_system *system, const poise_rest *rest);
 void poise_rest_copy(poise_system *system, poise_rest *to, const poise_rest *from);
 void poise_rest_take_totals(poise_system *system, poise_rest *rest, const double *x);
+/// Whether a clamp or a pile-up keeps that state still.
+bool poise_rest_fixes(const poise_system *system, const poise_rest *rest, int state);
+/// A clamp or a hold that acts on a state of the total breaks the law.
+bool poise_total_holds(const poise_system *system, const poise_rest *rest, const double *weights);
 /// A rest of another system of the same model, as a guess for this one.
 poise_rest poise_rest_in(poise_pool *pool, poise_system *system, const poise_system *other,
                          const poise_rest *rest);
@@ -66,13 +70,16 @@ void poise_classify(poise_linear *linear, bool is_map);
 poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *system, const poise_rest *rest,
                                     int *count);
 
-/// With `may_run`, what first order leaves open is settled by running the model.
-poise_equilibrium *poise_judge(poise_pool *pool, poise_system *system, const poise_rest *rest,
-                               bool may_run);
+/// Sets the stability and the note. False if the eigenvalues and the higher terms leave it open;
+/// POISE_NEUTRAL then says only that first order does not decide.
+bool poise_decide_stability(poise_equilibrium *out, poise_system *system, const poise_rest *rest,
+                            const poise_linear *sides, int side_count);
+poise_equilibrium *poise_judge(poise_pool *pool, poise_system *system, const poise_rest *rest);
 /// The same, from sides that are already linearised.
 poise_equilibrium *poise_describe_rest(poise_pool *pool, poise_system *system,
                                        const poise_rest *rest, const poise_linear *sides,
-                                       int side_count, bool may_run);
+                                       int side_count);
+
 /// Words for the clamps, caps and thresholds that act at a rest, or NULL.
 const char *poise_describe_caps(poise_pool *pool, poise_system *system, const poise_rest *rest);
 /// Names the switch by its operation and line.

@@ -46,8 +46,7 @@ static void move_to(poise_rest_equations *e, const double *z)
         e->rest->regime.level[e->sliding[k - n]] = z[k];
 }
 
-/// A clamp or a hold that acts on a state of the total breaks the law.
-static bool total_holds(const poise_system *s, const poise_rest *rest, const double *weights)
+bool poise_total_holds(const poise_system *s, const poise_rest *rest, const double *weights)
 {
     for (int i = 0; i < s->n; i++)
         if (weights[i] != 0 && (rest->regime.pin[i] || rest->held[i]))
@@ -73,7 +72,7 @@ static bool residual(void *context, const double *z, double *r)
         double sum = -rest->totals[k];
         for (int i = 0; i < n; i++)
             sum += weights[i] * z[i];
-        if (total_holds(s, rest, weights))
+        if (poise_total_holds(s, rest, weights))
             r[totals->dependent[k]] = sum;
     }
     for (int i = 0; i < n; i++) {
@@ -102,7 +101,7 @@ static bool jacobian_of(void *context, const double *z, double *jacobian)
     poise_jacobian_at(s, rest->t, rest->x, rest->regime.level, e->sliding, size - n, jacobian, NULL,
                       NULL);
     for (int k = 0; k < totals->count; k++)
-        if (total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
+        if (poise_total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
             set_row(jacobian, size, totals->dependent[k], &POISE_AT(totals->weights, n, 0, k), n,
                     -1);
     for (int i = 0; i < n; i++)
@@ -138,7 +137,7 @@ static double *noise_of(poise_pool *pool, poise_rest_equations *e, const double 
         double terms = fabs(rest->totals[k]);
         for (int i = 0; i < n; i++)
             terms += fabs(POISE_AT(totals->weights, n, i, k) * z[i]);
-        if (total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
+        if (poise_total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
             noise[totals->dependent[k]] = 4 * DBL_EPSILON * terms;
     }
     for (int i = 0; i < n; i++)

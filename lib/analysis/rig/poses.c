@@ -136,7 +136,7 @@ double poise_kick_limit(const poise_rig *rig, poise_body *body, const poise_rig_
                 poise_solver_new(scratch, rig->freedoms)};
     double bad = limit, good = 0.98 * limit;
     for (int rung = 0; !survives_all(&k, good, options->seed); rung++) {
-        poise_progress(options, (double)rung / RUNGS);
+        poise_progress((double)rung / RUNGS);
         if (rung == RUNGS)
             return 0;
         bad = good;

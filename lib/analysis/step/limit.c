@@ -1,5 +1,6 @@
 // The step limit of a system, and what it is measured against.
 #include "analysis/step/step.h"
+#include "base/random.h"
 #include "integrate/step_matrix.h"
 
 bool poise_uses_step(const poise_system *s)
@@ -20,13 +21,38 @@ typedef struct survey {
     double until;
 } survey;
 
+/// The largest |λ|, from how fast the matrix's powers stretch a vector (Gelfand's formula).
+static double rate_by_powers(int n, const double *a)
+{
+    enum { POWERS = 64 };
+    POISE_SCRATCH(scratch);
+    double *x = poise_vector(scratch, n), *next = poise_vector(scratch, n),
+           *ones = poise_filled(scratch, n, 1), sum = 0;
+    uint64_t seed = 1;
+    for (int i = 0; i < n; i++)
+        x[i] = poise_uniform(&seed) - 0.5;
+    for (int k = 0; k < 2 * POWERS; k++) {
+        poise_multiply(n, n, 1, a, x, next);
+        const double length = poise_distance(n, next, NULL, ones);
+        if (!(length > 0))
+            return 0;
+        for (int i = 0; i < n; i++)
+            x[i] = next[i] / length;
+        sum += k < POWERS ? 0 : log(length);
+    }
+    return exp(sum / POWERS);
+}
+
 static double fastest_rate(poise_system *s, const poise_run *run)
 {
+    enum { MOST_FOR_EIGENVALUES = 100 };
     POISE_SCRATCH(scratch);
     double *jacobian = poise_matrix(scratch, s->n), rate = 0;
     poise_eigensystem e;
     if (poise_jacobian_at(s, run->t, run->x, run->regime.level, NULL, 0, jacobian, NULL, NULL) &&
-        poise_eigen(scratch, s->n, jacobian, false, &e))
+        s->n > MOST_FOR_EIGENVALUES)
+        rate = rate_by_powers(s->n, jacobian);
+    else if (s->n <= MOST_FOR_EIGENVALUES && poise_eigen(scratch, s->n, jacobian, false, &e))
         for (int k = 0; k < s->n; k++)
             rate = fmax(rate, hypot(e.re[k], e.im[k]));
     return s->is_map ? rate / s->dt : rate;
@@ -51,18 +77,17 @@ static void find_stiffest(void *context)
     } while (run->work < r->effort / 10 && poise_run_next(run, v->until));
 }
 
-void poise_find_stiffest(poise_pool *pool, poise_reference *r)
+void poise_find_stiffest(poise_reference *r)
 {
-    enum { MOST_STATES = 200 };
     POISE_SCRATCH(scratch);
     poise_system *s = r->system;
-    if (r->stiffest_state || s->n > MOST_STATES)
+    if (r->stiffest_state)
         return;
     double shipped = s->dt;
     s->dt = r->dt;
-    r->stiffest_state = poise_vector(pool, s->width);
+    r->stiffest_state = POISE_CLONE(r->pool, s->start, s->width);
     survey v = {r, poise_run_new(scratch, s, poise_own_run(s)),
-                r->horizon > 0 ? r->horizon : r->outcome->time};
+                r->horizon > 0 ? r->horizon : r->outcome->watched};
     poise_error ignored;
     poise_attempt(find_stiffest, &v, &ignored);
     s->dt = shipped;
@@ -93,7 +118,7 @@ static void refer_to_run(poise_pool *pool, poise_reference *r)
     poise_system *s = r->system;
     const poise_outcome *o = r->outcome;
     survey v = {r, poise_run_new(scratch, s, poise_own_run(s)), 0};
-    r->horizon = s->until > 0 ? s->until : o->time * (o->failure.status ? 0.5 : 1);
+    r->horizon = s->until > 0 ? s->until : o->watched * (o->failure.status ? 0.5 : 1);
     if (o->fate == POISE_RUNAWAY && s->until == 0)
         r->horizon =
             fmin(r->horizon, fmax(2000 / (fastest_rate(s, v.run) + 1 / r->horizon), 1000 * s->dt));
@@ -120,6 +145,7 @@ poise_reference poise_reference_of(poise_pool *pool, poise_system *s, const pois
                          .outcome = o,
                          .dt = shipped,
                          .effort = effort,
+                         .pool = pool,
                          .size = poise_vector(pool, s->n)};
     bool calm = o->fate == POISE_SETTLES || o->fate == POISE_KEEPS_SWING || o->fate == POISE_STOPS;
     for (int k = 0; k < 4 && s->is_map && !calm && poise_uses_step(s); k++) {
@@ -242,21 +268,18 @@ double poise_limit_where_stiffest(poise_reference *r, poise_method method, int *
 {
     POISE_SCRATCH(scratch);
     poise_system *s = r->system;
-    poise_reference surveyed = *r;
     if (s->is_map)
         return INFINITY;
-    poise_find_stiffest(scratch, &surveyed);
-    if (!surveyed.stiffest_state)
-        return INFINITY;
-    poise_rest there = poise_rest_new(scratch, s, surveyed.stiffest_state);
-    there.t = surveyed.stiffest_time;
+    poise_find_stiffest(r);
+    poise_rest there = poise_rest_new(scratch, s, r->stiffest_state);
+    there.t = r->stiffest_time;
     poise_linear linear = poise_linearise(scratch, s, &there, NULL);
     poise_motion motion = poise_motion_of(scratch, s, &linear);
     motion.growth_is_meant = true;
     // A mode that is only passing from growth to decay gives a limit near zero, which means
     // nothing.
     double limit = poise_linear_limit(&motion, method, culprit);
-    return limit * surveyed.stiffest_rate > 0.8 ? limit : INFINITY;
+    return limit * r->stiffest_rate > 0.8 ? limit : INFINITY;
 }
 
 double poise_step_limit(poise_reference *r, poise_method method, int *culprit)

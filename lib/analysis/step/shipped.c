@@ -3,8 +3,10 @@
 
 /// A loop that is this many times its proper swing away has exploded.
 static const double EXPLODED = 1e4, STRAYED = 10;
-/// A loop on a threshold or a floor chatters; this share of the swing still counts as arriving.
-static const double CHATTER = 0.25;
+/// Without a rest, it must keep within this share of the swing of where the equations go.
+static const double WIDER = 0.5;
+
+enum { LONG_RUN = 2000 }; ///< Frames enough for a slow instability to show.
 
 typedef struct attempt {
     poise_reference *r;
@@ -74,14 +76,11 @@ static double reach(const attempt *a)
 /// run.
 static poise_verdict by_stiffness(attempt *a)
 {
-    POISE_SCRATCH(scratch);
-    poise_reference copy = *a->r;
-    poise_find_stiffest(scratch, &copy);
-    return copy.stiffest_state && copy.stiffest_rate * a->run->system->dt < 1.9 ? POISE_PASS
-                                                                                : POISE_NO_VERDICT;
+    poise_find_stiffest(a->r);
+    return a->r->stiffest_rate * a->run->system->dt < 1.9 ? POISE_PASS : POISE_NO_VERDICT;
 }
 
-static bool is_rough(const poise_system *s)
+bool poise_is_rough(const poise_system *s)
 {
     bool rough = s->model->jump_count > 0;
     for (int k = 0; k < s->switch_count; k++)
@@ -96,6 +95,7 @@ static poise_verdict approach_rest(attempt *a)
     const bool circles = r->outcome->fate == POISE_KEEPS_SWING, anywhere = r->sides->has_zero;
     const double zeno = r->outcome->run->zeno,
                  settled = zeno > 0 && s->n <= 2 ? fmin(r->outcome->time, zeno) : r->outcome->time;
+    const bool rough = poise_is_rough(s);
     double before = INFINITY, gained = 0, first = 0;
     int creeping = 0;
     for (double until = fmax(settled / 8, 32 * s->dt);; until *= 2) {
@@ -119,8 +119,7 @@ static poise_verdict approach_rest(attempt *a)
             continue;
         }
         // A ball that is never put back on its floor creeps away, however slowly.
-        creeping =
-            a->run->jumps && gain < -0.3 * distance && a->run->t > settled ? creeping + 1 : 0;
+        creeping = rough && gain < -0.3 * distance && a->run->t > settled ? creeping + 1 : 0;
         if ((a->creeps = creeping >= 3))
             return POISE_FAIL;
         if (creeping || (a->run->jumps && a->run->t < 4 * settled)) {
@@ -128,13 +127,13 @@ static poise_verdict approach_rest(attempt *a)
             continue;
         }
         // On a line of rests, where it ends depends a little on the path.
-        if ((distance < 1e-3 && a->run->t >= settled / 2) ||
+        if ((distance < POISE_ARRIVED && a->run->t >= settled / 2) ||
             (anywhere && swing < 1e-5 && a->run->t >= settled))
             return POISE_PASS;
         bool stalled = a->run->t > 2 * settled && a->run->steps > 256 && gain < 1e-4 * distance &&
                        gain <= 0.5 * gained;
         if (stalled && (gained < 1e-2 * distance)) {
-            a->chatters = is_rough(s) && distance < CHATTER;
+            a->chatters = rough && distance < POISE_CHATTER;
             return a->chatters ? POISE_PASS : POISE_FAIL;
         }
         gained = isfinite(gain) ? gain : 1;
@@ -142,30 +141,71 @@ static poise_verdict approach_rest(attempt *a)
     }
 }
 
+static bool strays(const attempt *a, double allowed)
+{
+    for (int i = 0; i < a->run->system->n; i++)
+        if (fmax(a->r->low[i] - a->low[i], a->high[i] - a->r->high[i]) > allowed * a->r->size[i])
+            return true;
+    return false;
+}
+
+/// Where nothing draws the motion back, what each frame adds piles up, however little it is. So the
+/// loop is run on in windows that double, and fails if its swing widens in step with the time.
+static poise_verdict run_on(attempt *a)
+{
+    enum { WINDOWS = 7, WIDENINGS = 4 };
+    const poise_reference *r = a->r;
+    const poise_system *s = r->system;
+    double until =
+        fmax(r->outcome->period > 0 ? 2 * r->outcome->period : r->horizon / 16, 32 * s->dt);
+    double width = NAN, widened = 0;
+    for (int k = 0, widenings = 0; k < WINDOWS || a->run->steps < LONG_RUN; k++, until *= 2) {
+        const bool whole = run_window(a, until, STRAYED);
+        if (strays(a, k ? WIDER : STRAYED))
+            return POISE_FAIL;
+        if (!whole)
+            return k > WIDENINGS ? POISE_PASS : by_stiffness(a);
+        double now = 0;
+        for (int i = 0; i < s->n; i++)
+            now += (a->high[i] - a->low[i]) / r->size[i];
+        widenings = now - width > fmax(1.5 * widened, 1e-9) ? widenings + 1 : 0;
+        widened = fmax(0, now - width);
+        width = now;
+        if ((a->creeps = widenings >= WIDENINGS))
+            return POISE_FAIL;
+    }
+    return POISE_PASS;
+}
+
 static void try_loop(void *context)
 {
     attempt *a = context;
-    if (a->r->has_rest) {
-        a->verdict = approach_rest(a);
+    const poise_outcome *o = a->r->outcome;
+    const bool endless =
+        o->fate != POISE_RUNAWAY && o->fate != POISE_STOPS && a->run->system->until == 0;
+    if (a->r->has_rest || (endless && (o->fate == POISE_KEEPS_SWING || o->fate == POISE_CHAOTIC))) {
+        a->verdict = a->r->has_rest ? approach_rest(a) : run_on(a);
         return;
     }
-    // Enough frames for a slow instability to show, unless the run itself ends.
-    const poise_outcome *o = a->r->outcome;
-    bool endless = o->fate != POISE_RUNAWAY && o->fate != POISE_STOPS && a->run->system->until == 0;
-    const double until = endless ? fmax(a->r->horizon, 2000 * a->run->system->dt) : a->r->horizon;
+    const double until =
+        endless ? fmax(a->r->horizon, LONG_RUN * a->run->system->dt) : a->r->horizon;
     // It may overshoot at first, but must then keep near to where the true run goes.
-    bool whole = run_window(a, until / 2, STRAYED), strays = reach(a) > STRAYED;
-    if (whole && !strays) {
+    bool whole = run_window(a, until / 2, STRAYED), astray = reach(a) > STRAYED;
+    if (whole && !astray) {
         whole = run_window(a, until, STRAYED);
-        for (int i = 0; i < a->run->system->n; i++)
-            strays |= fmax(a->r->low[i] - a->low[i], a->high[i] - a->r->high[i]) >
-                      (o->fate == POISE_RUNAWAY ? STRAYED : 0.5) * a->r->size[i];
+        astray = strays(a, o->fate == POISE_RUNAWAY ? STRAYED : WIDER);
     }
-    a->verdict = strays ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
+    a->verdict = astray ? POISE_FAIL : whole ? POISE_PASS : by_stiffness(a);
 }
 
-poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_options options,
-                               double dt, poise_jitter **jitter)
+/// How and when a loop failed.
+typedef struct failure {
+    double time, frames;
+    bool creeps;
+} failure;
+
+static poise_verdict try_step(poise_pool *pool, poise_reference *r, poise_run_options options,
+                              double dt, poise_jitter **jitter, failure *failed)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = r->system;
@@ -190,6 +230,7 @@ poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_o
     if (!poise_attempt(try_loop, &a, &error) && error.status == POISE_UNFINISHED)
         a.verdict = POISE_NO_VERDICT;
     s->dt = shipped;
+    *failed = (failure){a.run->t, (double)a.run->steps, a.creeps};
     const bool sinks = a.verdict == POISE_FAIL && a.jitter.sunk_state >= 0 && a.creeps;
     if (jitter && (a.chatters || sinks)) {
         *jitter = POISE_CLONE(pool, &a.jitter, 1);
@@ -201,23 +242,41 @@ poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_o
     return a.verdict;
 }
 
-static bool arrives(poise_reference *r, poise_method method, double dt, bool *undecided)
+poise_verdict poise_gets_there(poise_pool *pool, poise_reference *r, poise_run_options options,
+                               double dt, poise_jitter **jitter)
 {
-    poise_verdict verdict =
-        poise_gets_there(NULL, r, (poise_run_options){.method = method}, dt, NULL);
-    *undecided |= verdict == POISE_NO_VERDICT;
+    return try_step(pool, r, options, dt, jitter, &(failure){0});
+}
+
+/// Trying ever shorter steps.
+typedef struct ladder {
+    poise_reference reference;
+    poise_method method;
+    bool undecided;
+    failure last;
+    int put_off; ///< Steps in a row that only put the same failure off for longer.
+} ladder;
+
+static bool arrives(ladder *l, double dt)
+{
+    enum { MANY_FRAMES = 300 };
+    const double before = l->last.time;
+    const poise_verdict verdict =
+        try_step(NULL, &l->reference, (poise_run_options){.method = l->method}, dt, NULL, &l->last);
+    l->undecided |= verdict == POISE_NO_VERDICT;
+    const bool late =
+        l->last.creeps || (l->last.frames > MANY_FRAMES && l->last.time > 1.2 * before);
+    l->put_off = verdict == POISE_FAIL && late ? l->put_off + 1 : 0;
     return verdict != POISE_FAIL;
 }
 
 /// The largest step worth trying when no limit near a rest says.
 static double ceiling(poise_reference *r, bool *decisive)
 {
-    POISE_SCRATCH(scratch);
-    poise_reference copy = *r;
-    poise_find_stiffest(scratch, &copy);
+    poise_find_stiffest(r);
     double span = r->has_rest ? r->outcome->time : r->horizon;
-    *decisive = r->has_rest || copy.stiffest_rate == 0 || span * copy.stiffest_rate > 128;
-    return fmin(span / 4, copy.stiffest_rate > 0 ? 32 / copy.stiffest_rate : INFINITY);
+    *decisive = r->has_rest || r->stiffest_rate == 0 || span * r->stiffest_rate > 128;
+    return fmin(span / 4, r->stiffest_rate > 0 ? 32 / r->stiffest_rate : INFINITY);
 }
 
 static bool may_have_limit(poise_method method)
@@ -227,69 +286,36 @@ static bool may_have_limit(poise_method method)
 
 double poise_limit_from_start(poise_reference *r, poise_method method, double limit)
 {
-    enum { CLEAR_RUNGS = 4, MOST_RUNGS = 60, HALVINGS = 14 };
+    enum { CLEAR_RUNGS = 4, HOPELESS_RUNGS = 4, MOST_RUNGS = 60, HALVINGS = 14 };
     poise_system *s = r->system;
     if (!(limit > 0) || (r->side_count && poise_is_linear(s)))
         return limit;
-    bool undecided = false, decisive = true;
+    bool decisive = true;
     if (s->is_map && !poise_uses_step(s))
         return r->outcome->fate == POISE_RUNAWAY && r->outcome->failure.status ? 0 : limit;
-    poise_reference lighter = *r;
-    lighter.effort = fmin(r->effort, POISE_SEARCH_EFFORT);
     // Failure need not be monotonic in the step, so go down until several in a row arrive.
     double bad = INFINITY, good = 0, dt = isfinite(limit) ? 0.9995 * limit : ceiling(r, &decisive);
+    ladder l = {*r, method};
+    l.reference.effort = fmin(r->effort, POISE_SEARCH_EFFORT);
+    const bool piles_up = !r->has_rest && (r->outcome->fate == POISE_KEEPS_SWING ||
+                                           r->outcome->fate == POISE_CHAOTIC);
     for (int rung = 0, clear = 0; clear < CLEAR_RUNGS && dt > 0;
          rung++, dt *= rung < 3 ? 0.9 : 0.6) {
-        if (rung == MOST_RUNGS)
+        if (rung == MOST_RUNGS || (piles_up && l.put_off >= HOPELESS_RUNGS))
             return 0;
-        if (arrives(&lighter, method, dt, &undecided)) {
+        if (arrives(&l, dt)) {
             good = clear++ ? good : dt;
         } else {
             bad = dt;
             clear = 0;
-            undecided = false;
+            l.undecided = false;
         }
     }
     for (int k = 0; k < HALVINGS && isfinite(bad); k++) {
         double middle = (good + bad) / 2;
-        *(arrives(&lighter, method, middle, &undecided) ? &good : &bad) = middle;
+        *(arrives(&l, middle) ? &good : &bad) = middle;
     }
-    return (undecided || (!decisive && may_have_limit(method))) && !isfinite(bad)
+    return (l.undecided || (!decisive && may_have_limit(method))) && !isfinite(bad)
                ? NAN
                : fmin(bad, limit);
-}
-
-poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_method method,
-                                   double dt, bool float32)
-{
-    POISE_SCRATCH(scratch);
-    poise_system *s = r->system;
-    poise_step_check *check = POISE_NEW(pool, poise_step_check, 1);
-    *check = (poise_step_check){method,
-                                dt,
-                                r->side_count ? poise_step_limit(r, method, NULL)
-                                              : poise_limit_where_stiffest(r, method, NULL),
-                                POISE_PASS,
-                                false,
-                                NULL};
-    if (r->side_count && isnan(check->limit)) {
-        poise_motion motion = poise_motion_of(scratch, s, r->sides);
-        check->fails_near_rest =
-            motion.values && !s->is_map && !poise_linear_step_is_stable(&motion, method, dt);
-    } else {
-        check->fails_near_rest = dt >= check->limit;
-    }
-    // A map's own run has been seen already; what matters is whether a shorter step would do
-    // better.
-    bool seen = s->is_map && r->dt == dt && !float32;
-    if (seen && r->outcome->fate == POISE_SETTLES && !r->outcome->rest_unstable)
-        check->fails_near_rest = false;
-    if (seen && r->outcome->fate != POISE_SETTLES && r->outcome->fate != POISE_RUNAWAY)
-        check->fails_near_rest = false;
-    if (check->fails_near_rest)
-        check->verdict = POISE_FAIL;
-    else if (!seen && (float32 || !r->side_count || !poise_is_linear(s)))
-        check->verdict = poise_gets_there(
-            pool, r, (poise_run_options){method, float32 ? POISE_FLOAT32 : 0}, dt, &check->jitter);
-    return check;
 }

@@ -2,9 +2,14 @@
 #ifndef POISE_ANALYSIS_STEP_STEP_H
 #define POISE_ANALYSIS_STEP_STEP_H
 
-#include "analysis/fate/fate.h"
+#include "analysis/measure/measure.h"
 #include "numeric/gsl.h"
 #include "poise/timestep.h"
+
+static inline poise_verdict poise_both(poise_verdict a, poise_verdict b)
+{
+    return a == POISE_FAIL || b == POISE_FAIL ? POISE_FAIL : a > b ? a : b;
+}
 
 // linear_limit.c
 /// A linear system x' = a x, with its eigenvalues.
@@ -59,12 +64,13 @@ typedef struct poise_reference {
     double *low, *high; ///< and where that run goes.
     double stiffest_rate, stiffest_time, *stiffest_state; ///< Set by poise_find_stiffest.
     double effort;
+    poise_pool *pool;
 } poise_reference;
 
 /// For a map that does not settle at its shipped step, smaller steps are tried.
 poise_reference poise_reference_of(poise_pool *pool, poise_system *system,
                                    const poise_outcome *outcome, double effort);
-void poise_find_stiffest(poise_pool *pool, poise_reference *reference);
+void poise_find_stiffest(poise_reference *reference);
 poise_motion poise_motion_of(poise_pool *pool, const poise_system *system,
                              const poise_linear *linear);
 /// The limit of the modes that die away, where the run is stiffest; infinity if that says nothing.
@@ -76,16 +82,38 @@ double poise_frame_limit(poise_system *system, const poise_rest *rest, int *culp
 double poise_limit_at(poise_system *system, const poise_rest *rest, const poise_linear *linear);
 bool poise_uses_step(const poise_system *system);
 bool poise_method_applies(poise_system *system, poise_method method);
+/// The shipped method or, without one, what a game would most likely use.
+poise_method poise_likely_method(const poise_system *system);
+/// Refuses a rate that makes no sense.
+double poise_step_of_rate(double hz);
 
 // shipped.c
+/// As shares of how far a state moves: within the first the loop has arrived, and on a threshold or
+/// a floor it may chatter by the second.
+#define POISE_ARRIVED 1e-3
+#define POISE_CHATTER 0.25
+
+/// Whether it has jumps, or rates that change at a stroke.
+bool poise_is_rough(const poise_system *system);
 /// Runs the loop from the start. `jitter`, if not NULL, receives what is left of its motion.
 poise_verdict poise_gets_there(poise_pool *pool, poise_reference *reference,
                                poise_run_options options, double dt, poise_jitter **jitter);
 double poise_limit_from_start(poise_reference *reference, poise_method method, double limit);
-poise_step_check *poise_check_step(poise_pool *pool, poise_reference *reference,
-                                   poise_method method, double dt, bool float32);
 /// Keeps the furthest that a position is past a condition's boundary as a jump runs.
 void poise_note_sinking(poise_run *run, poise_jitter *jitter);
+
+// verdict.c
+/// With the `loop`'s own outcome, that is heeded, and so is the system's range of frame times.
+poise_step_check *poise_check_step(poise_pool *pool, poise_reference *reference,
+                                   poise_method method, double dt, bool float32,
+                                   const poise_outcome *loop);
+/// The loop's motion if it is only chatter, a few frames wide, about where the equations rest.
+poise_jitter *poise_chatter_of(poise_pool *pool, poise_system *system,
+                               const poise_outcome *equations, const poise_outcome *loop);
+
+// uneven.c
+/// Sets `uneven`, and the pattern or the reason.
+void poise_check_uneven(poise_pool *pool, poise_reference *reference, poise_step_check *check);
 
 // frame_rates.c
 void poise_compare_rates(poise_pool *pool, poise_reference *reference, const poise_options *options,

@@ -1,6 +1,8 @@
 #include "analysis/request.h"
 #include "analysis/step/step.h"
 
+enum { MOST_FOR_EVERY_METHOD = 60 };
+
 int poise_substeps(double dt, double limit)
 {
     return limit > 0 && dt / limit < 1e9 ? (int)floor(dt / limit) + 1 : 0;
@@ -13,6 +15,20 @@ bool poise_method_applies(poise_system *s, poise_method method)
     if (method == POISE_EXACT)
         return !s->uses_time && poise_has_constant_jacobian(s);
     return !poise_method_needs_positions(method) || poise_has_positions(s->model);
+}
+
+poise_method poise_likely_method(const poise_system *s)
+{
+    return s->method                       ? s->method
+           : poise_has_positions(s->model) ? POISE_SEMI_IMPLICIT
+                                           : POISE_EULER;
+}
+
+double poise_step_of_rate(double hz)
+{
+    if (!(hz > 0 && isfinite(hz)))
+        POISE_REFUSE("a frame rate must be above 0");
+    return 1 / hz;
 }
 
 double poise_stiffness_ratio(const poise_linear *l, bool is_map)
@@ -47,27 +63,36 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         .gap_state = -1,
         .stiffness_ratio = r.side_count ? poise_stiffness_ratio(r.sides, s->is_map) : NAN};
     if (r.has_rest)
-        out->rest = poise_describe_rest(pool, s, &r.rest, r.sides, r.side_count, false);
+        out->rest = poise_describe_rest(pool, s, &r.rest, r.sides, r.side_count);
     if (!poise_has_constant_jacobian(s))
-        poise_find_stiffest(pool, &r);
+        poise_find_stiffest(&r);
     out->stiffest_rate = r.stiffest_rate;
     out->stiffest_time = r.stiffest_time;
-    out->stiffest_state = r.stiffest_state;
+    out->stiffest_state = r.stiffest_state ? POISE_CLONE(pool, r.stiffest_state, s->width) : NULL;
+    // Without a fate, it is not known what the loop should be held to.
+    const bool unknown = r.outcome->fate == POISE_FATE_UNDECIDED && !r.side_count && s->until == 0;
+    out->reason = unknown ? poise_explain_fate(pool, r.outcome) : NULL;
+    const bool dear =
+        s->n > MOST_FOR_EVERY_METHOD && !poise_is_linear(s) && r.side_count && !s->is_map;
+    if (dear)
+        POISE_SKIPPED(pool, out,
+                      "with over %d states, only the shipped method is run from the start",
+                      MOST_FOR_EVERY_METHOD);
     for (poise_method method = POISE_EULER; method <= POISE_UPDATE; method++) {
         if (!poise_method_applies(s, method))
             continue;
         poise_method_limit *limit = POISE_NEW(pool, poise_method_limit, 1);
         limit->method = method;
-        limit->limit = poise_step_limit(&r, method, &limit->culprit);
-        // Runs of a large model are dear, so they are spent on the shipped method alone.
-        bool dear = s->n > 60 && method != s->method && !poise_is_linear(s);
+        limit->culprit = -1;
+        limit->limit = unknown ? NAN : poise_step_limit(&r, method, &limit->culprit);
         limit->from_start = !r.side_count ? limit->limit
-                            : dear        ? NAN
-                                          : poise_limit_from_start(&r, method, limit->limit);
+                            : dear && method != s->method
+                                ? NAN
+                                : poise_limit_from_start(&r, method, limit->limit);
         if (limit->culprit >= 0 && (out->culprit < 0 || method == s->method))
             out->culprit = limit->culprit;
         POISE_PUSH(pool, out->limits, out->limit_count, limit);
-        poise_progress(&request->options, (double)method / POISE_UPDATE);
+        poise_progress((double)method / POISE_UPDATE);
     }
     if (request->options.rate_count > 0)
         poise_compare_rates(pool, &r, &request->options, out);

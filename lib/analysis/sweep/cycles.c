@@ -1,5 +1,5 @@
 // Cycles, followed out of Hopf points by shooting.
-#include "analysis/fate/fate.h"
+#include "analysis/measure/measure.h"
 #include "analysis/sweep/tracer.h"
 #include "base/text.h"
 
@@ -98,6 +98,31 @@ static bool evaluate(void *context, const double *z, double *r, double *jacobian
     return residual(f, z, r);
 }
 
+/// Of the map's Jacobian, within the section on which that state is flat and the totals are kept.
+static poise_linear multipliers_of(poise_pool *pool, poise_system *s, double *jacobian,
+                                   int flat_state, const double *size)
+{
+    const double error_of_differences = 1e-5;
+    POISE_SCRATCH(scratch);
+    const poise_totals *totals = poise_system_totals(s);
+    const int n = s->n, count = 1 + (s->model->jump_count ? 0 : totals->count);
+    poise_uncertain m = {n, jacobian, poise_matrix(scratch, n), POISE_NEW(scratch, int, n)};
+    double *constraints = poise_vector(scratch, (size_t)n * count);
+    constraints[flat_state] = 1;
+    poise_copy(constraints + n, totals->weights, (size_t)n * (count - 1));
+    for (int i = 0; i < n; i++) {
+        m.state[i] = i;
+        POISE_AT(jacobian, n, i, i) -= 1;
+    }
+    for (int k = 0; k < count; k++)
+        poise_restrict(&m, &POISE_AT(constraints, n, 0, k), count - k, n, size);
+    poise_linear l = {.values = poise_spectrum(pool, &m), .count = m.n};
+    for (int k = 0; l.values && k < l.count; k++)
+        l.values[k].error = error_of_differences;
+    poise_classify(&l, true);
+    return l;
+}
+
 static void inspect(void *context, poise_curve_point *point)
 {
     POISE_SCRATCH(scratch);
@@ -115,7 +140,7 @@ static void inspect(void *context, poise_curve_point *point)
             POISE_AT(map, n, i, j) =
                 POISE_AT(f->monodromy, n, i, j) -
                 f->rate[i] / f->rate[fastest] * POISE_AT(f->monodromy, n, fastest, j);
-    poise_linear linear = poise_multipliers(scratch, s, map, fastest, size);
+    poise_linear linear = multipliers_of(scratch, s, map, fastest, size);
     poise_curve_take_spectrum(point, &linear);
     double speed = fabs(f->rate[fastest]) / size[fastest] * point->z[n + 1];
     f->first_swing = f->first_swing > 0 ? f->first_swing : speed;
@@ -140,10 +165,9 @@ static void add_point(family *f, const poise_curve_point *at, poise_stability st
     poise_branch_point point = {at->z[0], POISE_CLONE(f->pool, s->start, s->width), stability,
                                 at->z[n + 1]};
     poise_copy(point.state, at->z + 1, n);
-    s->until = point.period;
-    poise_measured m = poise_measure_run(
-        scratch, s, &(poise_outcome){.start = point.state, .drift = poise_filled(scratch, n, NAN)},
-        NULL, 0, false, POISE_SEARCH_EFFORT);
+    const poise_measured m = poise_measure_run(
+        scratch, s, &(poise_outcome){.start = point.state},
+        (poise_measure_options){POISE_SEARCH_EFFORT, point.period, .untimed = true});
     point.low = POISE_CLONE(f->pool, m.lowest, n);
     point.high = POISE_CLONE(f->pool, m.highest, n);
     POISE_PUSH(f->pool, point.multipliers, point.multiplier_count, (poise_eigenvalue){.re = 1});

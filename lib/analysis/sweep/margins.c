@@ -148,7 +148,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         any = true;
         if (!out->unsafe)
             POISE_PUSH(pool, out->items, out->count, margin_of(pool, request, s, &o->rest, i));
-        poise_progress(&request->options, (i + 1.0) / model->param_count);
+        poise_progress((i + 1.0) / model->param_count);
     }
     out->unsafe = any ? out->unsafe
                       : "no param has a range; give one, as in 'param growth = 0.1 in [0.01, 0.5]'";

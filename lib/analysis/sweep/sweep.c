@@ -322,7 +322,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                 by_ratio ? out->from * pow(out->to / out->from, share)
                          : out->from + share * (out->to - out->from),
                 4e5);
-        poise_progress(&request->options, k / (values + 2.0));
+        poise_progress(k / (values + 2.0));
     }
     seed_freely(&w);
     for (int k = 0; k < w.rough_count; k++)

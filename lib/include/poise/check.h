@@ -26,7 +26,13 @@ typedef struct poise_step_check {
     double limit;          ///< 0 if no step is stable, infinity if all are, NaN if undecided.
     poise_verdict verdict; ///< Near the rest, and run from the start.
     bool fails_near_rest;
-    poise_jitter *jitter; ///< NULL unless the loop is left chattering.
+    poise_jitter *jitter;           ///< NULL unless the loop is left chattering.
+    double shortest_dt, longest_dt; ///< Both 0 unless frames may be uneven.
+    poise_verdict uneven;           ///< Over every sequence of such frames.
+    double *pattern;                ///< Frame times that grow when repeated, or NULL,
+    int pattern_count;
+    double pattern_growth; ///< and by what factor each time.
+    const char *reason;    ///< Why there is no verdict, or NULL.
 } poise_step_check;
 
 /// A `require`, or the objective.
@@ -36,6 +42,9 @@ typedef struct poise_goal {
     poise_verdict verdict;
     double value;         ///< NaN if a measure in it does not exist.
     const char *measured; ///< "lowest(wolves) is 0.42"
+    /// For one comparison, the number on its left: as judged, and on the accurate run. Else NaN.
+    double left, ideal;
+    poise_verdict ideal_verdict;
 } poise_goal;
 
 /// One change that was tried, and made the check pass.
@@ -51,6 +60,19 @@ typedef struct poise_value {
     const char *name;
     double value;
 } poise_value;
+
+/// The shipped loop, read at the start and at the end of each frame.
+typedef struct poise_loop {
+    double hz;
+    poise_fate fate;    ///< Chatter about a threshold counts as settling.
+    const char *reason; ///< Why the fate is undecided, or how the loop broke down; or NULL.
+    double followed;    ///< For how long it was measured.
+    double period, stop_time, settling_time;
+    double *final, *lowest, *highest, *swing; ///< For each state; NaN where there is none.
+    double *drift;                            ///< For each state and var, as for the equations.
+    poise_verdict verdict;                    ///< Of a check of this loop,
+    poise_goal **goals;                       ///< and of each `require` in it.
+} poise_loop;
 
 typedef struct poise_check_result {
     poise_verdict verdict;
@@ -85,6 +107,17 @@ typedef struct poise_check_result {
     const char *witness_fault;
     poise_trace *trace,
         *shipped_trace; ///< The second is NULL unless the loop differs from the rates.
+
+    const char *grounds; ///< What confirmed the fate, or NULL. `drift` goes on into the vars.
+    bool forced;         ///< The cycle has the period of the model's schedule, and attracts.
+    poise_error *fault;  ///< The operation at which a run made NaN, or NULL.
+    poise_loop *loop;    ///< NULL without a step.
+    bool ideal;          ///< The goals were taken on the accurate run all the same.
+    /// With `rates_hz`, one for each. All the above is then of the first that does not pass.
+    poise_loop **rates;
+    int rate_count;
+    const char **skipped; ///< What a limit of size or of work left undone.
+    int skipped_count;
 } poise_check_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

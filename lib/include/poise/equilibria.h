@@ -64,6 +64,7 @@ typedef struct poise_equilibria {
     int count;
     poise_total **conserved;
     int conserved_count;
+    struct poise_trace *trace; ///< The run from the start, with the option `traced`; or NULL.
 } poise_equilibria;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

@@ -64,6 +64,12 @@ typedef struct poise_quantity {
     bool clamped;     ///< For a state: the game holds it inside the range.
 } poise_quantity;
 
+typedef enum poise_time_use {
+    POISE_TIME_UNDECLARED, ///< The callback is probed, which can miss a short event.
+    POISE_IGNORES_TIME,
+    POISE_USES_TIME,
+} poise_time_use;
+
 /// A model written in C. With more than one thread, the callback runs on several at once.
 typedef struct poise_callbacks {
     size_t size; ///< Set by poise_callbacks_defaults.
@@ -78,12 +84,17 @@ typedef struct poise_callbacks {
     poise_method method; ///< The shipped step, if there is one.
     double dt;
     const char *title, *time_unit; ///< May be NULL.
+    poise_time_use time_use;
+    /// With POISE_USES_TIME, if they are above 0: the time after which its use of `t` repeats, and
+    /// the time after which it ignores `t`.
+    double period, last_change;
 } poise_callbacks;
 
 static inline poise_callbacks poise_callbacks_defaults(void)
 {
-    poise_callbacks callbacks = {sizeof callbacks, NULL, 0,    NULL, 0, NULL, NULL, NULL,
-                                 POISE_NO_METHOD,  0,    NULL, NULL};
+    poise_callbacks callbacks = {
+        sizeof callbacks,      NULL, 0, NULL, 0, NULL, NULL, NULL, POISE_NO_METHOD, 0, NULL, NULL,
+        POISE_TIME_UNDECLARED, 0,    0};
     return callbacks;
 }
 

@@ -33,7 +33,8 @@ typedef struct poise_options {
     /// simulate: receives every row of the run, so that none has to be stored. False cancels.
     bool (*on_row)(void *context, double t, int64_t jumps, const double *state);
 
-    const double *rates_hz; ///< timestep: frame rates to set side by side.
+    const double
+        *rates_hz; ///< timestep, check, tune: frame rates, in frames for each unit of time.
     int rate_count;
 
     bool cycles; ///< sweep: also follow cycles, or draw an update model's orbit diagram.
@@ -50,7 +51,8 @@ typedef struct poise_options {
 
     double tolerance; ///< drift: the gap that counts as parting; 0 means 0.001.
 
-    bool ideal; ///< check, tune: take goals on the accurate run, not on the shipped loop.
+    bool ideal;  ///< check, tune: take goals on the accurate run, not on the shipped loop.
+    bool traced; ///< equilibria: also run from the start, for the picture.
     const char *name_space; ///< export: the namespace of a C# class.
 } poise_options;
 

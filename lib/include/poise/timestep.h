@@ -19,6 +19,7 @@ typedef struct poise_frame_rate {
     double frequency, damping_ratio, settling_time; ///< Of the slowest mode; NaN if there is none.
     double gap; ///< The furthest that its run gets from another rate's, as a share of the swing.
     poise_trace *trace;
+    double *final, *lowest, *highest; ///< Of each state and var, over the runs that were compared.
 } poise_frame_rate;
 
 typedef struct poise_timestep_result {
@@ -36,7 +37,12 @@ typedef struct poise_timestep_result {
     int rate_count;
     poise_method rate_method;
     int gap_state;        ///< In which the frame rates differ most, or -1.
-    bool depends_on_rate; ///< The stable rates differ by over 2% of the swing.
+    bool depends_on_rate; ///< Some state or var differs.
+    bool *differs;        ///< For each, whether the stable rates give it different outcomes.
+    double span;          ///< How long the runs that were compared last.
+    const char *reason;   ///< Why the fate, and with it the limits, are undecided; or NULL.
+    const char **skipped; ///< What a limit of size or of work left undone.
+    int skipped_count;
 } poise_timestep_result;
 
 /// How many equal parts `dt` must be cut into to come under the limit; 0 if none will do.

@@ -1,6 +1,6 @@
 // The phase plane: where each rate is zero, which way the states flow, the rests and the run. A
 // model with one state gets its rate against that state.
-#include "analysis/fate/fate.h"
+#include "numeric/lapack.h"
 #include "report/plots/plot.h"
 
 enum { GRID = 90, ARROWS = 13 };
@@ -106,12 +106,13 @@ static void frame_axis(plane *v, int axis)
                poise_plot_text(v->page, poise_state_name(v->page->model, i)));
 }
 
-static const poise_trace *own_trace(poise_page *p, poise_system *s)
+/// A run of one row, for a picture that has none.
+static const poise_trace *start_alone(poise_page *p, const poise_system *s)
 {
-    const poise_outcome *o = poise_fate_of(p->pool, s, s->start, POISE_SEARCH_EFFORT);
-    return o->fate == POISE_RUNAWAY
-               ? poise_trace_run(p->pool, s, poise_own_run(s), poise_telling_time(s, o) / 4)
-               : poise_measure_run(p->pool, s, o, NULL, 0, true, POISE_SEARCH_EFFORT).trace;
+    const int states[] = {0, 1};
+    const double row[] = {0, 0, s->start[0], s->start[1]};
+    const poise_trace trace = {POISE_CLONE(p->pool, states, 2), 2, 1, POISE_CLONE(p->pool, row, 4)};
+    return POISE_CLONE(p->pool, &trace, 1);
 }
 
 void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibrium *const *rests,
@@ -121,7 +122,7 @@ void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibr
     poise_options options = poise_defaults();
     poise_system *s = poise_system_new(p->pool, p->model, NULL, 0, &options);
     const bool line = s->n == 1;
-    trace = trace ? trace : own_trace(p, s);
+    trace = trace ? trace : start_alone(p, s);
     plane v = {p,
                s,
                {INFINITY, line ? 0 : INFINITY},

@@ -27,6 +27,22 @@ static const char *fate_words(poise_page *p, const poise_check_result *r)
     return "has no clear fate";
 }
 
+/// What is wrong with a loop whose step fails.
+static const char *loop_words(const poise_page *p, const poise_check_result *r)
+{
+    const poise_loop *loop = r->loop;
+    bool steadily = loop->fate == POISE_RUNAWAY;
+    for (int i = 0; i < poise_stop_input(p->model); i++)
+        steadily &= !isinf(loop->drift[i]);
+    const bool moves = loop->fate == POISE_CYCLES || loop->fate == POISE_KEEPS_SWING ||
+                       loop->fate == POISE_CHAOTIC;
+    return r->step->pattern && r->step->dt < r->step->limit ? "grows under uneven frames"
+           : moves && r->fate == POISE_SETTLES              ? "jitters"
+           : steadily && !r->step->fails_near_rest          ? "creeps"
+           : loop->fate == POISE_RUNAWAY || (r->step->fails_near_rest && !moves) ? "explodes"
+                                                                                 : "goes astray";
+}
+
 static void say_headline(poise_page *p, const poise_check_result *r)
 {
     static const char *const verdicts[] = {"PASS", "FAIL", "UNDECIDED"};
@@ -36,37 +52,34 @@ static void say_headline(poise_page *p, const poise_check_result *r)
         failed++;
     if (r->shipped_verdict != POISE_FAIL && r->witness_count)
         finding = "is not safe over the whole of its ranges";
+    else if (r->fault)
+        finding = r->fault->where.line
+                      ? POISE_WORDS(p, "makes NaN on line %d", r->fault->where.line)
+                      : "makes NaN";
     else if (r->verdict == POISE_PASS && r->goal_count && r->fate != POISE_SETTLES)
         finding = POISE_WORDS(p, "meets its requirements, and %s",
                               r->fate == POISE_RUNAWAY          ? "never comes to rest"
                               : r->fate == POISE_FATE_UNDECIDED ? "what follows is unclear"
                                                                 : finding);
     else if (failed < r->goal_count)
-        finding = POISE_WORDS(p, "misses 'require %s'", r->goals[failed]->text);
+        finding = POISE_WORDS(p, "misses 'require %s'%s", r->goals[failed]->text,
+                              r->goals[failed]->ideal_verdict == POISE_PASS || r->rate_count
+                                  ? POISE_WORDS(p, " at %s", poise_rate_words(p, r->loop->hz))
+                                  : "");
     else if (step_fails(r) &&
              (r->fate == POISE_SETTLES || r->goal_count ||
               (p->model->is_map && r->fate == POISE_RUNAWAY && r->step->limit > 0)))
-        finding = POISE_WORDS(p, "%s as shipped (%s)",
-                              r->step->fails_near_rest || r->fate == POISE_RUNAWAY ? "explodes"
-                                                                                   : "goes astray",
+        finding = POISE_WORDS(p, "%s as shipped (%s)", loop_words(p, r),
                               poise_step_words(p, r->step->method, r->step->dt));
     poise_say(p, POISE_HEADLINE, "%s  %s %s.", verdicts[r->verdict], p->name, finding);
+    if (r->fault)
+        poise_say(p, POISE_LINE, "There, %s.", r->fault->message);
 }
 
 static void say_runaway(poise_page *p, const poise_check_result *r)
 {
     enum { MOST = 8 };
-    for (int i = 0, said = 0; i < p->model->state_count && said < MOST; i++) {
-        const char *name = poise_state_name(p->model, i),
-                   *verb = signbit(r->drift[i]) ? "falls" : "grows";
-        said += !isnan(r->drift[i]);
-        if (isinf(r->drift[i]) || r->drift[i] == 0)
-            poise_say(p, POISE_LINE, "%s %s without end, ever %s.", name, verb,
-                      r->drift[i] == 0 ? "more slowly" : "faster");
-        else if (!isnan(r->drift[i]))
-            poise_say(p, POISE_LINE, "%s %s without end, by %s a %s.", name, verb,
-                      POISE_NUM(fabs(r->drift[i])), poise_time_unit(p));
-    }
+    poise_say_growth(p, "", r->drift);
     for (int i = 0, said = 0;
          i < p->model->state_count && said < MOST && p->model->until == POISE_NO_NODE; i++)
         if (isnan(r->drift[i]) && !isnan(r->final[i]) && ++said)
@@ -95,7 +108,7 @@ static void say_fate(poise_page *p, const poise_check_result *r)
                   poise_time_words(p, M_LN2 / r->lyapunov), poise_rounded(r->lyapunov, 2).text);
         if (r->reason)
             poise_say(p, POISE_LINE, "Note: %s.", r->reason);
-    } else if (r->fate == POISE_FATE_UNDECIDED) {
+    } else if (r->fate == POISE_FATE_UNDECIDED && !r->fault) {
         poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
     } else if (r->period > 0 && r->fate == POISE_KEEPS_SWING) {
         poise_say(p, POISE_LINE, "One swing takes %s.", poise_time_words(p, r->period));
@@ -107,35 +120,6 @@ static void say_fate(poise_page *p, const poise_check_result *r)
     if (!isnan(r->zeno))
         poise_say(p, POISE_LINE, "Its jumps pile up and end at %s.", poise_time_words(p, r->zeno));
     poise_say_totals(p, r->conserved, r->conserved_count);
-}
-
-static void say_step(poise_page *p, const poise_step_check *step)
-{
-    const char *how = poise_step_words(p, step->method, step->dt),
-               *limit = poise_limit_words(p, step->limit);
-    if (step->verdict == POISE_NO_VERDICT)
-        poise_say(p, POISE_LINE, "The step is undecided: %s needs too many frames to follow.", how);
-    else if (step->verdict == POISE_PASS && step->limit > step->dt && isfinite(step->limit))
-        poise_say(p, POISE_LINE, "The step is safe: %s, which is stable below %s.", how, limit);
-    else if (step->verdict == POISE_PASS && step->method != POISE_UPDATE)
-        poise_say(p, POISE_LINE, "The step is safe: %s.", how);
-    else if (step->verdict == POISE_FAIL && step->limit == 0)
-        poise_say(p, POISE_LINE, "The step is not safe, and no shorter one would be: %s.", how);
-    else if (step->verdict == POISE_FAIL && step->limit <= step->dt)
-        poise_say(p, POISE_LINE,
-                  "The step is not safe: it is %s, and this method is stable below %s.",
-                  poise_time_words(p, step->dt), limit);
-    else if (step->verdict == POISE_FAIL)
-        poise_say(p, POISE_LINE,
-                  "The step is not safe: %s holds near the rest, but from the start values it does "
-                  "not get there.",
-                  how);
-    if (step->verdict == POISE_FAIL && step->jitter)
-        poise_say(
-            p, POISE_LINE, "%s sinks %s or more past its boundary; the jump should put it back.",
-            poise_state_name(p->model, step->jitter->sunk_state), POISE_NUM(step->jitter->sinking));
-    else
-        poise_say_jitter(p, step->jitter);
 }
 
 static void say_goals(poise_page *p, const poise_check_result *r)
@@ -174,11 +158,12 @@ static void text(poise_page *p, const void *result)
     enum { MOST_ROWS = 12 };
     const poise_check_result *r = result;
     say_headline(p, r);
+    poise_say_disagreement(p, r);
     say_fate(p, r);
-    if (r->step)
-        say_step(p, r->step);
+    poise_say_loop(p, r);
     say_goals(p, r);
     poise_say_warnings(p, r->warnings, r->warning_count);
+    poise_say_skipped(p, r->skipped, r->skipped_count);
     if (r->fate != POISE_RUNAWAY && !isnan(*r->lowest) && p->model->state_count <= MOST_ROWS) {
         poise_say(p, POISE_HEADER_ROW, "state\tstart\tlowest\thighest%s",
                   r->cycle_low ? "\tin the end" : "");
@@ -200,6 +185,8 @@ static void text(poise_page *p, const void *result)
                        poise_complex_words(p, r->multipliers[k]));
     if (r->multiplier_count)
         poise_say(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
+    if (r->grounds)
+        poise_say(p, POISE_LINE, "Grounds for the fate: %s.", r->grounds);
 }
 
 static void json_advice(poise_page *p, const poise_check_result *r)
@@ -207,6 +194,7 @@ static void json_advice(poise_page *p, const poise_check_result *r)
     poise_json_goals(p, r->goals, r->goal_count);
     poise_json_strings(p, "warnings", r->warnings, r->warning_count);
     poise_json_remedies(p, r->remedies, r->remedy_count);
+    poise_json_strings(p, "skipped", r->skipped, r->skipped_count);
     if (!r->tried)
         return;
     poise_json_number(p, "tried", r->tried);
@@ -225,6 +213,14 @@ static void json(poise_page *p, const void *result)
     poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
     poise_json_string(p, "fate", poise_fate_name(r->fate));
     poise_json_string(p, "reason", r->reason);
+    poise_json_string(p, "grounds", r->grounds);
+    poise_json_bool(p, "forced", r->forced);
+    if (r->fault) {
+        poise_json_open(p, "fault", "{{");
+        poise_json_number(p, "line", r->fault->where.line);
+        poise_json_string(p, "message", r->fault->message);
+        poise_json_close(p, '}');
+    }
     if (r->fate == POISE_FATE_UNDECIDED)
         poise_json_undecided(p, "rest");
     if (r->rest) {
@@ -246,11 +242,7 @@ static void json(poise_page *p, const void *result)
     for (int k = 0; k < POISE_COUNT(times); k++)
         if (!isnan(times[k].value))
             poise_json_number(p, times[k].name, times[k].value);
-    poise_json_open(p, "growing", "{{");
-    for (int i = 0; i < n; i++)
-        if (!isnan(r->drift[i]))
-            poise_json_number(p, poise_state_name(p->model, i), r->drift[i]);
-    poise_json_close(p, '}');
+    poise_json_growing(p, r->drift);
     for (int side = 0; side < 2; side++) {
         const char *key = side ? "highest" : "lowest";
         poise_json_open(p, key, "{{");
@@ -265,6 +257,7 @@ static void json(poise_page *p, const void *result)
     poise_json_totals(p, r->conserved, r->conserved_count);
     if (r->step)
         poise_json_step(p, r->step);
+    poise_json_loop(p, r);
     json_advice(p, r);
 }
 

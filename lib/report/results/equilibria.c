@@ -90,7 +90,7 @@ static void plot(poise_page *p, const void *result)
 {
     const poise_equilibria *r = result;
     poise_plot_begin(p, 2);
-    poise_plot_portrait(p, NULL, r->items, r->count, 0);
+    poise_plot_portrait(p, r->trace, r->items, r->count, 0);
     poise_plot_end(p);
 }
 

@@ -36,7 +36,9 @@ static void say_headline(poise_page *p, const poise_timestep_result *r)
 static void say_rates(poise_page *p, const poise_timestep_result *r)
 {
     static const char *const stable[] = {"yes", "NO", "undecided"};
+    enum { MOST_NAMED = 8 };
     double gap = 0;
+    int said = 0;
     poise_say(p, POISE_HEADER_ROW,
               "frame rate\tstable\trings at\tdamping ratio\tsettles in\tlargest gap");
     for (int k = 0; k < r->rate_count; k++) {
@@ -51,11 +53,27 @@ static void say_rates(poise_page *p, const poise_timestep_result *r)
             isnan(f->gap) ? "-" : POISE_WORDS(p, "%.1f%%", 100 * f->gap));
     }
     poise_gap(p);
+    for (int i = 0; i < poise_stop_input(p->model); i++) {
+        poise_text *ends = poise_text_new(p->pool);
+        for (int k = 0; k < r->rate_count && r->differs[i]; k++) {
+            poise_put_separator(ends, k, r->rate_count);
+            poise_putf(ends, "%s at %s Hz", POISE_NUM(r->rates[k]->final[i]),
+                       POISE_NUM(r->rates[k]->hz));
+        }
+        if (r->differs[i] && said++ < MOST_NAMED)
+            poise_say(p, POISE_LINE, "%s depends on the rate. After %s it is %s.",
+                      poise_state_name(p->model, i), poise_time_words(p, r->span), ends->data);
+    }
+    if (r->gap_state >= 0 && !r->depends_on_rate)
+        poise_say(p, POISE_LINE, "No outcome depends on the rate, over %s.",
+                  poise_time_words(p, r->span));
     if (r->gap_state >= 0)
         poise_say(
             p, POISE_LINE, "Under %s, the stable runs differ by up to %.1f%% of the swing of %s%s.",
             poise_method_name(r->rate_method), 100 * gap, poise_state_name(p->model, r->gap_state),
-            r->depends_on_rate ? ". Run it at a fixed tick, or write k*dt as 1 - exp(-k*dt)" : "");
+            r->depends_on_rate ? ". Run it at a fixed tick, write k*dt as 1 - exp(-k*dt), or let a "
+                                 "timer keep its remainder"
+                               : "");
     poise_gap(p);
 }
 
@@ -71,6 +89,8 @@ static void text(poise_page *p, const void *result)
         poise_say(p, POISE_LINE, "The limits hold near the %s at %s.",
                   r->fate == POISE_SETTLES ? "rest" : "centre",
                   poise_state_words(p, r->rest->state, n));
+    else if (r->reason)
+        poise_say(p, POISE_LINE, "The limits are undecided because %s.", r->reason);
     else
         poise_say(p, POISE_LINE,
                   "It has no rest (its fate is '%s'), so the limits are those along its run.",
@@ -84,6 +104,7 @@ static void text(poise_page *p, const void *result)
                   POISE_NUM(r->stiffest_time), poise_state_words(p, r->stiffest_state, n),
                   poise_time_words(p, 1 / r->stiffest_rate));
     poise_gap(p);
+    poise_say_skipped(p, r->skipped, r->skipped_count);
     if (r->rest && !p->model->is_map)
         poise_say_modes(p, r->rest);
 }
@@ -96,6 +117,8 @@ static void json(poise_page *p, const void *result)
     poise_json_string(p, "culprit",
                       r->culprit >= 0 ? poise_state_name(p->model, r->culprit) : NULL);
     poise_json_string(p, "fate", poise_fate_name(r->fate));
+    poise_json_string(p, "reason", r->reason);
+    poise_json_strings(p, "skipped", r->skipped, r->skipped_count);
     if (r->rest)
         poise_json_state(p, "rest", r->rest->state, p->model->state_count);
     if (r->stiffest_state) {
@@ -108,6 +131,13 @@ static void json(poise_page *p, const void *result)
     if (!r->rate_count)
         return;
     poise_json_bool(p, "depends_on_rate", r->depends_on_rate);
+    const int count = poise_stop_input(p->model);
+    poise_json_open(p, "differs", "[[");
+    for (int i = 0; i < count; i++)
+        if (r->differs[i])
+            poise_json_string(p, NULL, poise_state_name(p->model, i));
+    poise_json_close(p, ']');
+    poise_json_number(p, "span", r->span);
     poise_json_open(p, "rates", "[");
     for (int k = 0; k < r->rate_count; k++) {
         const poise_frame_rate *f = r->rates[k];
@@ -118,6 +148,9 @@ static void json(poise_page *p, const void *result)
         poise_json_number(p, "damping_ratio", f->damping_ratio);
         poise_json_number(p, "settling_time", f->settling_time);
         poise_json_number(p, "gap", f->gap);
+        poise_json_state(p, "final", f->final, count);
+        poise_json_state(p, "lowest", f->lowest, count);
+        poise_json_state(p, "highest", f->highest, count);
         poise_json_close(p, '}');
     }
     poise_json_close(p, ']');

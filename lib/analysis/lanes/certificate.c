@@ -2,7 +2,7 @@
 // unstable eigenvalues as P has negative ones. For a map, A'P A joins the sum. One P, made from
 // LAPACK's eigenvectors, serves for all nearby matrices, and checking it is a Cholesky
 // factorisation.
-#include "analysis/map/lanes.h"
+#include "analysis/lanes/lanes.h"
 #include "numeric/spectrum.h"
 
 poise_certificate *poise_certificate_new(poise_pool *pool, int n, bool is_map)

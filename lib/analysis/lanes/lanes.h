@@ -1,7 +1,7 @@
 /// Newton steps and guarded classification of 64 rests at once. A lane gets a class only when an
 /// error bound allows; the rest are left for LAPACK to judge.
-#ifndef POISE_ANALYSIS_MAP_LANES_H
-#define POISE_ANALYSIS_MAP_LANES_H
+#ifndef POISE_ANALYSIS_LANES_LANES_H
+#define POISE_ANALYSIS_LANES_LANES_H
 
 #include "expr/batch.h"
 #include "integrate/step_matrix.h"

@@ -1,13 +1,10 @@
-#include "analysis/request.h"
+// Every rest in the ranges: those that the proof finds, then those of Newton starts.
 #include "analysis/rest/rest.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "numeric/gsl.h"
 
-#include <stdlib.h>
-
-/// The proof gets about a second.
-static const double PROOF_EFFORT = 6e7;
-enum { NEWTON_STARTS = 400, NEWTON_ITERATIONS = 80, MOST_ON_A_LINE = 12 };
+enum { NEWTON_ITERATIONS = 80 };
 
 /// Two roots that agree this closely are one: a double root is found only to about the square root
 /// of rounding, and a triple one to the cube root.
@@ -195,51 +192,4 @@ poise_total **poise_describe_totals(poise_pool *pool, poise_system *s, const dou
             POISE_PUSH(pool, described, *count,
                        describe_total(pool, s, &POISE_AT(totals->weights, s->n, 0, k)));
     return described;
-}
-
-static int by_state(const void *a, const void *b, void *count)
-{
-    const double *x = ((const poise_rest *)a)->x, *y = ((const poise_rest *)b)->x;
-    for (int i = 0; i < *(int *)count; i++)
-        if (fabs(x[i] - y[i]) > SAME_SIMPLE * fabs(x[i]))
-            return x[i] < y[i] ? -1 : 1;
-    return 0;
-}
-
-static void analyse(poise_pool *pool, void *result, const poise_request *request)
-{
-    POISE_SCRATCH(scratch);
-    poise_equilibria *out = result;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
-    poise_rests rests =
-        poise_find_rests(scratch, s, request->options.at, PROOF_EFFORT, NEWTON_STARTS);
-    out->complete = !rests.incomplete;
-    out->incomplete = rests.incomplete;
-    out->conserved = poise_describe_totals(pool, s, NULL, &out->conserved_count);
-    int degenerate = 0;
-    for (int k = 0; k < rests.count; k++) {
-        POISE_SCRATCH(pass);
-        // A line of rests would be found at hundreds of points; a few show it as well.
-        bool on_a_line =
-            rests.incomplete &&
-            poise_linearise(pass, s, &rests.items[k], poise_rest_doubt(pass, s, &rests.items[k]))
-                .has_zero;
-        degenerate += on_a_line;
-        rests.items[out->count] = rests.items[k];
-        out->count += !on_a_line || degenerate <= MOST_ON_A_LINE;
-    }
-    if (degenerate > MOST_ON_A_LINE)
-        out->incomplete =
-            "the rests form a whole line or region, and only a few of them are listed";
-    if (out->count)
-        qsort_r(rests.items, out->count, sizeof *rests.items, by_state, &s->n);
-    out->items = POISE_NEW(pool, poise_equilibrium *, out->count);
-    for (int k = 0; k < out->count; k++)
-        out->items[k] = poise_judge(pool, s, &rests.items[k], true);
-}
-
-poise_equilibria *poise_find_equilibria(const poise_model *model, const poise_options *options,
-                                        poise_error *error)
-{
-    return poise_answer(analyse, sizeof(poise_equilibria), model, options, NULL, error);
 }

@@ -1,5 +1,5 @@
 // Runs thinned for drawing.
-#include "analysis/fate/fate.h"
+#include "analysis/measure/measure.h"
 #include "numeric/cubic.h"
 
 enum { MOST_COLUMNS = 12, CAPACITY = 9000, BUCKETS = 240, MOST_INNER_POINTS = 6 };
@@ -137,4 +137,9 @@ poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace)
     copy->rows =
         POISE_CLONE(pool, trace->rows, (size_t)trace->row_count * (trace->column_count + 2));
     return copy;
+}
+
+double poise_trace_span(const poise_trace *trace)
+{
+    return POISE_AT(trace->rows, trace->column_count + 2, 0, trace->row_count - 1);
 }

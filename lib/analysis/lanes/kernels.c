@@ -1,6 +1,6 @@
 // Small dense algebra across lanes. Each kernel is written once, and the compiler specialises it
 // for one, two and three unknowns, and for each vector width.
-#include "analysis/map/lanes.h"
+#include "analysis/lanes/lanes.h"
 
 #define SPECIALISED static inline __attribute__((always_inline))
 /// Element (i, j) of this lane's matrix, which is taken to be zero outside n by n.

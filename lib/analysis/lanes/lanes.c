@@ -1,4 +1,4 @@
-#include "analysis/map/lanes.h"
+#include "analysis/lanes/lanes.h"
 
 #include "numeric/linear.h"
 

@@ -1,0 +1,523 @@
+// Extremes, means and times along a run whose fate is known. Inside a step of an accurate run, a
+// cubic through its ends shows where a peak may be, and the solver is asked there.
+#include "analysis/measure/measure.h"
+
+#include "numeric/cubic.h"
+#include "numeric/gsl.h"
+
+/// With more subjects than this, turning points are taken from cubics and not from the solver.
+enum { MOST_EXACT = 40 };
+
+static const double BAND = POISE_SETTLING_BAND;
+/// What an accurate run may be out by, beside the value.
+static const double SOLVER_ERROR = 1e-9;
+/// The share of a run that ends at `until` over which its swing is taken.
+static const double LAST_PART = 0.2;
+/// In the second half of a runaway, a value that has moved by less than the first share of its span
+/// has levelled off, and one that has passed its record by the second has no bound.
+static const double LEVELLED = 1e-4, UNBOUNDED = 1e-3;
+
+typedef struct moment {
+    double t, *value, *slope;
+} moment;
+
+typedef struct meter {
+    poise_pool *pool;
+    poise_system *system;
+    const poise_outcome *outcome;
+    poise_measure_options options;
+    poise_measured *out;
+    poise_run *run;
+    poise_tape *subjects;
+    double *x, *rate, *nearby;
+    moment moments[6]; ///< The two ends of a step, then room for points inside it.
+    double *integral, *reach, *late_low, *late_high;
+    double *slack; ///< How far from its end a value may be and still count as there.
+    bool exact, has_target, averaging;
+    int subject; ///< The one whose settling is being located.
+} meter;
+
+static void values_at(meter *m, double t, const double *x, double *value)
+{
+    poise_copy(value, x, m->system->n);
+    if (m->subjects->output_count)
+        poise_tape_run(m->subjects, poise_load(m->system, t, x, m->run->regime.level),
+                       value + m->system->n);
+}
+
+static bool is_condition(const meter *m, int i)
+{
+    const int k = i - m->system->n;
+    const poise_measure *measures = m->system->model->measures;
+    return k >= 0 && k < m->system->model->measure_count &&
+           (measures[k].kind == POISE_MEASURE_FIRST || measures[k].kind == POISE_MEASURE_EVER);
+}
+
+static void note_conditions(meter *m, double t, const double *value)
+{
+    for (int i = m->system->n; i < m->out->count; i++)
+        m->out->first[i] = value[i] != 0 && t < m->out->first[i] ? t : m->out->first[i];
+}
+
+static moment *take(meter *m, int slot, double t)
+{
+    const poise_run *run = m->run;
+    const int n = m->system->n;
+    moment *at = &m->moments[slot];
+    at->t = t;
+    poise_run_sample(m->run, t, m->x, m->rate);
+    double nudge = (t + fmax(1e-6 * (run->t - run->t0), 1e4 * DBL_EPSILON * t)) - t;
+    for (int i = 0; i < m->system->width; i++)
+        m->nearby[i] = m->x[i] + (i < n ? nudge * m->rate[i] : 0);
+    values_at(m, t, m->x, at->value);
+    note_conditions(m, t, at->value);
+    values_at(m, t + nudge, m->nearby, at->slope);
+    for (int i = 0; i < m->out->count; i++)
+        at->slope[i] = i < n ? m->rate[i] : (at->slope[i] - at->value[i]) / nudge;
+    return at;
+}
+
+static void note(meter *m, int i, double t, double value)
+{
+    poise_measured *out = m->out;
+    if (isnan(value))
+        out->lowest[i] = out->highest[i] = NAN;
+    out->lowest[i] = value < out->lowest[i] ? value : out->lowest[i];
+    out->highest[i] = value > out->highest[i] ? value : out->highest[i];
+    m->late_low[i] = value < m->late_low[i] ? value : m->late_low[i];
+    m->late_high[i] = value > m->late_high[i] ? value : m->late_high[i];
+    if (!m->has_target)
+        return;
+    double distance = fabs(value - out->final[i]);
+    m->reach[i] = poise_larger(m->reach[i], distance);
+    if (distance > BAND * m->reach[i] && distance > m->slack[i])
+        out->settling[i] = poise_larger(out->settling[i], t);
+}
+
+static poise_cubic cubic_of(const moment *a, const moment *b, int i)
+{
+    return poise_hermite(a->value[i], b->value[i], a->slope[i] * (b->t - a->t),
+                         b->slope[i] * (b->t - a->t));
+}
+
+/// Notes the peak (`sign` 1) or trough between two moments, closing in on it if it may matter.
+static void note_turn(meter *m, const moment *a, const moment *b, int i, double sign, int depth)
+{
+    poise_cubic p = cubic_of(a, b, i);
+    double share = poise_cubic_turn(&p, sign), value = poise_cubic_at(&p, share),
+           t = a->t + share * (b->t - a->t);
+    double gain = sign * value - fmax(sign * a->value[i], sign * b->value[i]);
+    if (!(gain > 1e-10 * fabs(value)))
+        return;
+    double record = sign > 0 ? m->late_high[i] : m->late_low[i], band = BAND * m->reach[i];
+    bool near_band = m->has_target && fabs(fabs(value - m->out->final[i]) - band) < 0.05 * band;
+    if (!m->exact || (sign * (value - record) < -0.05 * gain && !near_band)) {
+        note(m, i, t, sign * value > sign * record && m->exact ? record : value);
+        return;
+    }
+    const moment *inside = take(m, 3 + depth, t);
+    note(m, i, t, inside->value[i]);
+    if (depth < 2)
+        note_turn(m, sign * inside->slope[i] > 0 ? inside : a,
+                  sign * inside->slope[i] > 0 ? b : inside, i, sign, depth + 1);
+}
+
+static double outside_band(void *context, double t)
+{
+    meter *m = context;
+    const int i = m->subject;
+    poise_cubic p = cubic_of(&m->moments[0], &m->moments[1], i);
+    double value = m->exact ? take(m, 2, t)->value[i]
+                            : poise_cubic_at(&p, (t - m->run->t0) / (m->run->t - m->run->t0));
+    return fabs(value - m->out->final[i]) - BAND * m->reach[i];
+}
+
+/// Halves the part of the step before a condition was first seen to hold.
+static void find_first(meter *m, int i)
+{
+    enum { HALVINGS = 50 };
+    double before = m->run->t0;
+    for (int k = 0; k < HALVINGS; k++) {
+        const double middle = (before + m->out->first[i]) / 2;
+        before = take(m, 2, middle)->value[i] != 0 ? before : middle;
+    }
+}
+
+static void note_step(meter *m)
+{
+    const poise_run *run = m->run;
+    const moment *a = take(m, 0, run->t0), *b = take(m, 1, run->t);
+    const moment *middle = m->averaging ? take(m, 2, (a->t + b->t) / 2) : NULL;
+    const double h = b->t - a->t;
+    for (int i = 0; i < m->out->count && middle; i++)
+        m->integral[i] += h * ((7 * (a->value[i] + b->value[i]) + 16 * middle->value[i]) / 30 +
+                               h * (a->slope[i] - b->slope[i]) / 60);
+    for (int i = 0; i < m->out->count; i++) {
+        note(m, i, a->t, a->value[i]);
+        note(m, i, b->t, b->value[i]);
+        note_turn(m, a, b, i, 1, 0);
+        note_turn(m, a, b, i, -1, 0);
+        double *settling = &m->out->settling[i],
+               last = fabs(b->value[i] - m->out->final[i]) - BAND * m->reach[i];
+        m->subject = i;
+        double first =
+            m->has_target && *settling >= a->t && last < 0 ? outside_band(m, *settling) : 0;
+        if (first > 0)
+            *settling = poise_root(outside_band, m, *settling, b->t, first, last, SOLVER_ERROR * h);
+    }
+    for (int i = m->system->n; i < m->out->count; i++)
+        if (is_condition(m, i) && m->out->first[i] > a->t && m->out->first[i] <= b->t)
+            find_first(m, i);
+}
+
+static void note_point(meter *m, double weight)
+{
+    double *value = m->moments[0].value;
+    values_at(m, m->run->t, m->run->x, value);
+    note_conditions(m, m->run->t, value);
+    for (int i = 0; i < m->out->count; i++) {
+        note(m, i, m->run->t, value[i]);
+        m->integral[i] += weight > 0 ? weight * value[i] : 0;
+    }
+}
+
+/// Runs the jumps that are due in this frame.
+static void finish_frame(meter *m)
+{
+    for (poise_piece piece;
+         m->system->model->jump_count && (piece = poise_run_next(m->run, m->run->t));)
+        if (m->out->trace)
+            poise_trace_piece(m->out->trace, m->run, piece);
+}
+
+/// Follows the run to `until`, adding to this stretch's own extremes and integral.
+static void follow(meter *m, double until)
+{
+    for (poise_piece piece; (piece = poise_run_next(m->run, until));) {
+        poise_run *run = m->run;
+        const double length = run->t - run->t0;
+        if (m->out->trace)
+            poise_trace_piece(m->out->trace, run, piece);
+        if (run->frames && m->options.frame_ends)
+            finish_frame(m);
+        if (piece == POISE_RUN_MOVED && run->accurate)
+            note_step(m);
+        else
+            note_point(m, length);
+        m->out->followed = fmax(m->out->followed, run->t);
+        if (run->work > m->options.effort)
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "out of budget");
+        if (run->frames && run->t >= m->outcome->blurred && m->options.until == 0)
+            m->run = poise_run_blurred(m->pool, run);
+    }
+}
+
+static void begin_stretch(meter *m)
+{
+    for (int i = 0; i < m->out->count; i++) {
+        m->late_low[i] = INFINITY;
+        m->late_high[i] = -INFINITY;
+    }
+    note_point(m, 0);
+}
+
+static void follow_stretch(meter *m, double until)
+{
+    begin_stretch(m);
+    follow(m, until);
+}
+
+static void start_again(meter *m)
+{
+    const double work = m->run ? m->run->work : 0;
+    m->run = poise_run_new(m->pool, m->system, m->outcome->how);
+    m->run->work = work;
+    poise_run_restart(m->run, 0, m->outcome->start);
+    if (m->out->trace) {
+        m->out->trace->row_count = 0;
+        poise_trace_add(m->out->trace, 0, false, m->run->x);
+    }
+}
+
+static void take_mean(meter *m, double from)
+{
+    for (int i = 0; i < m->out->count; i++) {
+        m->out->mean[i] = m->run->t > from ? m->integral[i] / (m->run->t - from) : m->late_low[i];
+        m->out->swing[i] = m->late_high[i] - m->late_low[i];
+    }
+}
+
+static void aim(meter *m)
+{
+    m->has_target = true;
+    for (int i = 0; i < m->out->count; i++) {
+        m->out->settling[i] = 0;
+        m->slack[i] += SOLVER_ERROR * fabs(m->out->final[i]);
+    }
+}
+
+static void run_blind(void *context)
+{
+    meter *m = context;
+    while (poise_run_next(m->run, m->options.until))
+        if (m->run->work > m->options.effort / 2)
+            poise_fail(POISE_UNFINISHED, POISE_NOWHERE, "out of budget");
+}
+
+static void measure_to_end(meter *m)
+{
+    const double until = m->options.until;
+    poise_error error;
+    if (!m->options.untimed && poise_attempt(run_blind, m, &error)) {
+        values_at(m, m->run->t, m->run->x, m->out->final);
+        aim(m);
+    }
+    if (!m->options.untimed)
+        start_again(m);
+    m->averaging = true;
+    follow_stretch(m, until - fmin(until, fmax(LAST_PART * until, m->outcome->period)));
+    follow_stretch(m, until);
+    take_mean(m, 0);
+    values_at(m, m->run->t, m->run->x, m->out->final);
+    for (int i = 0; i < m->out->count && poise_run_stopped(m->run); i++)
+        m->out->swing[i] = 0;
+}
+
+/// Whether a condition has yet to be seen that holds in the end, or that the run is heading for.
+static bool awaits_condition(const meter *m)
+{
+    const poise_measured *out = m->out;
+    for (int i = m->system->n; i < out->count; i++) {
+        if (!is_condition(m, i) || isfinite(out->first[i]))
+            continue;
+        const int margin = m->system->n + m->system->model->measures[i - m->system->n].margin;
+        if (out->highest[margin] == INFINITY ||
+            (m->outcome->fate == POISE_SETTLES &&
+             out->final[margin] > SOLVER_ERROR * m->reach[margin]))
+            return true;
+    }
+    return false;
+}
+
+/// The rest of the time that was asked for is followed only as far as it is cheap.
+static bool has_lasted(const meter *m)
+{
+    return m->run->t >= m->options.least || m->run->work > m->options.effort / 100;
+}
+
+static void measure_to_rest(meter *m)
+{
+    const poise_outcome *o = m->outcome;
+    poise_measured *out = m->out;
+    values_at(m, o->time, o->rest.x, out->final);
+    aim(m);
+    for (int i = 0; i < out->count; i++) {
+        out->mean[i] = out->final[i];
+        out->swing[i] = 0;
+        note(m, i, 0, out->final[i]);
+    }
+    // A linear model's fate needed no run, so one step shows its time scale.
+    double until = o->watched / 2;
+    if (until == 0) {
+        poise_run_next(m->run, m->run->frames ? m->system->dt : 1e290);
+        until = m->run->t;
+        start_again(m);
+    }
+    for (bool settled = false; !settled && until < 1e280 && !poise_run_stopped(m->run);
+         until *= 2) {
+        follow_stretch(m, until);
+        settled = m->run->t >= o->watched && has_lasted(m);
+        for (int i = 0; i < out->count; i++)
+            settled &= is_condition(m, i) ||
+                       !(fmax(m->late_high[i] - out->final[i], out->final[i] - m->late_low[i]) >
+                         BAND / 10 * m->reach[i] + m->slack[i]);
+        settled &= !awaits_condition(m);
+    }
+}
+
+static void follow_cheaply(meter *m)
+{
+    while (!has_lasted(m) && m->run->t > 0 && !poise_run_stopped(m->run))
+        follow(m, fmin(m->options.least + m->system->dt, 2 * m->run->t + m->system->dt));
+}
+
+static void measure_cycle(meter *m)
+{
+    POISE_SCRATCH(scratch);
+    const poise_outcome *o = m->outcome;
+    poise_measured *out = m->out;
+    const double *first = POISE_CLONE(scratch, out->first, out->count);
+    poise_trace *trace = out->trace;
+    out->trace = NULL;
+    m->run = poise_run_new(m->pool, m->system, o->run->options);
+    poise_run_follow(m->run, o->run, NULL);
+    if (m->run->frames)
+        finish_frame(m);
+    const double from = m->run->t;
+    m->averaging = true;
+    follow_stretch(
+        m, from + (o->closes ? o->period : o->watched / (o->fate == POISE_CHAOTIC ? 4 : 2)));
+    m->averaging = false;
+    take_mean(m, from);
+    poise_copy(out->cycle_low, m->late_low, out->count);
+    poise_copy(out->cycle_high, m->late_high, out->count);
+    poise_copy(out->final, out->mean,
+               o->fate == POISE_CHAOTIC && !m->options.chatters ? 0 : out->count);
+    poise_copy(out->first, first, out->count);
+    for (int i = 0; i < out->count && m->options.chatters; i++)
+        m->slack[i] = fmax(out->cycle_high[i] - out->mean[i], out->mean[i] - out->cycle_low[i]) +
+                      BAND * out->swing[i];
+    if (m->options.chatters)
+        aim(m);
+    out->trace = trace;
+    out->followed = 0;
+    start_again(m);
+    follow_stretch(m, o->watched);
+    follow_cheaply(m);
+    for (int i = m->system->n; i < out->count; i++)
+        while (is_condition(m, i) && out->cycle_high[i] > 0 && isinf(out->first[i]))
+            follow(m, 2 * m->run->t + m->system->dt);
+}
+
+/// What is still setting records has no extreme on that side, and what has stopped has an end.
+static void measure_runaway(meter *m)
+{
+    POISE_SCRATCH(scratch);
+    poise_measured *out = m->out;
+    const poise_outcome *o = m->outcome;
+    const double end = o->watched * (o->failure.status ? 0.999 : 1);
+    follow_stretch(m, end / 2);
+    double *low = POISE_CLONE(scratch, out->lowest, out->count),
+           *high = POISE_CLONE(scratch, out->highest, out->count);
+    follow_stretch(m, end);
+    for (int i = 0; i < out->count; i++) {
+        const double span = high[i] - low[i];
+        if (is_condition(m, i))
+            continue;
+        if (m->late_high[i] - m->late_low[i] <= LEVELLED * span)
+            out->final[i] = out->mean[i] = (m->late_low[i] + m->late_high[i]) / 2;
+        out->lowest[i] = out->lowest[i] < low[i] - UNBOUNDED * span ? -INFINITY : out->lowest[i];
+        out->highest[i] = out->highest[i] > high[i] + UNBOUNDED * span ? INFINITY : out->highest[i];
+        out->swing[i] =
+            isinf(out->highest[i] - out->lowest[i]) ? INFINITY : m->late_high[i] - m->late_low[i];
+    }
+    out->whole = true;
+    while (awaits_condition(m) && m->run->t < 1e280)
+        follow(m, 2 * m->run->t + m->system->dt);
+}
+
+static void measure(void *context)
+{
+    meter *m = context;
+    const poise_outcome *o = m->outcome;
+    if (m->options.until == 0 && o->fate == POISE_STOPS)
+        m->options.until = 2 * o->time + m->system->dt;
+    if (m->options.until > 0)
+        measure_to_end(m);
+    else if (o->fate == POISE_SETTLES)
+        measure_to_rest(m);
+    else if (o->fate == POISE_RUNAWAY)
+        measure_runaway(m);
+    else if (o->fate == POISE_FATE_UNDECIDED)
+        follow_stretch(m, o->watched);
+    else
+        measure_cycle(m);
+}
+
+/// Says what still stands of a run that could not be followed to its end.
+static void cut_short(meter *m, const poise_error *error)
+{
+    const poise_outcome *o = m->outcome;
+    poise_measured *out = m->out;
+    const bool broke = m->run->breakdown || error->status == POISE_NOT_FINITE;
+    const bool to_rest = m->options.until == 0 && o->fate == POISE_SETTLES;
+    // A tank that has drained breaks down at its rest, and has been seen whole.
+    out->timed = broke && to_rest;
+    out->whole |= to_rest && (broke || (o->watched > 0 && m->run->t >= o->watched));
+    for (int i = 0; i < out->count; i++) {
+        out->settling[i] = out->timed ? out->settling[i] : NAN;
+        out->final[i] = m->options.until > 0 ? NAN : out->final[i];
+    }
+    if (broke && !to_rest && !out->whole) {
+        out->failure = *error;
+        out->breakdown = m->run->breakdown;
+    }
+}
+
+poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_outcome *o,
+                                 poise_measure_options options)
+{
+    POISE_SCRATCH(scratch);
+    const int count = s->n + s->model->measure_count + options.extra_count;
+    poise_measured out = {count, poise_filled(pool, count, INFINITY),
+                          poise_filled(pool, count, -INFINITY),
+                          .first = poise_filled(pool, count, INFINITY),
+                          .trace = options.traced ? poise_trace_new(pool, s) : NULL};
+    double **unknown[] = {&out.final, &out.mean,      &out.settling,
+                          &out.swing, &out.cycle_low, &out.cycle_high};
+    for (int k = 0; k < POISE_COUNT(unknown); k++)
+        *unknown[k] = poise_filled(pool, count, NAN);
+    // It must be able to go as far as the watcher went, and a run to `until` is the user's own
+    // wish.
+    options.effort = options.until > 0 ? 4 * options.effort : options.effort + 3 * o->run->work;
+    meter m = {scratch,
+               s,
+               o,
+               options,
+               &out,
+               .subjects = poise_subjects_tape(scratch, s, options.extra, options.extra_count),
+               .exact = count <= MOST_EXACT && o->fate != POISE_CHAOTIC};
+    double **vectors[] = {&m.x,     &m.rate,     &m.nearby,    &m.integral,
+                          &m.reach, &m.late_low, &m.late_high, &m.slack};
+    for (int k = 0; k < POISE_COUNT(vectors); k++)
+        *vectors[k] = poise_vector(scratch, count + s->width);
+    for (int k = 0; k < POISE_COUNT(m.moments); k++)
+        m.moments[k] = (moment){0, poise_vector(scratch, count), poise_vector(scratch, count)};
+    start_again(&m);
+    poise_error error;
+    if (poise_attempt(measure, &m, &error))
+        out.whole = out.timed = options.until > 0 || o->fate != POISE_FATE_UNDECIDED;
+    else
+        cut_short(&m, &error);
+    for (int i = 0; i < s->n && options.until == 0; i++) {
+        if (!isnan(o->drift[i])) {
+            *(signbit(o->drift[i]) ? &out.lowest[i] : &out.highest[i]) =
+                copysign(INFINITY, o->drift[i]);
+            out.swing[i] = INFINITY;
+        }
+    }
+    return out;
+}
+
+double poise_settling_time(const poise_system *s, const poise_measured *m)
+{
+    double longest = 0;
+    for (int i = 0; i < s->n; i++)
+        longest = m->settling[i] > longest || isnan(m->settling[i]) ? m->settling[i] : longest;
+    return longest;
+}
+
+typedef struct telling {
+    poise_run *run;
+    double until;
+} telling;
+
+static void run_until_telling(void *context)
+{
+    const double dwarfing = 1e3;
+    const telling *t = context;
+    const poise_system *s = t->run->system;
+    while (t->run->work < POISE_SEARCH_EFFORT && poise_run_next(t->run, t->until))
+        if (poise_distance(s->n, t->run->x, NULL, s->scale) > dwarfing)
+            return;
+}
+
+double poise_telling_time(poise_system *s, const poise_outcome *o)
+{
+    POISE_SCRATCH(scratch);
+    telling t = {poise_run_new(scratch, s, o->how),
+                 o->trend_time > 0 ? fmin(o->time, 2 * o->trend_time) : o->time};
+    poise_error ignored;
+    poise_attempt(run_until_telling, &t, &ignored);
+    return t.run->t > 0 ? t.run->t : 1;
+}

@@ -1,0 +1,124 @@
+// Is one step safe? Near the rest its eigenvalues say; from the start, the loop's own fate does, or
+// else a run held against the equations.
+#include "analysis/step/step.h"
+
+/// Chatter spans no more than this many frames' change.
+static const double CHATTER_FRAMES = 4;
+
+typedef struct chatter {
+    poise_run *run;
+    double *low, *high, *change;
+} chatter;
+
+static void watch_chatter(void *context)
+{
+    enum { FRAMES = 2000 };
+    const chatter *c = context;
+    poise_run *run = c->run;
+    for (const double until = run->t + FRAMES * run->system->dt; poise_run_next(run, until);) {
+        for (int i = 0; i < run->system->n; i++) {
+            c->low[i] = fmin(c->low[i], run->x[i]);
+            c->high[i] = fmax(c->high[i], run->x[i]);
+            c->change[i] = fmax(c->change[i], fabs(run->x[i] - run->x0[i]));
+        }
+    }
+}
+
+poise_jitter *poise_chatter_of(poise_pool *pool, poise_system *s, const poise_outcome *equations,
+                               const poise_outcome *loop)
+{
+    POISE_SCRATCH(scratch);
+    if (equations->fate != POISE_SETTLES || !poise_keeps_moving(loop->fate) || !poise_is_rough(s))
+        return NULL;
+    chatter c = {poise_run_new(scratch, s, loop->how), POISE_CLONE(scratch, loop->late_low, s->n),
+                 POISE_CLONE(scratch, loop->late_high, s->n), poise_vector(scratch, s->n)};
+    poise_error ignored;
+    if (loop->run->frames)
+        poise_run_follow(c.run, loop->run, NULL);
+    bool chatters = loop->run->frames && poise_attempt(watch_chatter, &c, &ignored);
+    const poise_jitter jitter = {.swing = poise_vector(pool, s->n), .sunk_state = -1};
+    for (int i = 0; i < s->n; i++) {
+        const double size = equations->high[i] - equations->low[i], rest = equations->rest.x[i];
+        jitter.swing[i] = c.high[i] - c.low[i];
+        chatters &=
+            jitter.swing[i] <= CHATTER_FRAMES * c.change[i] + POISE_SETTLING_BAND * size &&
+            fmax(c.high[i] - rest, rest - c.low[i]) <= POISE_CHATTER * fmax(size, s->scale[i]);
+    }
+    return chatters ? POISE_CLONE(pool, &jitter, 1) : NULL;
+}
+
+static poise_verdict from_start(poise_pool *pool, poise_reference *r, poise_run_options how,
+                                poise_step_check *check, const poise_outcome *loop)
+{
+    poise_system *s = r->system;
+    const poise_outcome *o = r->outcome;
+    if (loop && r->has_rest && o->fate == POISE_SETTLES && loop->fate == POISE_SETTLES &&
+        !loop->run->jumps && poise_distance(s->n, loop->rest.x, r->rest.x, r->size) < POISE_ARRIVED)
+        return POISE_PASS;
+    const poise_verdict verdict = poise_gets_there(pool, r, how, check->dt, &check->jitter);
+    if (!loop || s->is_map)
+        return verdict;
+    const bool bounded = o->fate == POISE_SETTLES || poise_keeps_moving(o->fate);
+    if (bounded && loop->fate == POISE_RUNAWAY && (o->fate == POISE_SETTLES || s->until == 0)) {
+        check->jitter = verdict == POISE_FAIL ? check->jitter : NULL;
+        return POISE_FAIL;
+    }
+    poise_jitter *left =
+        verdict == POISE_PASS && check->jitter ? NULL : poise_chatter_of(pool, s, o, loop);
+    check->jitter = left ? left : check->jitter;
+    return left ? POISE_PASS : verdict;
+}
+
+static void check_range(poise_pool *pool, poise_reference *r, poise_run_options how,
+                        poise_step_check *check)
+{
+    poise_system *s = r->system;
+    const double ends[] = {check->longest_dt = s->longest_dt, check->shortest_dt = s->shortest_dt};
+    check->uneven = POISE_PASS;
+    if (!poise_uses_step(s))
+        return;
+    poise_check_uneven(pool, r, check);
+    for (int k = 0; k < 2 && check->uneven != POISE_FAIL && check->verdict != POISE_FAIL &&
+                    !poise_is_linear(s);
+         k++) {
+        if (poise_gets_there(pool, r, how, ends[k], NULL) == POISE_FAIL) {
+            check->uneven = POISE_FAIL;
+            check->pattern = POISE_CLONE(pool, &ends[k], check->pattern_count = 1);
+            check->pattern_growth = NAN;
+        }
+    }
+    check->verdict = poise_both(check->verdict, check->uneven);
+}
+
+poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_method method,
+                                   double dt, bool float32, const poise_outcome *loop)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = r->system;
+    const poise_run_options how = {method, float32 ? POISE_FLOAT32 : 0};
+    poise_step_check *check = POISE_NEW(pool, poise_step_check, 1);
+    *check = (poise_step_check){method, dt,
+                                r->side_count ? poise_step_limit(r, method, NULL)
+                                              : poise_limit_where_stiffest(r, method, NULL)};
+    if (r->side_count && isnan(check->limit)) {
+        poise_motion motion = poise_motion_of(scratch, s, r->sides);
+        check->fails_near_rest =
+            motion.values && !s->is_map && !poise_linear_step_is_stable(&motion, method, dt);
+    } else {
+        check->fails_near_rest = dt >= check->limit;
+    }
+    // A map's own run has been seen already; what matters is whether a shorter step would do
+    // better.
+    const bool seen = s->is_map && r->dt == dt && !float32;
+    if (seen && r->outcome->fate != POISE_RUNAWAY && !r->outcome->rest_unstable)
+        check->fails_near_rest = false;
+    if (check->fails_near_rest)
+        check->verdict = POISE_FAIL;
+    else if (!seen && (float32 || !r->side_count || !poise_is_linear(s)))
+        check->verdict = from_start(pool, r, how, check, loop);
+    if (check->verdict == POISE_NO_VERDICT)
+        check->reason = "the loop needs too many frames to follow";
+    else if (loop && s->longest_dt > s->shortest_dt)
+        check_range(pool, r, how, check);
+    return check;
+}

@@ -1,0 +1,186 @@
+// Shooting. The Jacobian comes from differences of whole runs, so the effect of a jump's timing is
+// in it with no more said.
+#include "integrate/returns.h"
+
+#include "numeric/gsl.h"
+#include "numeric/linear.h"
+
+static const double SHOT_TOLERANCE = 1e-12;
+/// How well a shot is known, and so a difference of two, as a share of the size.
+static const double SHOT_ERROR = 1e-9, SLOPE_ERROR = 1e-5;
+/// Each is about the cube root of a run's error.
+static const double ACCURATE_NUDGE = 1e-5, FRAME_NUDGE = 1e-7;
+/// One-sided slopes that differ by more than this have a tie or a threshold between them.
+static const double SIDES_DIFFER = 10;
+
+poise_return_map *poise_return_map_new(poise_pool *pool, const poise_run *run,
+                                       poise_section section)
+{
+    poise_system *s = run->system;
+    poise_run_options options = run->options;
+    options.tolerance = SHOT_TOLERANCE;
+    poise_return_map map = {poise_run_new(pool, s, options),
+                            poise_run_new(pool, s, options),
+                            section,
+                            1,
+                            INFINITY,
+                            INFINITY,
+                            poise_vector(pool, s->width),
+                            poise_vector(pool, s->width)};
+    poise_run_follow(map.base, run, NULL);
+    return POISE_CLONE(pool, &map, 1);
+}
+
+void poise_aim(poise_return_map *map, const double *x)
+{
+    const int count = map->base->system->width - 1;
+    poise_run_follow(map->shot, map->base, x);
+    poise_copy(map->shot->x + map->base->system->n, x + map->base->system->n,
+               count - map->base->system->n);
+    poise_copy(map->low, x, count);
+    poise_copy(map->high, x, count);
+}
+
+static void note(poise_return_map *map, const double *x)
+{
+    for (int i = 0; i < map->base->system->width - 1; i++) {
+        map->low[i] = x[i] < map->low[i] ? x[i] : map->low[i];
+        map->high[i] = x[i] > map->high[i] ? x[i] : map->high[i];
+    }
+}
+
+typedef struct flight {
+    poise_return_map *map;
+    int turns;
+    double *x;
+} flight;
+
+static double height_at(void *context, double t)
+{
+    const flight *f = context;
+    poise_run_sample(f->map->shot, t, f->x, NULL);
+    return f->x[f->map->section.state] - f->map->section.value;
+}
+
+/// If the last step passed through the section, cuts it short there.
+static bool lands(flight *f)
+{
+    poise_run *run = f->map->shot;
+    const poise_section *section = &f->map->section;
+    double before = run->x0[section->state] - section->value,
+           after = run->x[section->state] - section->value;
+    double from = run->t0, to = run->t;
+    // Between jumps, one step may go out and come back.
+    if (run->system->model->jump_count && before * after >= 0) {
+        const double middle = height_at(f, (from + to) / 2);
+        const bool early = section->direction * before < 0;
+        *(early ? &after : &before) = middle;
+        *(early ? &to : &from) = (from + to) / 2;
+    }
+    if (!(section->direction * before < 0 && section->direction * after >= 0))
+        return false;
+    const double t =
+        poise_root(height_at, f, from, to, before, after, SHOT_TOLERANCE / 10 * (to - from));
+    height_at(f, t);
+    f->x[section->state] = section->value;
+    run->t = t;
+    poise_run_follow(run, run, f->x);
+    return true;
+}
+
+static bool turn_once(flight *f)
+{
+    poise_return_map *map = f->map;
+    poise_run *run = map->shot;
+    const double interval = map->section.interval, most = run->work + map->most_work;
+    const bool timed = map->section.state < 0;
+    const double until = timed ? interval * (floor(run->t / interval + POISE_FRAME_LEEWAY) + 1)
+                               : run->t + map->patience;
+    for (poise_piece piece; (piece = poise_run_next(run, until));) {
+        const bool landed = !timed && piece == POISE_RUN_MOVED && lands(f);
+        // A game shows only the ends of its frames.
+        if (run->accurate || interval > run->system->dt)
+            note(map, run->x);
+        if (landed || run->work > most)
+            return landed;
+    }
+    note(map, run->x);
+    return timed && !poise_run_stopped(run);
+}
+
+static void fly(void *context)
+{
+    flight *f = context;
+    while (f->turns > 0 && turn_once(f))
+        f->turns--;
+}
+
+bool poise_shoot(poise_return_map *map, int turns)
+{
+    POISE_SCRATCH(scratch);
+    flight f = {map, turns, poise_vector(scratch, map->base->system->width)};
+    poise_error ignored;
+    return poise_attempt(fly, &f, &ignored) && f.turns == 0;
+}
+
+bool poise_shoot_frame(poise_return_map *map)
+{
+    return turn_once(&(flight){map});
+}
+
+typedef struct view {
+    poise_return_map *map;
+    const bool *kept;
+    int count;
+} view;
+
+static bool image_of(void *context, const double *x, double *image)
+{
+    const view *v = context;
+    poise_aim(v->map, x);
+    const bool returned = poise_shoot(v->map, v->map->turns);
+    poise_copy(image, v->map->shot->x, v->count);
+    return returned;
+}
+
+static bool differentiate(void *context, const double *at, double *jacobian)
+{
+    POISE_SCRATCH(scratch);
+    const view *v = context;
+    const int n = v->count;
+    const double *size = v->map->size;
+    double *x = POISE_CLONE(scratch, at, n), *centre = poise_vector(scratch, n);
+    double *sides[] = {poise_vector(scratch, n), poise_vector(scratch, n)};
+    if (!image_of(context, x, centre))
+        return false;
+    for (int j = 0; j < n; j++) {
+        const double nudge = (v->map->base->accurate ? ACCURATE_NUDGE : FRAME_NUDGE) * size[j];
+        double moved[2];
+        for (int k = 0; k < 2 && !v->kept[j]; k++) {
+            x[j] = at[j] + (k ? nudge : -nudge);
+            moved[k] = image_of(context, x, sides[k]) ? poise_distance(n, sides[k], centre, size)
+                                                      : INFINITY;
+        }
+        x[j] = at[j];
+        if (v->kept[j])
+            continue;
+        if (isinf(moved[0]) && isinf(moved[1]))
+            return false;
+        const double allowed = SIDES_DIFFER * (fmin(moved[0], moved[1]) + nudge / size[j]);
+        const double *below = moved[0] > allowed ? centre : sides[0],
+                     *above = moved[1] > allowed ? centre : sides[1];
+        for (int i = 0; i < n; i++)
+            POISE_AT(jacobian, n, i, j) =
+                (above[i] - below[i]) / (nudge * ((below != centre) + (above != centre)));
+    }
+    return true;
+}
+
+poise_system *poise_return_system(poise_pool *pool, poise_return_map *map, const bool *kept)
+{
+    const view v = {map, kept, map->base->system->width - 1};
+    return poise_system_of_mapping(pool, map->base->system,
+                                   (poise_mapping){POISE_CLONE(pool, &v, 1), image_of,
+                                                   differentiate, map->size, SHOT_ERROR,
+                                                   SLOPE_ERROR});
+}

@@ -1,0 +1,203 @@
+// What a check says of the loop that ships.
+#include "report/page.h"
+
+enum { MOST_LINES = 8 };
+
+const char *poise_rate_words(poise_page *p, double hz)
+{
+    return poise_is_seconds(p->model->time_unit)
+               ? POISE_WORDS(p, "%s Hz", POISE_NUM(hz))
+               : POISE_WORDS(p, "steps of %s", poise_time_words(p, 1 / hz));
+}
+
+void poise_say_growth(poise_page *p, const char *opening, const double *drift)
+{
+    for (int i = 0, said = 0; i < poise_stop_input(p->model) && said < MOST_LINES; i++) {
+        const char *name = poise_state_name(p->model, i),
+                   *verb = signbit(drift[i]) ? "falls" : "grows";
+        said += !isnan(drift[i]);
+        if (isinf(drift[i]) || drift[i] == 0)
+            poise_say(p, POISE_LINE, "%s%s %s without end, ever %s.", opening, name, verb,
+                      drift[i] == 0 ? "more slowly" : "faster");
+        else if (!isnan(drift[i]))
+            poise_say(p, POISE_LINE, "%s%s %s without end, by %s a %s.", opening, name, verb,
+                      POISE_NUM(fabs(drift[i])), poise_time_unit(p));
+    }
+}
+
+void poise_say_disagreement(poise_page *p, const poise_check_result *r)
+{
+    for (int k = 0; k < r->goal_count; k++) {
+        const poise_goal *goal = r->goals[k];
+        if (goal->verdict == goal->ideal_verdict || goal->verdict == POISE_NO_VERDICT ||
+            goal->ideal_verdict == POISE_NO_VERDICT)
+            continue;
+        const char *rate = poise_rate_words(p, r->loop->hz);
+        int digits = 4;
+        while (digits < 12 && strcmp(poise_rounded(goal->ideal, digits).text,
+                                     poise_rounded(goal->left, digits).text) == 0)
+            digits++;
+        if (isfinite(goal->left) && isfinite(goal->ideal))
+            poise_say(p, POISE_LINE,
+                      "On line %d the equations reach %s, but the game at %s reaches %s.",
+                      goal->line, poise_rounded(goal->ideal, digits).text, rate,
+                      poise_rounded(goal->left, digits).text);
+        else
+            poise_say(p, POISE_LINE, "The equations %s 'require %s', but the game at %s does%s.",
+                      goal->verdict == POISE_FAIL ? "meet" : "do not meet", goal->text, rate,
+                      goal->verdict == POISE_FAIL ? " not" : "");
+    }
+}
+
+static void say_uneven(poise_page *p, const poise_step_check *step)
+{
+    const char *range = POISE_WORDS(p, "from %s to %s", poise_time_words(p, step->shortest_dt),
+                                    poise_time_words(p, step->longest_dt));
+    poise_text *frames = poise_text_new(p->pool);
+    for (int k = 0, run = 1; k < step->pattern_count; k += run) {
+        for (run = 1; k + run < step->pattern_count && step->pattern[k + run] == step->pattern[k];)
+            run++;
+        poise_putf(frames, "%s%s%s", k ? " then " : "",
+                   run > 1 ? POISE_WORDS(p, "%d of ", run) : "",
+                   poise_time_words(p, step->pattern[k]));
+    }
+    if (step->pattern && isnan(step->pattern_growth))
+        poise_say(p, POISE_LINE,
+                  "The step is not safe: with every frame %s, the loop goes astray from the start "
+                  "values.",
+                  frames->data);
+    else if (step->pattern)
+        poise_say(p, POISE_LINE,
+                  "The step is not safe: frames of %s, over and over, make a nudge grow %s times "
+                  "each round.",
+                  frames->data,
+                  poise_rounded(step->pattern_growth, step->pattern_growth < 1.01 ? 8 : 3).text);
+    else if (step->uneven == POISE_PASS)
+        poise_say(p, POISE_LINE, "No sequence of frames %s makes a nudge grow.", range);
+}
+
+static void say_step(poise_page *p, const poise_step_check *step)
+{
+    const char *how = poise_step_words(p, step->method, step->dt),
+               *limit = poise_limit_words(p, step->limit);
+    if (step->verdict == POISE_NO_VERDICT)
+        poise_say(p, POISE_LINE, "The step is undecided (%s): %s.", how, step->reason);
+    else if (step->verdict == POISE_PASS && step->limit > step->dt && isfinite(step->limit))
+        poise_say(p, POISE_LINE, "The step is safe: %s, which is stable below %s.", how, limit);
+    else if (step->verdict == POISE_PASS && step->method != POISE_UPDATE)
+        poise_say(p, POISE_LINE, "The step is safe: %s.", how);
+    else if (step->verdict == POISE_FAIL && step->limit == 0)
+        poise_say(p, POISE_LINE, "The step is not safe, and no shorter one would be: %s.", how);
+    else if (step->verdict == POISE_FAIL && step->limit <= step->dt)
+        poise_say(p, POISE_LINE,
+                  "The step is not safe: it is %s, and this method is stable below %s.",
+                  poise_time_words(p, step->dt), limit);
+    else if (step->verdict == POISE_FAIL && !step->pattern)
+        poise_say(
+            p, POISE_LINE,
+            "The step is not safe: from the start values, %s does not go where the equations do.",
+            how);
+    if (step->longest_dt > 0)
+        say_uneven(p, step);
+    if (step->verdict == POISE_FAIL && step->jitter)
+        poise_say(
+            p, POISE_LINE, "%s sinks %s or more past its boundary; the jump should put it back.",
+            poise_state_name(p->model, step->jitter->sunk_state), POISE_NUM(step->jitter->sinking));
+    else
+        poise_say_jitter(p, step->jitter);
+}
+
+static void say_own_fate(poise_page *p, const poise_check_result *r)
+{
+    const poise_loop *loop = r->loop;
+    const bool moves = loop->fate == POISE_CYCLES || loop->fate == POISE_KEEPS_SWING ||
+                       loop->fate == POISE_CHAOTIC;
+    if (loop->fate == POISE_RUNAWAY && loop->reason)
+        poise_say(p, POISE_LINE, "In the game, %s.", loop->reason);
+    else if (loop->fate == POISE_RUNAWAY)
+        poise_say_growth(p, "In the game, ", loop->drift);
+    else if (moves && r->fate == POISE_SETTLES && !isnan(*loop->swing))
+        poise_say(p, POISE_LINE, "The game stays bounded, but jitters by %s.",
+                  poise_state_words(p, loop->swing, p->model->state_count));
+    else if (loop->fate != POISE_FATE_UNDECIDED)
+        poise_say(p, POISE_LINE, "The game's own fate is '%s'.", poise_fate_name(loop->fate));
+    else if (!r->fault && r->goal_count && !r->ideal)
+        poise_say(p, POISE_LINE, "The game's own fate is undecided because %s.", loop->reason);
+}
+
+static void say_rates(poise_page *p, const poise_check_result *r)
+{
+    static const char *const verdicts[] = {"pass", "FAIL", "undecided"};
+    poise_gap(p);
+    poise_say(p, POISE_HEADER_ROW, "frame rate\tverdict\tfate%s",
+              r->goal_count ? "\tmeasured" : "");
+    for (int k = 0; k < r->rate_count; k++) {
+        const poise_loop *rate = r->rates[k];
+        int shown = 0;
+        for (int j = r->goal_count - 1; j >= 0; j--)
+            shown = r->goals[j]->verdict != POISE_PASS ? j : shown;
+        poise_say(p, POISE_ROW, "%s Hz\t%s\t%s%s%s", POISE_NUM(rate->hz), verdicts[rate->verdict],
+                  poise_fate_name(rate->fate), r->goal_count ? "\t" : "",
+                  r->goal_count ? rate->goals[shown]->measured : "");
+    }
+    poise_gap(p);
+}
+
+void poise_say_loop(poise_page *p, const poise_check_result *r)
+{
+    if (r->step)
+        say_step(p, r->step);
+    if (r->loop && r->loop->fate != r->fate)
+        say_own_fate(p, r);
+    if (r->loop && r->goal_count && r->ideal)
+        poise_say(p, POISE_LINE, "The goals are taken on the equations, not on the game's frames.");
+    else if (r->loop && r->goal_count)
+        poise_say(p, POISE_LINE, "The goals are taken on the game's frames at %s, followed for %s.",
+                  poise_rate_words(p, r->loop->hz), poise_time_words(p, r->loop->followed));
+    if (r->rate_count)
+        say_rates(p, r);
+}
+
+void poise_json_growing(poise_page *p, const double *drift)
+{
+    poise_json_open(p, "growing", "{{");
+    for (int i = 0; i < poise_stop_input(p->model); i++)
+        if (!isnan(drift[i]))
+            poise_json_number(p, poise_state_name(p->model, i), drift[i]);
+    poise_json_close(p, '}');
+}
+
+static void json_run(poise_page *p, const poise_loop *loop)
+{
+    const int n = p->model->state_count;
+    poise_json_number(p, "hz", loop->hz);
+    poise_json_string(p, "fate", poise_fate_name(loop->fate));
+    poise_json_string(p, "reason", loop->reason);
+    poise_json_number(p, "followed", loop->followed);
+    poise_json_state(p, "final", loop->final, n);
+    poise_json_state(p, "lowest", loop->lowest, n);
+    poise_json_state(p, "highest", loop->highest, n);
+    poise_json_state(p, "swing", loop->swing, n);
+    poise_json_growing(p, loop->drift);
+}
+
+void poise_json_loop(poise_page *p, const poise_check_result *r)
+{
+    if (r->loop) {
+        poise_json_open(p, "shipped", "{");
+        json_run(p, r->loop);
+        poise_json_close(p, '}');
+    }
+    if (!r->rate_count)
+        return;
+    poise_json_open(p, "rates", "[");
+    for (int k = 0; k < r->rate_count; k++) {
+        poise_json_open(p, NULL, "{");
+        poise_json_bool(p, "pass", r->rates[k]->verdict == POISE_PASS);
+        poise_json_bool(p, "decided", r->rates[k]->verdict != POISE_NO_VERDICT);
+        json_run(p, r->rates[k]);
+        poise_json_goals(p, r->rates[k]->goals, r->goal_count);
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+}
