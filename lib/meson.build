@@ -26,6 +26,7 @@ sources = files(
   'analysis/measure/trace.c',
   'analysis/request.c',
   'analysis/rest/cases.c',
+  'analysis/rest/combine.c',
   'analysis/rest/judge.c',
   'analysis/rest/linearise.c',
   'analysis/rest/prove.c',

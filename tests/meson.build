@@ -45,7 +45,9 @@ foreach group : [
   'pages',
   'replays',
   'rigs',
+  'shipped',
   'sweeps',
+  'trust',
   'tuning',
   'verdicts',
 ]

@@ -16,6 +16,9 @@ static const double CANCELS = 16 * DBL_EPSILON;
 /// A term this much smaller than its like is kept apart, or adding them would round it away.
 static const double DWARFED = 1e-11;
 
+/// Leaves room for the error of a total's weights.
+static const double RECHECKED = 1e-8;
+
 /// A product of factors is known by the sum of their hashes; the constant term's is 0.
 typedef struct term {
     uint64_t key;
@@ -190,14 +193,30 @@ static form subtract(expander *e, form a, form b, double factor)
     return out;
 }
 
-/// The term that has lost the fewest digits.
-static const term *pivot_of(form f)
+/// The row's own state, which keeps the factors small down a chain, unless it has lost most of its
+/// digits; then the term that has lost the fewest.
+static const term *pivot_of(form f, int state)
 {
-    const term *best = f.terms;
+    const term *best = f.terms, *own = term_in(f, poise_mix(state + 1));
+    if (own && fabs(own->coefficient) > sqrt(RECHECKED) * own->size)
+        return own;
     for (const term *t = f.terms; t < f.terms + f.count; t++)
         if (fabs(t->coefficient) / t->size > 1.5 * fabs(best->coefficient) / best->size)
             best = t;
     return best;
+}
+
+/// Down a long chain, the bound on rounding compounds until any term seems to cancel. So the rows
+/// are added up afresh.
+static bool adds_to_nothing(expander *e, const form *rows, form weights)
+{
+    form sum = {0};
+    for (const term *w = weights.terms; w < weights.terms + weights.count; w++)
+        sum = subtract(e, sum, rows[w->key], w->coefficient);
+    for (const term *t = sum.terms; t < sum.terms + sum.count; t++)
+        if (fabs(t->coefficient) > RECHECKED * t->size)
+            return false;
+    return true;
 }
 
 /// Gaussian elimination on the rows, first to last or the reverse. Returns how awkward the totals
@@ -222,8 +241,8 @@ static int eliminate(poise_pool *pool, const form *given, int n, bool reverse, p
                 weights[i] = subtract(&e, weights[i], weights[j], factor);
             }
         }
-        pivots[i] = rows[i].count ? pivot_of(rows[i]) : NULL;
-        if (pivots[i])
+        pivots[i] = rows[i].count ? pivot_of(rows[i], i) : NULL;
+        if (pivots[i] || !adds_to_nothing(&e, given, weights[i]))
             continue;
         totals->weights =
             poise_reserve(pool, totals->weights, (size_t)totals->count * n, n, sizeof(double));

@@ -109,11 +109,10 @@ static void equilibrate(poise_solver *s, const double *a, const double *size)
     }
 }
 
-bool poise_solver_factor(poise_solver *s, int n, const double *a, const double *size)
+/// Returns whether it is regular.
+static bool factor_scaled(poise_solver *s, const double *a, const double *size)
 {
-    s->n = n;
-    if (!poise_all_finite(a, (size_t)n * n))
-        return false;
+    const int n = s->n;
     equilibrate(s, a, size);
     s->singular =
         !(n <= POISE_SMALL_SOLVE ? factor_small : poise_lapack_factor)(n, s->lu, s->pivot);
@@ -124,6 +123,18 @@ bool poise_solver_factor(poise_solver *s, int n, const double *a, const double *
         s->sign *= (head < 0) != (s->pivot[i] != i + 1) ? -1 : 1;
     }
     s->sign = s->singular ? 0 : s->sign;
+    return !s->singular;
+}
+
+bool poise_solver_factor(poise_solver *s, int n, const double *a, const double *size)
+{
+    s->n = n;
+    if (!poise_all_finite(a, (size_t)n * n))
+        return false;
+    // Sizes that fall steadily along a chain make a sound matrix look singular. One that really is
+    // needs them, for its shortest answer.
+    if (!factor_scaled(s, a, size) && size && n > POISE_SMALL_SOLVE && !factor_scaled(s, a, NULL))
+        factor_scaled(s, a, size);
     return true;
 }
 

@@ -80,6 +80,7 @@ bool poise_nothing_jumps(watcher *w, interval *box)
 typedef struct track {
     interval first, ahead;
     double shift;
+    bool slides; ///< A condition on whose edge the run slides, taking what it needs of each side.
 } track;
 
 static double sum_of(double a, double b)
@@ -164,6 +165,21 @@ static track track_of_input(const watcher *w, const poise_course *c, int input)
     return x;
 }
 
+static bool slides_on(const watcher *w, int node)
+{
+    for (int k = 0; k < w->system->switch_count && w->run->accurate; k++)
+        if (w->system->switches[k].node == node && !isnan(w->run->regime.edge[k]))
+            return true;
+    return false;
+}
+
+/// A slide goes on taking the same from two sides that only move further apart.
+static bool part_for_ever(const track *a, const track *b)
+{
+    return (a->first.low >= b->first.high && a->shift >= 0 && b->shift <= 0) ||
+           (a->first.high <= b->first.low && a->shift <= 0 && b->shift >= 0);
+}
+
 static void follow_tracks(const watcher *w, const poise_course *c, track *v)
 {
     const poise_tape *tape = w->law_tape;
@@ -179,6 +195,12 @@ static void follow_tracks(const watcher *w, const poise_course *c, track *v)
         track x = {poise_interval_apply(in.op, a->first, b->first, third->first),
                    poise_interval_apply(in.op, a->ahead, b->ahead, third->ahead),
                    shift_of(in.op, a, b, third, c->loosely)};
+        const track none = {{0, 0}};
+        if (x.shift == 0 && (slides_on(w, tape->node[i]) || (in.op == POISE_OP_NOT && a->slides)))
+            x = (track){{0, 1}, {0, 1}, 0, true};
+        else if (in.op == POISE_OP_IF ? a->slides && part_for_ever(b, third)
+                 : in.op == POISE_OP_MUL && a->slides != b->slides && part_for_ever(a->slides ? b : a, &none))
+            x.shift = 0;
         if (!poise_is_empty(x.first))
             x.ahead = poise_intersect(x.ahead, swept(x.first, x.shift, c->repeats));
         x.shift = is_fixed(&x) ? 0 : x.shift;

@@ -177,36 +177,6 @@ static bool face_holds(trap *c, int i, int side)
     return motion_stays_inside(c, i, side);
 }
 
-/// False if a `stop` may run, or no growing state keeps its near face.
-static bool close_trap(trap *c)
-{
-    const watcher *w = c->w;
-    const poise_system *s = w->system;
-    for (bool widened = true, hope = true; widened;) {
-        widened = hope = false;
-        for (int k = 0; k < 2 * s->width; k++) {
-            const int i = k / 2, side = k % 2 ? 1 : -1;
-            double *face = face_of(c, i, side);
-            if (face_holds(c, i, side)) {
-                hope |= i < w->count && w->growth[i].streak && isfinite(*face);
-                continue;
-            }
-            if (i == w->count)
-                return false;
-            const double step = fmax(poise_motion_in(&w->now, i), FIRST_ROOM * w->size[i]);
-            *face = ++c->widenings[k] > FINITE_WIDENINGS
-                        ? side * HUGE_VAL
-                        : *face + side * step * pow(8, c->widenings[k]);
-            if (i < s->n && poise_is_clamped(s, i))
-                *face = fmin(fmax(*face, s->low[i]), s->high[i]);
-            widened = hope = true;
-        }
-        if (!hope || w->run->work > w->effort)
-            return false;
-    }
-    return true;
-}
-
 /// The sign that a slot has at every finite point of the box, though its bound may be 0; or 0.
 static int strict_sign(const poise_tape *tape, int slot, int depth)
 {
@@ -274,6 +244,43 @@ static bool grows_for_ever(trap *c, int i, int side)
 static int side_of(const struct growth *g)
 {
     return signbit(g->rate) ? -1 : 1;
+}
+
+/// Widening never helps either, so this is asked before each round of it.
+static bool is_hopeful(trap *c)
+{
+    const watcher *w = c->w;
+    if (!face_holds(c, w->count, 1))
+        return false;
+    for (int i = 0; i < w->count; i++)
+        if (w->growth[i].streak && grows_for_ever(c, i, side_of(&w->growth[i])))
+            return true;
+    return false;
+}
+
+/// False if a `stop` may run, or nothing is sure to grow.
+static bool close_trap(trap *c)
+{
+    const watcher *w = c->w;
+    const poise_system *s = w->system;
+    for (bool widened = true; widened; ) {
+        widened = false;
+        if (!is_hopeful(c) || w->run->work > w->effort)
+            return false;
+        for (int k = 0; k < 2 * w->count; k++) {
+            const int i = k / 2, side = k % 2 ? 1 : -1;
+            double *face = face_of(c, i, side);
+            if (face_holds(c, i, side))
+                continue;
+            const double step = fmax(poise_motion_in(&w->now, i), FIRST_ROOM * w->size[i]);
+            *face = ++c->widenings[k] > FINITE_WIDENINGS ? side * HUGE_VAL
+                                                        : *face + side * step * pow(8, c->widenings[k]);
+            if (i < s->n && poise_is_clamped(s, i))
+                *face = fmin(fmax(*face, s->low[i]), s->high[i]);
+            widened = true;
+        }
+    }
+    return true;
 }
 
 /// A callback has no intervals, so the way ahead is sampled, at each doubling of the distance.

@@ -36,30 +36,35 @@ static bool nudge(poise_system *s, const poise_rest *rest, int trial, const doub
     return poise_distance(s->n, x, rest->x, size) > BACK;
 }
 
+static double reach_of(const poise_system *s, const poise_outcome *o, const poise_rest *rest, const double *size)
+{
+    return fmax(poise_distance(s->n, o->low, rest->x, size), poise_distance(s->n, o->high, rest->x, size));
+}
+
 /// What one run says of the rest.
 static poise_stability stability_from(poise_system *s, const poise_rest *rest, const double *x,
                                       const double *size, bool wide)
 {
     POISE_SCRATCH(scratch);
     const poise_outcome *o = poise_fate_of(scratch, s, x, EFFORT);
-    const double reach = fmax(poise_distance(s->n, o->low, rest->x, size),
-                              poise_distance(s->n, o->high, rest->x, size));
+    const double reach = reach_of(s, o, rest, size);
     const bool rests = o->fate == POISE_SETTLES;
+    // So small a motion may never get clear of the rounding of the rest itself.
+    const bool stays = rests || (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
     if (rests && poise_distance(s->n, o->rest.x, rest->x, size) < BACK)
         return POISE_STABLE;
     // A path to another point of a line of rests may be long, but it shrinks with the nudge.
-    if (rests && reach > GONE && !wide) {
+    if (stays && reach > GONE && !wide) {
         double *nearer = POISE_CLONE(scratch, x, s->width);
         for (int i = 0; i < s->n; i++)
             nearer[i] = rest->x[i] + (x[i] - rest->x[i]) / GONE;
         const poise_outcome *again = poise_fate_of(scratch, s, nearer, EFFORT);
-        if (again->fate == POISE_SETTLES &&
-            poise_distance(s->n, again->rest.x, rest->x, size) < reach * sqrt(BACK))
+        if (again->fate != POISE_RUNAWAY && reach_of(s, again, rest, size) < reach * sqrt(BACK))
             return POISE_NEUTRAL;
     }
     if (o->fate == POISE_RUNAWAY || reach > GONE || (wide && o->fate == POISE_CYCLES))
         return wide && o->turns < SLOW_ESCAPE ? POISE_NEUTRAL : POISE_UNSTABLE;
-    return rests || o->fate == POISE_KEEPS_SWING ? POISE_NEUTRAL : POISE_UNDECIDED;
+    return stays || o->fate == POISE_KEEPS_SWING ? POISE_NEUTRAL : POISE_UNDECIDED;
 }
 
 static poise_stability stability_at(poise_system *s, const poise_rest *rest, double share,

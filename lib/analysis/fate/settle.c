@@ -4,6 +4,7 @@
 
 enum {
     NEWTON_ITERATIONS = 80,
+    HOPEFUL_ITERATIONS = 12, ///< While the run still moves, only a simple root is of use.
     CALM_WINDOWS = 3, ///< In a row, so over a time that has grown eightfold.
 };
 
@@ -40,8 +41,8 @@ static bool solve_at(watcher *w, double t)
     rest->t = t;
     for (int i = 0; i < s->n; i++)
         rest->held[i] = poise_run_holds(w->run, i);
-    w->run->work += 2000 + pow(s->n, 3) / 10;
-    return poise_rest_solve(s, rest, w->size, NEWTON_ITERATIONS);
+    w->run->work += 2000 + 1000.0 * s->n + pow(s->n, 3) / 10;
+    return poise_rest_solve(s, rest, w->size, w->calm ? NEWTON_ITERATIONS : HOPEFUL_ITERATIONS);
 }
 
 double poise_solve_from_run(watcher *w)

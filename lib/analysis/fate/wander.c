@@ -21,6 +21,8 @@ static const double TWIN_GAP = 1e-7, FLOAT_GAP = 1e-4;
 /// Regular motion parts from its twin only in proportion to time, by a few e-foldings in all. Chaos
 /// must part by more than this, and by this many times its error.
 static const double FEW_FOLDINGS = 5, MANY_FOLDINGS = 25, CLEAR = 4;
+/// Less than this may be rounding.
+static const double LEAST_FOLDING = 1e-4;
 /// A swing recurs if its extremes move by less than this share of it from window to window.
 static const double RECURS = 0.3;
 /// And is regular if its mean and variance move by less than this; thresholds slow that down.
@@ -242,7 +244,9 @@ static bool judge_swing(watcher *w, const double *swing)
                    ? POISE_KEEPS_SWING
                    : poise_kick_test(ahead, interval, samples, swing);
     w->run->work += ahead->work / 2;
-    if (fate == POISE_FATE_UNDECIDED || poise_run_stopped(ahead))
+    // A twin that steadily closes in, however slowly, is being drawn somewhere.
+    const bool drawn = stretches[1].exponent < -fmax(CLEAR * stretches[1].error, LEAST_FOLDING / duration);
+    if (fate == POISE_FATE_UNDECIDED || poise_run_stopped(ahead) || (fate == POISE_KEEPS_SWING && drawn))
         return false;
     w->out->period = fate == POISE_CHAOTIC ? NAN : stretches[1].period;
     return poise_conclude(w, fate, fate == POISE_CHAOTIC ? POISE_BY_EXPONENT : POISE_BY_RECURRENCE);

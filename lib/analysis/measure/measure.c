@@ -459,7 +459,7 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
         *unknown[k] = poise_filled(pool, count, NAN);
     // It must be able to go as far as the watcher went, and a run to `until` is the user's own
     // wish.
-    options.effort = options.until > 0 ? 4 * options.effort : options.effort + 3 * o->run->work;
+    options.effort = options.until > 0 ? 4 * options.effort : options.effort + 3 * (o->watched > 0 ? o->run->work : options.effort);
     meter m = {scratch,
                s,
                o,

@@ -28,4 +28,12 @@ typedef struct poise_cases {
 
 poise_cases poise_split_into_cases(poise_pool *pool, poise_system *system, const double *totals);
 
+/// At a root of the equations that it came from, `sum` is within `slack` of zero.
+typedef struct poise_combination {
+    poise_tape *sum, *slack;
+} poise_combination;
+
+/// None, if elimination would not simplify the equations.
+poise_combination *poise_combine(poise_pool *pool, poise_graph *graph, const int *equations, int rows, int *count);
+
 #endif

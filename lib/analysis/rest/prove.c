@@ -25,6 +25,8 @@ typedef struct prover {
     poise_solver *solver;
     poise_rest guess, blank;
     int doubtful;
+    poise_combination *combinations; ///< Of the chosen cases, once their box has to be split.
+    int combination_count;
 } prover;
 
 static poise_case *chosen(const prover *p, int row)
@@ -58,6 +60,13 @@ static bool propagate(prover *p, interval *box, int first, int end, int rounds)
             const poise_case *c = chosen(p, row);
             if (c && (!narrow(p, c->equation, poise_point(0)) ||
                       (c->condition && !narrow(p, c->condition, (interval){0, INFINITY}))))
+                return false;
+        }
+        for (int k = 0; k < p->combination_count; k++) {
+            interval slack;
+            poise_tape_enclose(p->combinations[k].slack, p->input, &slack);
+            p->effort -= p->combinations[k].slack->length;
+            if (isfinite(slack.high) && !narrow(p, p->combinations[k].sum, (interval){-slack.high, slack.high}))
                 return false;
         }
         shrank = 0;
@@ -290,7 +299,7 @@ static void search(prover *p, interval *box, int depth)
         double sum = 0;
         for (int i = 0; i < size; i++)
             sum += relative_width(p, box, i);
-        if (sum > 0.7 * before || sum < (unique ? 1e-9 : 1e-12))
+        if (sum >= 0.7 * before || (unique && sum < 1e-9))
             break;
         before = sum;
     }
@@ -311,12 +320,20 @@ static void search(prover *p, interval *box, int depth)
         return;
     }
     POISE_SCRATCH(scratch);
+    if (depth == 0) {
+        int *equations = POISE_NEW(scratch, int, size);
+        for (int row = 0; row < size; row++)
+            equations[row] = chosen(p, row)->equation->node[*chosen(p, row)->equation->output];
+        p->combinations = poise_combine(scratch, p->system->graph, equations, size, &p->combination_count);
+        p->effort -= pow(size, 3);
+    }
     interval *upper = POISE_CLONE(scratch, box, size);
     box[split].high = upper[split].low = cut;
     if (propagate(p, box, 0, size, ROUNDS))
         search(p, box, depth + 1);
     if (propagate(p, upper, 0, size, ROUNDS))
         search(p, upper, depth + 1);
+    p->combination_count *= depth > 0;
 }
 
 /// Tries each case of the rows from `row` on.
