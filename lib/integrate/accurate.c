@@ -157,7 +157,11 @@ static void update_radius(poise_run *run)
     const int n = run->system->n;
     poise_accurate *a = run->accurate;
     double product = 1;
-    for (int round = 0; round < 2; round++) {
+    // The probe is stirred so that it misses no mode. States of unlike size magnify that, so the
+    // first round does not count.
+    for (int i = 0; i < n; i++)
+        a->probe[i] += 1e-3 * sin(i + 1.0);
+    for (int round = 0; round < 3; round++) {
         for (int i = 0; i < n; i++) {
             a->size[i] = error_weight(run, i, fabs(run->x0[i]));
             a->error[i] = run->x0[i] + 1e-7 * a->probe[i] * a->size[i];
@@ -167,8 +171,8 @@ static void update_radius(poise_run *run)
         double growth = poise_distance(n, a->dfdt, a->rate0, a->size) / 1e-7;
         for (int i = 0; i < n && growth > 0; i++)
             a->probe[i] =
-                (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth + 1e-3 * sin(i + 1.0);
-        product *= growth;
+                (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth;
+        product *= round ? growth : 1;
     }
     a->radius = sqrt(product);
 }

@@ -79,6 +79,7 @@ typedef struct trap {
     interval *box;
     poise_tape **tapes; ///< For each law, made on first use.
     int *widenings;
+    int counter; ///< What counts the setbacks of the state last shown to grow, or -1.
 } trap;
 
 static poise_tape *enclose(trap *c, int law, interval *out)
@@ -89,6 +90,15 @@ static poise_tape *enclose(trap *c, int law, interval *out)
     poise_tape_enclose(c->tapes[law], c->box, out);
     w->run->work += 10.0 * c->tapes[law]->length;
     return c->tapes[law];
+}
+
+static interval range_of(trap *c, int node)
+{
+    POISE_SCRATCH(scratch);
+    interval range;
+    poise_tape_enclose(poise_tape_new(scratch, c->w->system->graph, &node, 1), c->box, &range);
+    c->w->run->work += 100;
+    return range;
 }
 
 /// The least of `side` times the value; NaN if it is undefined.
@@ -115,10 +125,7 @@ static bool may_run(trap *c, int j)
 /// Whether a node of the system stays on the inner side of the face over the whole box.
 static bool lands_inside(trap *c, int node, int i, int side)
 {
-    POISE_SCRATCH(scratch);
-    interval image;
-    poise_tape_enclose(poise_tape_new(scratch, c->w->system->graph, &node, 1), c->box, &image);
-    return least(image, -side) >= -side * *face_of(c, i, side);
+    return least(range_of(c, node), -side) >= -side * *face_of(c, i, side);
 }
 
 /// Whether a frame that starts further from the face also ends further from it.
@@ -208,35 +215,93 @@ static int strict_sign(const poise_tape *tape, int slot, int depth)
     }
 }
 
+/// Whether the push over each doubling of the time is no less than over the one before, for as long
+/// as squares of the time can be held.
+static bool outlasts_time(trap *c, poise_tape *tape, int side)
+{
+    enum { FIRST = 60, LAST = 400, STRIDE = 20 };
+    interval *time = &c->box[c->w->system->width], push;
+    const interval whole = *time;
+    double last = DBL_MIN;
+    for (int k = FIRST; k <= LAST && last > 0; k += STRIDE) {
+        *time = (interval){ldexp(whole.low, k), ldexp(whole.low, k + 1)};
+        poise_tape_enclose(tape, c->box, &push);
+        last = least(push, side) * time->low >= (1 - LEAST_GAIN) * last ? least(push, side) * time->low : 0;
+    }
+    *time = whole;
+    return last > 0;
+}
+
 /// A push that fades with time may add up to little. One that fades only with the state cannot
 /// leave the run bounded, since it would then have a least value.
-static bool keeps_pushing(trap *c, int law, int side)
+static bool keeps_pushing(trap *c, int node, int side)
 {
+    POISE_SCRATCH(scratch);
     interval push;
-    const poise_tape *tape = enclose(c, law, &push);
+    poise_tape *tape = poise_tape_new(scratch, c->w->system->graph, &node, 1);
+    poise_tape_enclose(tape, c->box, &push);
     for (int slot = tape->first_input; slot < tape->first_operation; slot++)
         if (tape->code[slot].a == c->w->system->width)
-            return least(push, side) > 0;
+            return least(push, side) > 0 || outlasts_time(c, tape, side);
     return strict_sign(tape, *tape->output, 0) == side;
+}
+
+static bool has_no_cap(const trap *c, int i, int side)
+{
+    const poise_system *s = c->w->system;
+    return !poise_is_time_stamp(s, i) && !(i < s->n && poise_is_clamped(s, i) && isfinite(poise_bound(s, i, side)));
+}
+
+static bool never_falls(trap *c, int i)
+{
+    const poise_system *s = c->w->system;
+    bool rises = has_no_cap(c, i, 1) && range_of(c, c->w->laws[i]).low >= 0;
+    for (int j = 0; j < s->model->jump_count && rises; j++)
+        rises = range_of(c, c->w->laws[poise_jump_law(s, j) + 1 + i]).low >= 0 || !may_run(c, j);
+    return rises;
+}
+
+/// Whether a counter goes up whenever that jump runs or, with a `condition`, a frame takes that
+/// branch. Either it is set back without end, and the counter runs away, or the state does.
+static bool is_counted(trap *c, const int *laws, int condition, int branch)
+{
+    const poise_node *nodes = c->w->system->graph->nodes;
+    for (int i = 0; i < c->w->count; i++) {
+        const poise_node law = nodes[laws[i]];
+        const bool branches = law.op == POISE_OP_IF && law.operand[0] == condition;
+        if (laws[i] != POISE_ZERO && range_of(c, branches ? law.operand[branch] : laws[i]).low > 0 && never_falls(c, i)) {
+            c->counter = i;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool grows_for_ever(trap *c, int i, int side)
 {
     const poise_system *s = c->w->system;
+    const int *laws = c->w->laws;
+    int motion = laws[i];
     interval added;
     enclose(c, i, &added);
-    if (!isinf(*face_of(c, i, side)) || !(least(added, side) >= 0) || poise_is_time_stamp(s, i) ||
-        (i < s->n && poise_is_clamped(s, i) && isfinite(poise_bound(s, i, side))))
+    c->counter = -1;
+    if (!isinf(*face_of(c, i, side)) || !has_no_cap(c, i, side))
         return false;
-    bool pushed = keeps_pushing(c, i, side);
+    const poise_node law = s->graph->nodes[motion];
+    for (int branch = 1; branch <= 2 && !(least(added, side) >= 0) && s->is_map && law.op == POISE_OP_IF; branch++)
+        if (is_counted(c, laws, law.operand[0], branch))
+            added = range_of(c, motion = law.operand[3 - branch]);
+    if (!(least(added, side) >= 0))
+        return false;
+    bool pushed = keeps_pushing(c, motion, side);
     for (int j = 0; j < s->model->jump_count; j++) {
-        const int law = poise_jump_law(s, j) + 1 + i;
-        if (c->w->laws[law] == POISE_ZERO || !may_run(c, j))
+        const int first = poise_jump_law(s, j) + 1;
+        if (laws[first + i] == POISE_ZERO || !may_run(c, j))
             continue;
-        enclose(c, law, &added);
-        if (!(least(added, side) >= 0))
+        enclose(c, first + i, &added);
+        if (!(least(added, side) >= 0) && !is_counted(c, laws + first, POISE_NO_NODE, 0))
             return false;
-        pushed |= s->model->jumps[j].kind == POISE_EVERY && keeps_pushing(c, law, side);
+        pushed |= s->model->jumps[j].kind == POISE_EVERY && keeps_pushing(c, laws[first + i], side);
     }
     return pushed;
 }
@@ -337,6 +402,8 @@ bool poise_confirm_escape(watcher *w)
         if (w->growth[i].streak && grows_for_ever(&c, i, side_of(&w->growth[i]))) {
             w->out->drift[i] =
                 copysign(w->growth[i].sort == FASTER ? INFINITY : 0, w->growth[i].rate);
+            if (c.counter >= 0 && isnan(w->out->drift[c.counter]))
+                w->out->drift[c.counter] = 0;
             endless = true;
         }
     }

@@ -42,6 +42,7 @@ const char *poise_grounds_words(poise_grounds grounds)
         [POISE_BY_OVERFLOW] = "the run outgrows its numbers",
         [POISE_BY_STOP] = "a stop ran",
         [POISE_BY_RECURRENCE] = "evidence only: the motion recurs, though it never returns exactly",
+        [POISE_BY_RESONANCE] = "evidence only: a rhythm keeps widening a swing that nothing damps",
         [POISE_BY_EXPONENT] = "evidence only: nearby runs part at a steady rate",
         [POISE_BY_EXPONENT_BESIDE_REST] = "evidence only: nearby runs part at a steady rate"};
     return words[grounds];
@@ -61,8 +62,8 @@ const char *poise_explain_fate(poise_pool *pool, const poise_outcome *o)
         return "a stable rest exists too, so the chaos may end after longer than was run";
     return o->fate != POISE_FATE_UNDECIDED
                ? NULL
-               : poise_format(pool, "by t = %s %s, and the work budget ran out", POISE_NUM(o->time),
-                              seen[o->grounds]);
+               : poise_format(pool, "by t = %s %s%s", POISE_NUM(o->time), seen[o->grounds],
+ o->time < END_OF_TIME ? ", and the work budget ran out" : "");
 }
 
 poise_run_options poise_own_run(const poise_system *s)
@@ -254,7 +255,9 @@ static void judge_breakdown(watcher *w)
         outgrown |=
             fabs(run->x[i]) > OUTGROWN * (i < s->n ? s->scale[i] : fabs(w->out->start[i])) &&
             fabs(run->x[i]) * OUTGROWN > w->size[i];
-    if (outgrown && (run->breakdown == POISE_OVERFLOW || run->breakdown == POISE_BLOW_UP))
+    // Past the root of the largest number, a product overflows on the way to any NaN.
+    if ((outgrown && (run->breakdown == POISE_OVERFLOW || run->breakdown == POISE_BLOW_UP)) ||
+        (poise_distance(s->n, w->size, NULL, s->scale) > sqrt(DBL_MAX) && run->breakdown != POISE_ENDLESS_JUMPS))
         poise_conclude(w, POISE_RUNAWAY, POISE_BY_OVERFLOW);
     else if (run->accurate && run->t > 0 && w->out->failure.status == POISE_NOT_FINITE &&
              poise_solve_from_run(w) < sqrt(DBL_EPSILON))
@@ -303,8 +306,9 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
     out->time = w.run->t + w.skipped;
     out->watched = fmin(out->watched, out->time);
     out->lyapunov = out->fate == POISE_CHAOTIC ? out->lyapunov : NAN;
-    out->late_low = w.now.low;
-    out->late_high = w.now.high;
+    const window *late = w.now.length < w.before.length / 8 && out->fate == POISE_FATE_UNDECIDED ? &w.before : &w.now;
+    out->late_low = late->low;
+    out->late_high = late->high;
     return out;
 }
 

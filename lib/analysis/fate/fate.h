@@ -28,6 +28,7 @@ typedef enum poise_grounds {
     POISE_BY_OVERFLOW,
     POISE_BY_STOP,
     POISE_BY_RECURRENCE,
+    POISE_BY_RESONANCE,
     POISE_BY_EXPONENT,
     POISE_BY_EXPONENT_BESIDE_REST,
 } poise_grounds;

@@ -13,7 +13,7 @@ enum {
 static const double NUDGES[] = {1e-3, 1e-2, 0.05, 0.2};
 /// As multiples of the nudge: a run is back within the first, and has left beyond the second.
 static const double BACK = 1e-2, GONE = 100;
-static const double EFFORT = POISE_SEARCH_EFFORT / 2;
+static const double EFFORT = 2 * POISE_SEARCH_EFFORT;
 
 /// A small push that keeps the totals and stays in range. False if nothing is left of it.
 static bool nudge(poise_system *s, const poise_rest *rest, int trial, const double *size, double *x)
@@ -51,7 +51,8 @@ static poise_stability stability_from(poise_system *s, const poise_rest *rest, c
     const bool rests = o->fate == POISE_SETTLES;
     // So small a motion may never get clear of the rounding of the rest itself.
     const bool stays = rests || (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
-    if (rests && poise_distance(s->n, o->rest.x, rest->x, size) < BACK)
+    if (rests ? poise_distance(s->n, o->rest.x, rest->x, size) < BACK
+              : fmax(poise_distance(s->n, o->late_low, rest->x, size), poise_distance(s->n, o->late_high, rest->x, size)) < BACK && reach < GONE)
         return POISE_STABLE;
     // A path to another point of a line of rests may be long, but it shrinks with the nudge.
     if (stays && reach > GONE && !wide) {

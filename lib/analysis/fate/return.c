@@ -30,7 +30,12 @@ static const double OWN_SIZE = 1e3;
 static const double SECTION_HEIGHT = 0.4921;
 /// Leaps that have narrowed a smooth swing this much, until it closes in on its rest too slowly to
 /// be seen, show that the higher terms pull it in.
-static const double PULLED_IN = 8;
+static const double PULLED_IN = 3;
+/// A swing that has narrowed or widened this much has not been kept.
+static const double NARROWED = 1.2;
+
+/// As a factor of the swing.
+static const double RESONANT = 1e3;
 
 static bool recurs(const watcher *w, int i)
 {
@@ -276,6 +281,24 @@ static bool is_pulled_in(watcher *w)
     return poise_settle_here(w, POISE_BY_STANDSTILL);
 }
 
+/// A linear swing that nothing damps, and that a rhythm has widened this far, is in resonance.
+static bool resonates(watcher *w)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = w->system;
+    if (w->leapt_inward > 1 / RESONANT || !poise_has_constant_jacobian(s) || s->switch_count || s->has_clamps || w->is_loop)
+        return false;
+    for (int j = 0; j < s->model->jump_count; j++)
+        if (s->model->jumps[j].kind != POISE_EVERY)
+            return false;
+    const poise_rest here = poise_rest_new(scratch, s, w->out->start);
+    if (poise_linearise(scratch, s, &here, NULL).stability == POISE_STABLE)
+        return false;
+    for (int i = 0; i < s->n; i++)
+        w->out->drift[i] = poise_motion_in(&w->now, i) > sqrt(RESONANT) * s->scale[i] ? poise_motion_in(&w->now, i) / 2 / (w->run->t + w->skipped) : NAN;
+    return poise_conclude(w, POISE_RUNAWAY, POISE_BY_RESONANCE);
+}
+
 static poise_fate fate_of_cycle(watcher *w, poise_return_map *map, const cycle *c, double period)
 {
     const poise_system *s = w->system;
@@ -290,7 +313,7 @@ static poise_fate fate_of_cycle(watcher *w, poise_return_map *map, const cycle *
                               map->size)
             : poise_kick_test(map->shot, period / (8 * M_PI),
                               s->switch_count ? ROUGH_SAMPLES : KICK_SAMPLES, map->size);
-    if (kicked == POISE_KEEPS_SWING && circles_a_focus(w))
+    if (kicked == POISE_KEEPS_SWING && (w->leapt_inward > NARROWED || w->leapt_inward < 1 / NARROWED || circles_a_focus(w)))
         return POISE_FATE_UNDECIDED;
     return kicked == POISE_FATE_UNDECIDED && c->exact ? POISE_KEEPS_SWING : kicked;
 }
@@ -331,18 +354,23 @@ static bool repeats(watcher *w, poise_returns *r, double *shift)
         creeps |= isnan(shift[i]);
         shift[i] = stamp ? map->shot->x[i] - c.x[i] : 0;
     }
+    // Plain rates at rest are better judged by their root, once they are near enough.
+    if (still && w->calm < 3 && w->run->accurate && !w->now.jumps && !w->system->uses_time)
+        return false;
     // With no pull towards it, what has only nearly stopped may be on its way elsewhere.
     if ((c.linear.stability != POISE_STABLE && !c.exact &&
          (creeps || (still && (w->calm < 3 || c.linear.unstable)))) ||
         !goes_on_for_ever(w, r, shift, &never_stops))
         return false;
     if (still) {
-        poise_run_follow(w->run, map->shot, NULL);
+        // The run itself knows what it slides on, so it is moved only if it must be.
+        if (w->run->frames || w->now.jumps || poise_distance(w->count, w->run->x, map->shot->x, w->size) > NO_SWING / 10)
+            poise_run_follow(w->run, map->shot, NULL);
         poise_settle_here(w, POISE_BY_STANDSTILL);
         w->out->rest_unstable |= !w->out->rest_is_root && c.linear.unstable;
         return true;
     }
-    if (c.linear.stability != POISE_STABLE && is_pulled_in(w))
+    if (c.linear.stability != POISE_STABLE && (is_pulled_in(w) || resonates(w)))
         return true;
     poise_run_follow(map->base, map->shot, NULL);
     const poise_fate fate = fate_of_cycle(w, map, &c, period);
