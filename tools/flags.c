@@ -18,7 +18,7 @@ static const flag flags[] = {
      "do not search for changes that mend a failure"},
     {"--ideal", NULL, AT(options.ideal), false,
      "take goals on the equations, not on the shipped loop"},
-    {"--at", "T", AT(at), false, "freeze the time at T"},
+    {"--at", "T", AT(at), false, "freeze the time at T, and leave jumps out"},
     {"--hz", "30,60,144", AT(hz), false, "set these frame rates side by side"},
     {"--as-shipped", NULL, AT(options.as_shipped), false,
      "use the model's own step, not an accurate solver"},
@@ -167,6 +167,7 @@ static int read_numbers(invocation *call)
     o->seed = (uint64_t)seed;
     o->population = (int)population;
     o->generations = (int)generations;
+    o->freeze = call->at != NULL;
     o->rates_hz = hz;
     o->rate_count = rates.count;
     return bad ? EXIT_BAD_INPUT : EXIT_DONE;

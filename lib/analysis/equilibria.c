@@ -1,5 +1,5 @@
+#include "analysis/calendar.h"
 #include "analysis/measure/measure.h"
-#include "analysis/request.h"
 
 #include <stdlib.h>
 
@@ -31,11 +31,13 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
 {
     POISE_SCRATCH(scratch);
     poise_equilibria *out = result;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
-    poise_rests rests =
-        poise_find_rests(scratch, s, request->options.at, PROOF_EFFORT, NEWTON_STARTS);
-    out->complete = !rests.incomplete;
-    out->incomplete = rests.incomplete;
+    const poise_view view = poise_view_of(scratch, request, pool, &out->calendar);
+    poise_system *s = poise_dense_system(scratch, &view.rests, NULL, 0);
+    poise_rests rests = poise_find_rests(scratch, s, PROOF_EFFORT, NEWTON_STARTS);
+    out->incomplete = out->calendar.left_out
+                          ? poise_format(pool, "it leaves out %s", out->calendar.left_out)
+                          : rests.incomplete;
+    out->complete = !out->incomplete;
     out->conserved = poise_describe_totals(pool, s, NULL, &out->conserved_count);
     int degenerate = 0;
     for (int k = 0; k < rests.count; k++) {
@@ -54,7 +56,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             "the rests form a whole line or region, and only a few of them are listed";
     if (out->count)
         qsort_r(rests.items, out->count, sizeof *rests.items, by_state, &s->n);
-    out->trace = request->options.traced ? trace_from_start(pool, s) : NULL;
+    out->trace = request->options.traced
+                     ? trace_from_start(pool, poise_dense_system(scratch, &view.runs, NULL, 0))
+                     : NULL;
     out->items = POISE_NEW(pool, poise_equilibrium *, out->count);
     for (int k = 0; k < out->count; k++) {
         POISE_SCRATCH(pass);

@@ -1,5 +1,7 @@
 #include "analysis/request.h"
 
+#include "integrate/period.h"
+
 typedef struct call {
     poise_analysis *analysis;
     const poise_options *given;
@@ -33,7 +35,7 @@ poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
     poise_system *system =
         poise_system_new(pool, request->model, knobs, knob_count, &request->options);
     poise_system_require_dense(system);
-    return system;
+    return request->model->by_period ? poise_period_system(pool, system) : system;
 }
 
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis)

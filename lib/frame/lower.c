@@ -143,7 +143,7 @@ static void lower_jump(poise_builder *b, int j, int chain)
                                .condition = OP(EQ, SLOT(b->program->fired), NUMBER(j + 1)),
                                .note = poise_format(b->pool, "Line %d.", jump->where.line)});
     lower_block(b, &jump->body);
-    if (jump->kind == POISE_WHEN)
+    if (jump->kind == POISE_WHEN && !jump->repeats)
         poise_emit_assign(b, true, slot, POISE_ONE);
     poise_emit_assign(b, true, counted, OP(ADD, SLOT(counted), POISE_ONE));
     poise_emit(b, (poise_stmt){POISE_END});

@@ -10,8 +10,6 @@ static const double SHOT_TOLERANCE = 1e-12;
 static const double SHOT_ERROR = 1e-9, SLOPE_ERROR = 1e-5;
 /// Each is about the cube root of a run's error.
 static const double ACCURATE_NUDGE = 1e-5, FRAME_NUDGE = 1e-7;
-/// One-sided slopes that differ by more than this have a tie or a threshold between them.
-static const double SIDES_DIFFER = 10;
 
 poise_return_map *poise_return_map_new(poise_pool *pool, const poise_run *run,
                                        poise_section section)
@@ -145,41 +143,16 @@ static bool image_of(void *context, const double *x, double *image)
 
 static bool differentiate(void *context, const double *at, double *jacobian)
 {
-    POISE_SCRATCH(scratch);
     const view *v = context;
-    const int n = v->count;
-    const double *size = v->map->size;
-    double *x = POISE_CLONE(scratch, at, n), *centre = poise_vector(scratch, n);
-    double *sides[] = {poise_vector(scratch, n), poise_vector(scratch, n)};
-    if (!image_of(context, x, centre))
-        return false;
-    for (int j = 0; j < n; j++) {
-        const double nudge = (v->map->base->accurate ? ACCURATE_NUDGE : FRAME_NUDGE) * size[j];
-        double moved[2];
-        for (int k = 0; k < 2 && !v->kept[j]; k++) {
-            x[j] = at[j] + (k ? nudge : -nudge);
-            moved[k] = image_of(context, x, sides[k]) ? poise_distance(n, sides[k], centre, size)
-                                                      : INFINITY;
-        }
-        x[j] = at[j];
-        if (v->kept[j])
-            continue;
-        if (isinf(moved[0]) && isinf(moved[1]))
-            return false;
-        const double allowed = SIDES_DIFFER * (fmin(moved[0], moved[1]) + nudge / size[j]);
-        const double *below = moved[0] > allowed ? centre : sides[0],
-                     *above = moved[1] > allowed ? centre : sides[1];
-        for (int i = 0; i < n; i++)
-            POISE_AT(jacobian, n, i, j) =
-                (above[i] - below[i]) / (nudge * ((below != centre) + (above != centre)));
-    }
-    return true;
+    return poise_differences_of(&(poise_mapping){context, image_of, .size = v->map->size}, v->count,
+                                at, v->map->base->accurate ? ACCURATE_NUDGE : FRAME_NUDGE, v->kept,
+                                jacobian);
 }
 
 poise_system *poise_return_system(poise_pool *pool, poise_return_map *map, const bool *kept)
 {
     const view v = {map, kept, map->base->system->width - 1};
-    return poise_system_of_mapping(pool, map->base->system,
+    return poise_system_of_mapping(pool, map->base->system, v.count,
                                    (poise_mapping){POISE_CLONE(pool, &v, 1), image_of,
                                                    differentiate, map->size, SHOT_ERROR,
                                                    SLOPE_ERROR});

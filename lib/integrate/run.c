@@ -162,7 +162,7 @@ static void fire(poise_run *run, int j)
     }
     poise_clamp(s, run->x);
     run->work += run->bodies[j]->length + 100;
-    run->memory[j].armed = false;
+    run->memory[j].armed = s->model->jumps[j].repeats;
     run->next_in_chain = j + 1;
 }
 

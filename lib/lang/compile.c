@@ -197,9 +197,11 @@ static void compile_motion(poise_compiler *c)
         if (s->kind == POISE_STMT_ASSIGN && update)
             POISE_REJECT(s->where, "a model has rates or an 'update' block (line %d), not both",
                          update->where.line);
-        if (s->kind < POISE_STMT_WHEN || s->kind > POISE_STMT_EVERY)
+        if (s->kind < POISE_STMT_WHEN || s->kind > POISE_STMT_WHILE)
             continue;
-        poise_jump jump = {.kind = s->kind - POISE_STMT_WHEN, .where = s->where};
+        const bool repeats = s->kind == POISE_STMT_WHILE;
+        poise_jump jump = {repeats ? POISE_WHEN : s->kind - POISE_STMT_WHEN, repeats,
+                           .where = s->where};
         jump.trigger = (jump.kind == POISE_WHEN ? poise_lower_condition : poise_lower)(c, s->value);
         jump.text = poise_format(c->pool, "%s %s", poise_statement_keyword(s->kind),
                                  poise_expr_text(c, s->value));

@@ -2,10 +2,10 @@
 #include "lang/parser.h"
 #include "model/model.h"
 
-static const char *const keywords[] = {"param",    "const",    "state", "var",    "let",
-                                       "fn",       "title",    "time",  "step",   "until",
-                                       "update",   "when",     "at",    "every",  "require",
-                                       "minimize", "maximize", "if",    "repeat", "stop"};
+static const char *const keywords[] = {
+    "param", "const",   "state",    "var",      "let",  "fn",     "title",
+    "time",  "step",    "until",    "update",   "when", "at",     "every",
+    "while", "require", "minimize", "maximize", "if",   "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -234,6 +234,7 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
     case POISE_STMT_WHEN:
     case POISE_STMT_AT:
     case POISE_STMT_EVERY:
+    case POISE_STMT_WHILE:
         s->value = poise_parse_expression(p);
         s->body = parse_block(p);
         break;

@@ -51,6 +51,7 @@ typedef enum poise_statement_kind {
     POISE_STMT_WHEN,
     POISE_STMT_AT,
     POISE_STMT_EVERY,
+    POISE_STMT_WHILE,
     POISE_STMT_REQUIRE,
     POISE_STMT_MINIMIZE,
     POISE_STMT_MAXIMIZE,

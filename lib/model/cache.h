@@ -28,6 +28,7 @@ struct poise_system_cache {
 /// For a callback model: sets `uses_time` and `timeless_from`.
 void poise_find_use_of_time(poise_system *system);
 
+void poise_mapping_turn(poise_system *system, const double *values);
 bool poise_mapping_change(const poise_system *system, const double *x, double *out);
 bool poise_mapping_jacobian(const poise_system *system, const double *x, double *jacobian,
                             double *error);

@@ -320,3 +320,30 @@ bool poise_totals_follow_knobs(poise_system *s)
     poise_system_totals(s);
     return s->cache->totals_state != POISE_TOTALS_FIXED;
 }
+
+bool poise_totals_agree(const poise_system *s, const double *weights, const double *a,
+                        const double *b)
+{
+    double gap = 0, terms = 0;
+    for (int i = 0; i < s->n; i++) {
+        gap += weights[i] * (a[i] - b[i]);
+        terms += fabs(weights[i]) * (fabs(a[i]) + fabs(b[i]));
+    }
+    return fabs(gap) <= 1e-7 * terms;
+}
+
+bool poise_jumps_keep(poise_system *s, const double *weights)
+{
+    POISE_SCRATCH(scratch);
+    double *before = POISE_CLONE(scratch, s->start, s->width),
+           *after = poise_vector(scratch, s->width);
+    bool kept = true;
+    for (int i = 0; i < s->n; i++)
+        before[i] += 0.3 * s->scale[i] * (1 + sin(i + 1.0));
+    for (int j = 0; j < s->model->jump_count && kept; j++) {
+        poise_tape_run(poise_system_tape(scratch, s, s->model->jumps[j].body.next, s->width),
+                       poise_load(s, 0, before, NULL), after);
+        kept = poise_totals_agree(s, weights, before, after);
+    }
+    return kept;
+}

@@ -29,6 +29,7 @@ static poise_tape *tape_of(poise_system *s, poise_tape **cached, const int *root
 static void call_back(poise_system *s, double t, const double *x, double *out)
 {
     const poise_callbacks *c = &s->model->callbacks;
+    t = s->model->frozen ? s->model->frozen_at : t;
     if (c->rates) {
         c->rates(c->context, t, x, s->params, out);
         return;
@@ -284,7 +285,10 @@ void poise_change_noise(poise_system *s, double t, const double *x, const double
                         double *out)
 {
     for (int i = 0; i < s->n && s->mapping; i++)
-        out[i] = s->mapping->error * s->mapping->size[i] + 4 * DBL_EPSILON * fabs(x[i]);
+        out[i] =
+            s->mapping->error *
+                (s->mapping->follow_knobs ? fmax(fabs(x[i]), 1e-3 * s->scale[i]) : s->scale[i]) +
+            4 * DBL_EPSILON * fabs(x[i]);
     if (!s->has_tape && !s->mapping)
         noise_from_slopes(s, t, x, out);
     if (!s->has_tape)

@@ -37,7 +37,8 @@ typedef struct poise_block_code {
 
 typedef struct poise_jump {
     enum { POISE_WHEN, POISE_AT, POISE_EVERY } kind;
-    int trigger; ///< The condition or the time.
+    bool repeats; ///< A `while`: it runs again for as long as its condition holds.
+    int trigger;  ///< The condition or the time.
     poise_block_code body;
     const char *text;
     poise_span where;
@@ -89,6 +90,10 @@ struct poise_model {
     bool is_map; ///< It advances by frames of its own, not by rates.
     poise_jump *jumps;
     int jump_count;
+
+    bool by_period; ///< Its rests are those of its period map.
+    bool frozen;    ///< Its callbacks are always told that the time is `frozen_at`.
+    double frozen_at;
 
     poise_method method;
     int step, until;

@@ -270,6 +270,10 @@ static void find_natural_scale(poise_system *s)
 void poise_system_turn(poise_system *s, const double *values)
 {
     const poise_model *model = s->model;
+    if (s->mapping) {
+        poise_mapping_turn(s, values);
+        return;
+    }
     poise_copy(s->knob_values, values, s->knob_count);
     for (int k = 0; k < s->knob_count; k++)
         if (s->knobs[k].kind == POISE_KNOB_PARAM)
@@ -328,7 +332,7 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
     }
     poise_system_turn(s, s->knob_values);
     s->timeless_from = s->uses_time ? INFINITY : 0;
-    if (!s->has_tape)
+    if (!s->has_tape && !model->frozen)
         poise_find_use_of_time(s);
     return s;
 }

@@ -56,7 +56,10 @@ typedef struct poise_mapping {
     bool (*apply)(void *context, const double *x, double *image);
     bool (*differentiate)(void *context, const double *x, double *jacobian);
     const double *size;
-    double error, slope_error; ///< As shares of the size.
+    double error, slope_error;           ///< As shares of the size.
+    void (*follow_knobs)(void *context); ///< Called when they have turned; may be NULL.
+    const double *work;                  ///< What it has cost so far; may be NULL.
+    bool affine;
 } poise_mapping;
 
 typedef struct poise_system {
@@ -70,6 +73,7 @@ typedef struct poise_system {
     bool uses_time;       ///< The change depends on t.
     double timeless_from; ///< For callbacks: from when it no longer does.
     const poise_mapping *mapping; ///< What the change comes from, if not from the model.
+    struct poise_system *base;    ///< The system that the mapping runs.
     bool has_clamps;
     poise_method method;
 
@@ -97,8 +101,13 @@ typedef struct poise_system {
 
 poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const poise_knob *knobs,
                                int knob_count, const poise_options *options);
-/// The mapping as a system with no jumps, whose states are the states and vars of `base`.
-poise_system *poise_system_of_mapping(poise_pool *pool, poise_system *base, poise_mapping mapping);
+/// The mapping as a system with no jumps, whose states are the first `n` states and vars of `base`.
+poise_system *poise_system_of_mapping(poise_pool *pool, poise_system *base, int n,
+                                      poise_mapping mapping);
+/// Its Jacobian by central differences, with each nudge that share of the size. Where a tie or a
+/// threshold spoils one side, the other serves. The columns that `kept` marks are left alone.
+bool poise_differences_of(const poise_mapping *mapping, int n, const double *x, double nudge,
+                          const bool *kept, double *jacobian);
 /// What a frame or a jump adds to that input, with the input cancelled where it can be, so that a
 /// small change keeps its digits.
 int poise_increment(poise_graph *graph, int next, int input);
@@ -188,6 +197,11 @@ static inline double poise_level_above(const poise_switch *s, double edge)
 
 // conserved.c
 const poise_totals *poise_system_totals(poise_system *system);
+/// The flow keeps a total, but a jump may not.
+bool poise_jumps_keep(poise_system *system, const double *weights);
+/// Whether a total is the same at both states, as far as a run could tell.
+bool poise_totals_agree(const poise_system *system, const double *weights, const double *a,
+                        const double *b);
 /// Whether their weights change as the knobs turn.
 bool poise_totals_follow_knobs(poise_system *system);
 

@@ -23,6 +23,7 @@ typedef struct poise_page {
     struct poise_page_block *blocks;
     int block_count;
     const char *headline;
+    poise_calendar calendar; ///< What it leaves out goes ahead of the headline.
     struct poise_picture *picture;
     int depth;  ///< Of JSON.
     bool fresh; ///< Nothing is yet in the innermost JSON container, or CSV row.
@@ -98,6 +99,14 @@ void poise_json_goals(poise_page *page, poise_goal *const *goals, int count);
 void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int count);
 
 void poise_say_skipped(poise_page *page, const char *const *skipped, int count);
+
+// calendar.c
+/// "each week", or "every 10 days".
+const char *poise_period_words(poise_page *page, double period);
+/// What a rest means under the page's calendar.
+void poise_say_calendar(poise_page *page);
+void poise_json_calendar(poise_page *page, const poise_calendar *calendar);
+void poise_say_rhythm(poise_page *page, const poise_check_result *check);
 
 // loop.c
 /// "60 Hz", or "steps of 2 days".

@@ -54,18 +54,21 @@ const char *poise_complex_words(poise_page *page, poise_eigenvalue v)
 static void say_mode(poise_page *page, poise_eigenvalue v)
 {
     const poise_model *model = page->model;
-    const double dt = model->shipped_dt, rate = model->is_map ? log(hypot(v.re, v.im)) / dt : v.re;
-    const double turn = model->is_map ? fabs(atan2(v.im, v.re)) / dt : fabs(v.im);
+    const bool is_map = model->is_map || page->calendar.period > 0;
+    const char *turn_name = page->calendar.period > 0 ? "period" : "frame";
+    const double dt = page->calendar.period > 0 ? page->calendar.period : model->shipped_dt,
+                 rate = is_map ? log(hypot(v.re, v.im)) / dt : v.re;
+    const double turn = is_map ? fabs(atan2(v.im, v.re)) / dt : fabs(v.im);
     poise_text *text = poise_text_new(page->pool);
-    if (isinf(rate) || (model->is_map && hypot(v.re, v.im) <= v.error))
-        poise_put(text, "gone in one frame");
-    else if (fabs(rate) * (model->is_map ? dt : 1) <= v.error + (model->is_map ? 1e-15 : 0))
+    if (isinf(rate) || (is_map && hypot(v.re, v.im) <= v.error))
+        poise_putf(text, "gone in one %s", turn_name);
+    else if (fabs(rate) * (is_map ? dt : 1) <= v.error + (is_map ? 1e-15 : 0))
         poise_put(text, "neither grows nor dies");
     else
         poise_putf(text, "%s in %s", rate < 0 ? "halves" : "doubles",
                    poise_time_words(page, M_LN2 / fabs(rate)));
     if (v.im == 0 && turn > 0 && isfinite(rate))
-        poise_put(text, ", changing sign every frame");
+        poise_putf(text, ", changing sign every %s", turn_name);
     else if (v.im != 0 && poise_is_seconds(model->time_unit) && turn > 2 * M_PI)
         poise_putf(text, ", rings at %s Hz", poise_rounded(turn / (2 * M_PI), 3).text);
     else if (v.im != 0)
@@ -83,8 +86,9 @@ void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
     if (!rest->eigenvalue_count)
         return;
     poise_say(page, POISE_LINE,
-              page->model->is_map ? "Multipliers of a frame, and what a nudge does:"
-                                  : "Eigenvalues, and what a nudge does:");
+              page->calendar.period > 0 ? "Multipliers of a period, and what a nudge does:"
+              : page->model->is_map     ? "Multipliers of a frame, and what a nudge does:"
+                                        : "Eigenvalues, and what a nudge does:");
     for (int k = 0, said = 0; k < rest->eigenvalue_count; k++) {
         const poise_eigenvalue *v = &rest->eigenvalues[k];
         if (said == MOST_MODES && k < rest->eigenvalue_count - 2) {

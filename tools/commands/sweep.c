@@ -18,7 +18,7 @@ const command sweep_command = {"sweep",
                                "MODEL NAME=LO:HI",
                                "Where does behaviour change?",
                                "deer-wolves.poise room=10:400 --plot sweep.png",
-                               "--cycles ",
+                               "--cycles --at ",
                                2,
                                2,
                                run};

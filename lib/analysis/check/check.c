@@ -1,5 +1,7 @@
 #include "analysis/check/check.h"
 
+#include "integrate/period.h"
+
 static void describe_rest(poise_pool *pool, poise_check_result *out, poise_system *s,
                           const poise_assessment *a)
 {
@@ -113,6 +115,8 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
                              .trace = poise_trace_clone(pool, m->trace),
                              .grounds = poise_grounds_words(o->grounds),
                              .forced = o->forced,
+                             .rhythm = o->forced ? poise_describe_rhythm(pool, s, o, m) : NULL,
+                             .schedule = poise_own_period(s),
                              .fault = a->fault ? POISE_CLONE(pool, a->fault, 1) : NULL,
                              .loop = a->loop ? describe_loop(pool, s, a) : NULL,
                              .ideal = a->loop && a->judged != a->loop};

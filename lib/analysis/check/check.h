@@ -86,6 +86,9 @@ double poise_share_of_range(const poise_quantity *quantity, double value);
 /// The params that have a finite range.
 poise_knob *poise_ranged_params(poise_pool *pool, const poise_model *model, int *count);
 
+/// NULL if its cycle could not be measured.
+poise_rhythm *poise_describe_rhythm(poise_pool *pool, poise_system *system,
+                                    const poise_outcome *outcome, const poise_measured *measured);
 void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request);
 /// The model's divisors that change during a run, with their places.
 int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count);

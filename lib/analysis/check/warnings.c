@@ -180,7 +180,7 @@ static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise
             MOST_SEARCHED_STATES);
         return;
     }
-    poise_rests rests = poise_find_rests(scratch, s, 0, 1e6, 40);
+    poise_rests rests = poise_find_rests(scratch, s, 1e6, 40);
     for (int k = 0, told = 0; k < rests.count && told < 2; k++) {
         const poise_rest *other = &rests.items[k];
         if (poise_distance(s->n, other->x, out->rest->state, s->scale) > SAME_REST &&
@@ -189,6 +189,41 @@ static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise
             warn_of_other_rest(pool, out, s, other->x);
             told++;
         }
+    }
+}
+
+/// Whether the `when` has been true ever since it last ran, though running it again would change
+/// what it tests.
+static bool is_jammed(poise_system *s, const poise_run *run, int j)
+{
+    POISE_SCRATCH(scratch);
+    const poise_jump *jump = &s->model->jumps[j];
+    if (jump->kind != POISE_WHEN || poise_run_is_armed(run, j) || run->memory[j].held ||
+        poise_run_stopped(run))
+        return false;
+    double *after = poise_vector(scratch, s->width), holds;
+    poise_tape *test = poise_system_tape(scratch, s, &jump->trigger, 1);
+    poise_tape_run(poise_system_tape(scratch, s, jump->body.next, s->width),
+                   poise_load(s, run->t, run->x, NULL), after);
+    poise_tape_run(test, s->input, &holds);
+    bool spends = false;
+    for (int slot = test->first_input; slot < test->first_operation; slot++) {
+        const int i = test->code[slot].a;
+        spends |= i < s->width && after[i] != run->x[i];
+    }
+    return holds != 0 && spends;
+}
+
+static void warn_of_jams(poise_pool *pool, poise_check_result *out, poise_system *s,
+                         const poise_assessment *a)
+{
+    const poise_outcome *o = a->equations->outcome, *loop = a->loop ? a->loop->outcome : o;
+    for (int j = 0; j < s->model->jump_count; j++) {
+        const bool always = !poise_keeps_moving(o->fate) && is_jammed(s, o->run, j);
+        if (always || (!poise_keeps_moving(loop->fate) && is_jammed(s, loop->run, j)))
+            WARN("%sthe 'when' on line %d is still true after its own jump, so it never fires "
+                 "again; 'while' runs for as long as it holds",
+                 always ? "" : "in the game, ", s->model->jumps[j].where.line);
     }
 }
 
@@ -201,6 +236,7 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system 
              "short of where it would rest");
     if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
         WARN("the rest holds from this side only: a nudge past it does not come back");
+    warn_of_jams(pool, out, s, a);
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);
     warn_of_other_rests(pool, out, s);

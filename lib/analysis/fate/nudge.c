@@ -36,9 +36,11 @@ static bool nudge(poise_system *s, const poise_rest *rest, int trial, const doub
     return poise_distance(s->n, x, rest->x, size) > BACK;
 }
 
-static double reach_of(const poise_system *s, const poise_outcome *o, const poise_rest *rest, const double *size)
+static double reach_of(const poise_system *s, const poise_outcome *o, const poise_rest *rest,
+                       const double *size)
 {
-    return fmax(poise_distance(s->n, o->low, rest->x, size), poise_distance(s->n, o->high, rest->x, size));
+    return fmax(poise_distance(s->n, o->low, rest->x, size),
+                poise_distance(s->n, o->high, rest->x, size));
 }
 
 /// What one run says of the rest.
@@ -50,9 +52,12 @@ static poise_stability stability_from(poise_system *s, const poise_rest *rest, c
     const double reach = reach_of(s, o, rest, size);
     const bool rests = o->fate == POISE_SETTLES;
     // So small a motion may never get clear of the rounding of the rest itself.
-    const bool stays = rests || (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
+    const bool stays =
+        rests || (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
     if (rests ? poise_distance(s->n, o->rest.x, rest->x, size) < BACK
-              : fmax(poise_distance(s->n, o->late_low, rest->x, size), poise_distance(s->n, o->late_high, rest->x, size)) < BACK && reach < GONE)
+              : fmax(poise_distance(s->n, o->late_low, rest->x, size),
+                     poise_distance(s->n, o->late_high, rest->x, size)) < BACK &&
+                    reach < GONE)
         return POISE_STABLE;
     // A path to another point of a line of rests may be long, but it shrinks with the nudge.
     if (stays && reach > GONE && !wide) {
@@ -93,7 +98,7 @@ poise_equilibrium *poise_judge_by_running(poise_pool *pool, poise_system *s, con
     poise_equilibrium *e = poise_describe_rest(pool, s, rest, sides, count);
     if (poise_decide_stability(e, s, rest, sides, count))
         return e;
-    if (s->uses_time) {
+    if (s->uses_time || s->mapping) {
         e->stability = POISE_UNDECIDED;
         return e;
     }

@@ -184,7 +184,7 @@ poise_fate poise_kick_test(poise_run *run, double interval, int samples, const d
 static bool has_stable_rest(poise_system *s)
 {
     POISE_SCRATCH(scratch);
-    const poise_rests rests = poise_find_rests(scratch, s, 0, POISE_SEARCH_EFFORT / 100, 20);
+    const poise_rests rests = poise_find_rests(scratch, s, POISE_SEARCH_EFFORT / 100, 20);
     for (int k = 0; k < rests.count; k++)
         if (poise_linearise(scratch, s, &rests.items[k], NULL).stability == POISE_STABLE)
             return true;
@@ -245,8 +245,10 @@ static bool judge_swing(watcher *w, const double *swing)
                    : poise_kick_test(ahead, interval, samples, swing);
     w->run->work += ahead->work / 2;
     // A twin that steadily closes in, however slowly, is being drawn somewhere.
-    const bool drawn = stretches[1].exponent < -fmax(CLEAR * stretches[1].error, LEAST_FOLDING / duration);
-    if (fate == POISE_FATE_UNDECIDED || poise_run_stopped(ahead) || (fate == POISE_KEEPS_SWING && drawn))
+    const bool drawn =
+        stretches[1].exponent < -fmax(CLEAR * stretches[1].error, LEAST_FOLDING / duration);
+    if (fate == POISE_FATE_UNDECIDED || poise_run_stopped(ahead) ||
+        (fate == POISE_KEEPS_SWING && drawn))
         return false;
     w->out->period = fate == POISE_CHAOTIC ? NAN : stretches[1].period;
     return poise_conclude(w, fate, fate == POISE_CHAOTIC ? POISE_BY_EXPONENT : POISE_BY_RECURRENCE);

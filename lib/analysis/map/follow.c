@@ -84,12 +84,14 @@ void poise_find_bases(poise_pool *pool, poise_grid *g)
     poise_system *s = g->system;
     g->bases = POISE_NEW(pool, poise_rest, g->count[0]);
     poise_system_turn(s, g->shipped);
-    const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT / 3);
+    poise_system *ran = poise_dense_system(scratch, g->runs, g->knobs, 2);
+    poise_system_turn(ran, g->shipped);
+    const poise_outcome *o = poise_fate_of(scratch, ran, ran->start, POISE_FULL_EFFORT / 3);
     poise_rest anchor;
     // A start that runs away may still have one rest that it runs from.
-    if (!poise_anchor_of(scratch, s, o, &anchor)) {
+    if (!poise_anchor_in(scratch, s, ran, o, &anchor)) {
         anchor = poise_rest_new(scratch, s, s->start);
-        if (s->uses_time || !poise_rest_solve(s, &anchor, NULL, 80))
+        if (!poise_rest_solve(s, &anchor, NULL, 80))
             POISE_REFUSE("the shipped values lead to no rest for the map to follow (the fate is "
                          "'%s'); use --set to start from values that do, or --fate",
                          poise_fate_name(o->fate));
@@ -148,8 +150,11 @@ static int judge_cell(marcher *m, const poise_rest *rest, int lane, int row)
     if (m->strip->values && stability == POISE_STABLE)
         m->strip->values[row * POISE_LANES + lane] = (float)poise_colour_of(m->f.grid, s, &inside);
     poise_motion motion = poise_motion_of(scratch, s, sides);
-    bool step_fails = stability == POISE_STABLE && s->method && !s->is_map &&
-                      !poise_linear_step_is_stable(&motion, s->method, s->dt);
+    const bool step_fails =
+        stability == POISE_STABLE &&
+        (s->mapping
+             ? poise_step_room(s, &inside, sides) <= 1
+             : s->method && !s->is_map && !poise_linear_step_is_stable(&motion, s->method, s->dt));
     return (int)stability | (step_fails ? POISE_STEP_FLAG : 0);
 }
 

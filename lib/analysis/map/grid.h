@@ -3,12 +3,13 @@
 #ifndef POISE_ANALYSIS_MAP_GRID_H
 #define POISE_ANALYSIS_MAP_GRID_H
 
+#include "analysis/calendar.h"
 #include "analysis/check/check.h"
 #include "analysis/lanes/lanes.h"
 #include "poise/map.h"
 
 typedef struct poise_grid {
-    const poise_request *request;
+    const poise_request *request, *runs; ///< For the cells, and for runs from the start.
     poise_knob knobs[2];
     int count[2];
     double *values[2]; ///< Rising.

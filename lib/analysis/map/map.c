@@ -18,6 +18,12 @@ double poise_colour_of(const poise_grid *g, poise_system *s, const poise_rest *r
         poise_linear linear = poise_linearise(scratch, s, rest, poise_vector(scratch, s->n));
         return poise_limit_at(s, rest, &linear);
     }
+    // A measure is of the run from the start, with all that happens on the way.
+    if (g->runs->model != g->request->model) {
+        const double *at = s->knob_values;
+        s = poise_dense_system(scratch, g->runs, g->knobs, 2);
+        poise_system_turn(s, at);
+    }
     poise_assessment a = poise_assess(
         scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 6, .measures_only = true});
     if (g->colour == POISE_COLOUR_LIMIT) {
@@ -120,6 +126,7 @@ static int basin_of(mapper *m, const double *x, bool new_column)
         best = distance < nearest ? k / 2 : best;
         nearest = fmin(nearest, distance);
     }
+    out->more_rests |= best == MOST_RESTS;
     if (best == MOST_RESTS)
         return 0;
     bool fresh = best == out->rest_count;
@@ -220,6 +227,12 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
     poise_grid *g = &m.grid;
     out->fate = request.options.fate;
     choose_colour(scratch, &m, &request);
+    const poise_view view = poise_view_of(scratch, &request, pool, &out->calendar);
+    g->runs = &view.runs;
+    g->request = out->fate ? &view.runs : &view.rests;
+    // Runs leave nothing out, unless that was asked for.
+    if (out->fate && view.runs.model == request.model)
+        out->calendar = (poise_calendar){out->calendar.period};
     m.has_totals = poise_system_totals(poise_dense_system(scratch, &request, NULL, 0))->count > 0;
     lay_out_axis(scratch, &m, 0, &axes[0]);
     lay_out_axis(scratch, &m, 1, &axes[1]);
@@ -227,8 +240,10 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
         POISE_REFUSE("both axes are '%s'", axes[0].name);
     if ((double)g->count[0] * g->count[1] > POISE_MAX_CELLS)
         POISE_REFUSE("the map has too many cells: the limit is %d", POISE_MAX_CELLS);
-    const poise_system *s = g->system = poise_dense_system(scratch, &request, g->knobs, 2);
-    out->has_step = s->method && !s->is_map;
+    const poise_system *s = g->system = poise_dense_system(scratch, g->request, g->knobs, 2),
+                       *stepped = s->mapping ? s->base : s;
+    poise_require_schedule(g->system);
+    out->has_step = stepped->method && !stepped->is_map;
     out->cells = POISE_NEW(pool, poise_map_cell, (size_t)out->shown[0] * out->shown[1]);
     out->rests = POISE_NEW(pool, double *, MOST_RESTS);
     out->rest_counts = POISE_NEW(pool, int64_t, MOST_RESTS);
@@ -237,7 +252,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
         poise_find_bases(scratch, g);
 
     // Slow cells are dealt out in narrow strips, so that every thread has some.
-    m.width = out->fate || out->colour ? 4 : POISE_LANES;
+    m.width = out->fate || out->colour || s->mapping ? 4 : POISE_LANES;
     m.strip_count = (g->count[0] + m.width - 1) / m.width;
     const size_t cells = (size_t)g->count[1] * POISE_LANES,
                  bytes = cells * (1 + (out->colour ? sizeof(float) : 0) +

@@ -18,7 +18,7 @@ typedef struct prover {
     poise_system *system;
     poise_rests *rests;
     poise_cases cases;
-    double t, effort;
+    double effort;
     int *choice; ///< The case of each row, or -1.
     interval *input, *jacobian, *value, *step;
     double *middle, *inverse, *matrix, *spread, *weight, *next, *size;
@@ -66,7 +66,8 @@ static bool propagate(prover *p, interval *box, int first, int end, int rounds)
             interval slack;
             poise_tape_enclose(p->combinations[k].slack, p->input, &slack);
             p->effort -= p->combinations[k].slack->length;
-            if (isfinite(slack.high) && !narrow(p, p->combinations[k].sum, (interval){-slack.high, slack.high}))
+            if (isfinite(slack.high) &&
+                !narrow(p, p->combinations[k].sum, (interval){-slack.high, slack.high}))
                 return false;
         }
         shrank = 0;
@@ -267,7 +268,7 @@ static bool is_no_rest(prover *p, const interval *box)
     poise_copy(p->guess.x, p->blank.x, s->width);
     for (int i = 0; i < s->n; i++)
         p->guess.x[i] = poise_contains(box[i], 0) ? 0 : middle_of(box[i], p->size[i]);
-    if (!poise_change(s, p->t, p->guess.x, NULL, p->next))
+    if (!poise_change(s, 0, p->guess.x, NULL, p->next))
         return true;
     for (int row = s->n; row < p->cases.size; row++) {
         const poise_case *c = chosen(p, row);
@@ -324,7 +325,8 @@ static void search(prover *p, interval *box, int depth)
         int *equations = POISE_NEW(scratch, int, size);
         for (int row = 0; row < size; row++)
             equations[row] = chosen(p, row)->equation->node[*chosen(p, row)->equation->output];
-        p->combinations = poise_combine(scratch, p->system->graph, equations, size, &p->combination_count);
+        p->combinations =
+            poise_combine(scratch, p->system->graph, equations, size, &p->combination_count);
         p->effort -= pow(size, 3);
     }
     interval *upper = POISE_CLONE(scratch, box, size);
@@ -357,25 +359,23 @@ static void choose(prover *p, const interval *box, int row)
     p->choice[row] = -1;
 }
 
-void poise_prove_rests(poise_rests *rests, poise_system *s, double t, double effort)
+void poise_prove_rests(poise_rests *rests, poise_system *s, double effort)
 {
-    rests->incomplete = !s->has_tape ? "a callback model cannot be searched with intervals"
-                        : s->n + s->switch_count > MOST_UNKNOWNS
-                            ? "the model is too large for a proof"
-                            : NULL;
+    rests->incomplete =
+        s->mapping ? "a period is known only by running it, so it cannot be searched with intervals"
+        : !s->has_tape ? "a callback model cannot be searched with intervals"
+        : s->n + s->switch_count > MOST_UNKNOWNS ? "the model is too large for a proof"
+                                                 : NULL;
     if (rests->incomplete)
         return;
     POISE_SCRATCH(scratch);
-    prover p = {s,
-                rests,
-                .t = t,
-                .effort = effort,
-                .guess = poise_rest_new(scratch, s, s->start),
+    prover p = {s, rests,
+
+                .effort = effort, .guess = poise_rest_new(scratch, s, s->start),
                 .blank = poise_rest_new(scratch, s, s->start)};
-    p.blank.t = t;
     p.cases = poise_split_into_cases(scratch, s, p.blank.totals);
     const int size = p.cases.size;
-    poise_load(s, t, s->start, NULL);
+    poise_load(s, 0, s->start, NULL);
     p.input = poise_load_box(scratch, s);
     p.choice = POISE_NEW(scratch, int, size);
     p.jacobian = POISE_NEW(scratch, interval, (size_t)size * (size + 3));

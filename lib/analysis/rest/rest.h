@@ -105,12 +105,11 @@ typedef struct poise_rests {
 } poise_rests;
 
 /// `effort` bounds the work of the proof, in operations, and `starts` the Newton starts after it.
-poise_rests poise_find_rests(poise_pool *pool, poise_system *system, double t, double effort,
-                             int starts);
+poise_rests poise_find_rests(poise_pool *pool, poise_system *system, double effort, int starts);
 /// Solves from the guess and adds the rest, unless it is known or out of range. False if no root.
 bool poise_rests_try(poise_rests *rests, poise_system *system, poise_rest *guess,
                      const double *size);
-void poise_prove_rests(poise_rests *rests, poise_system *system, double t, double effort);
+void poise_prove_rests(poise_rests *rests, poise_system *system, double effort);
 /// Those that jumps keep too, and that still hold at `end`, if it is given.
 poise_total **poise_describe_totals(poise_pool *pool, poise_system *system, const double *end,
                                     int *count);

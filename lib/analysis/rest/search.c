@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "numeric/gsl.h"
 
-enum { NEWTON_ITERATIONS = 80 };
+enum { NEWTON_ITERATIONS = 80, LEAST_STARTS = 3 };
+
+/// The work of a run is this much cheaper than that of a proof.
+static const double RUN_WORK = 5;
 
 /// Two roots that agree this closely are one: a double root is found only to about the square root
 /// of rounding, and a triple one to the cube root.
@@ -99,29 +102,30 @@ void poise_place_in_ranges(const poise_system *s, const double *unit, int variet
     }
 }
 
-poise_rests poise_find_rests(poise_pool *pool, poise_system *s, double t, double effort, int starts)
+poise_rests poise_find_rests(poise_pool *pool, poise_system *s, double effort, int starts)
 {
     POISE_SCRATCH(scratch);
     poise_rests rests = {.pool = pool};
     poise_rest blank = poise_rest_new(scratch, s, s->start),
                guess = poise_rest_new(scratch, s, s->start);
-    guess.t = blank.t = t;
     poise_rests_try(&rests, s, &guess, NULL);
-    poise_prove_rests(&rests, s, t, effort);
+    poise_prove_rests(&rests, s, effort);
     if (rests.incomplete && !s->has_clamps && poise_has_constant_jacobian(s) && rests.count) {
         poise_linear linear = poise_linearise(scratch, s, rests.items, NULL);
         rests.incomplete = linear.values && !linear.has_zero ? NULL : rests.incomplete;
     }
     starts = rests.incomplete ? (int)fmin(starts, 1 + 30 * effort / pow(s->n, 3)) : 0;
     const double *points = poise_spread(scratch, s->n, starts);
-    for (int k = 0; k < starts; k++) {
+    const double *work = s->mapping ? s->mapping->work : NULL,
+                 most = work ? *work + RUN_WORK * effort : 0;
+    for (int k = 0; k < starts && (!work || k < LEAST_STARTS || *work < most); k++) {
         poise_rest_copy(s, &guess, &blank);
         poise_place_in_ranges(s, &POISE_AT(points, s->n, 0, k), k, guess.x);
         // One start in a few begins on a threshold, where a plain Newton step never lands.
         int index = s->switch_count ? (int)(poise_mix(k) / 4 % s->switch_count) : 0;
         if (poise_mix(k) % 4 == 3 && s->switch_count && s->switches[index].jumps && !s->is_map) {
             double *u = poise_vector(scratch, poise_watch_count(s));
-            poise_watch(s, t, guess.x, NULL, u);
+            poise_watch(s, 0, guess.x, NULL, u);
             guess.regime.edge[index] = s->switches[index].stairs ? round(u[index]) : 0;
             guess.regime.level[index] =
                 poise_level_above(&s->switches[index], guess.regime.edge[index]) - 0.5;
@@ -155,40 +159,14 @@ static poise_total *describe_total(poise_pool *pool, poise_system *s, const doub
     return total;
 }
 
-static bool agree(const poise_system *s, const double *weights, const double *a, const double *b)
-{
-    double gap = 0, terms = 0;
-    for (int i = 0; i < s->n; i++) {
-        gap += weights[i] * (a[i] - b[i]);
-        terms += fabs(weights[i]) * (fabs(a[i]) + fabs(b[i]));
-    }
-    return fabs(gap) <= 1e-7 * terms;
-}
-
-/// The flow keeps a total, but a jump or a clamp may not.
-static bool survives(poise_system *s, const double *weights, const double *end)
-{
-    POISE_SCRATCH(scratch);
-    double *before = POISE_CLONE(scratch, s->start, s->width),
-           *after = poise_vector(scratch, s->width);
-    bool kept = !end || agree(s, weights, s->start, end);
-    for (int i = 0; i < s->n; i++)
-        before[i] += 0.3 * s->scale[i] * (1 + sin(i + 1.0));
-    for (int j = 0; j < s->model->jump_count && kept; j++) {
-        poise_tape_run(poise_system_tape(scratch, s, s->model->jumps[j].body.next, s->width),
-                       poise_load(s, 0, before, NULL), after);
-        kept = agree(s, weights, before, after);
-    }
-    return kept;
-}
-
 poise_total **poise_describe_totals(poise_pool *pool, poise_system *s, const double *end,
                                     int *count)
 {
     const poise_totals *totals = poise_system_totals(s);
     poise_total **described = NULL;
     for (int k = 0; k < totals->count; k++)
-        if (survives(s, &POISE_AT(totals->weights, s->n, 0, k), end))
+        if (poise_jumps_keep(s, &POISE_AT(totals->weights, s->n, 0, k)) &&
+            (!end || poise_totals_agree(s, &POISE_AT(totals->weights, s->n, 0, k), s->start, end)))
             POISE_PUSH(pool, described, *count,
                        describe_total(pool, s, &POISE_AT(totals->weights, s->n, 0, k)));
     return described;

@@ -89,6 +89,7 @@ void poise_find_stiffest(poise_reference *r)
     survey v = {r, poise_run_new(scratch, s, poise_own_run(s)),
                 r->horizon > 0 ? r->horizon : r->outcome->watched};
     poise_error ignored;
+    poise_run_restart(v.run, 0, r->outcome->start);
     poise_attempt(find_stiffest, &v, &ignored);
     s->dt = shipped;
 }
@@ -256,9 +257,36 @@ double poise_frame_limit(poise_system *s, const poise_rest *rest, int *culprit)
     return limit;
 }
 
+/// A schedule's rest is a whole orbit, and its limit that of the stiffest place on it.
+static double limit_over_period(poise_system *map, const poise_rest *rest)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = map->base;
+    const poise_outcome orbit = {.start = rest->x};
+    poise_reference r = {
+        s, &orbit, .dt = s->dt, .horizon = map->dt, .effort = POISE_SEARCH_EFFORT, .pool = scratch};
+    return s->is_map ? NAN
+                     : poise_limit_where_stiffest(&r, s->method ? s->method : POISE_EULER, NULL);
+}
+
+double poise_step_room(poise_system *s, const poise_rest *rest, const poise_linear *linear)
+{
+    POISE_SCRATCH(scratch);
+    const poise_system *stepped = s->mapping ? s->base : s;
+    poise_motion motion = poise_motion_of(scratch, s, linear);
+    motion.growth_is_meant = true;
+    if (!stepped->method || stepped->is_map || !linear->values)
+        return INFINITY;
+    return (s->mapping ? limit_over_period(s, rest)
+                       : poise_linear_limit(&motion, s->method, NULL)) /
+           stepped->dt;
+}
+
 double poise_limit_at(poise_system *s, const poise_rest *rest, const poise_linear *linear)
 {
     POISE_SCRATCH(scratch);
+    if (s->mapping)
+        return limit_over_period(s, rest);
     poise_motion motion = poise_motion_of(scratch, s, linear);
     return s->is_map ? poise_frame_limit(s, rest, NULL)
                      : poise_linear_limit(&motion, s->method ? s->method : POISE_EULER, NULL);

@@ -5,7 +5,7 @@
 /// Growth a step below this is rounding.
 static const double NOISE = 1e-12;
 /// Above this many states, a search that solves an eigenproblem at each step is too slow.
-enum { MOST_SEARCHED = 300, MOST_CAREFUL = 16 };
+enum { MOST_CAREFUL = 16 };
 
 double poise_first_unstable(poise_function *excess, void *context, double from, double fine_to,
                             double to)
@@ -205,7 +205,7 @@ static double limit_by_springs(const poise_motion *m, poise_method method, int *
     poise_eigensystem e;
     if (!poise_symmetrise(half, k, c))
         return NAN;
-    if (m->n > MOST_SEARCHED / 4 && poise_has_energy_test(method) &&
+    if (m->n > POISE_MOST_SEARCHED / 4 && poise_has_energy_test(method) &&
         m->values->re < -m->values->error && is_symmetric(half, c)) {
         for (int i = 0; i < half * half; i++) {
             k[i] = -k[i];
@@ -263,7 +263,7 @@ double poise_linear_limit(const poise_motion *m, poise_method method, int *culpr
         limit = limit_by_modes(m, method, &blamed);
     else if (m->values && m->n > MOST_CAREFUL)
         limit = limit_by_springs(m, method, &blamed);
-    if (m->values && isnan(limit) && m->n <= MOST_SEARCHED)
+    if (m->values && isnan(limit) && m->n <= POISE_MOST_SEARCHED)
         limit = limit_by_search(m, method, culprit ? &blamed : NULL);
     if (culprit)
         *culprit = blamed;

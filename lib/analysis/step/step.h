@@ -12,6 +12,9 @@ static inline poise_verdict poise_both(poise_verdict a, poise_verdict b)
 }
 
 // linear_limit.c
+/// With more states, a limit that has no closed form is not searched for.
+enum { POISE_MOST_SEARCHED = 300 };
+
 /// A linear system x' = a x, with its eigenvalues.
 typedef struct poise_motion {
     int n;
@@ -80,6 +83,9 @@ double poise_step_limit(poise_reference *reference, poise_method method, int *cu
 double poise_frame_limit(poise_system *system, const poise_rest *rest, int *culprit);
 /// The limit of the system's own method at one rest, however the start fares.
 double poise_limit_at(poise_system *system, const poise_rest *rest, const poise_linear *linear);
+/// That limit over the shipped step, where growth in the equations is meant; infinity without a
+/// step of rates.
+double poise_step_room(poise_system *system, const poise_rest *rest, const poise_linear *linear);
 bool poise_uses_step(const poise_system *system);
 bool poise_method_applies(poise_system *system, poise_method method);
 /// The shipped method or, without one, what a game would most likely use.

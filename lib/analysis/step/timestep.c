@@ -1,4 +1,4 @@
-#include "analysis/request.h"
+#include "analysis/calendar.h"
 #include "analysis/step/step.h"
 
 enum { MOST_FOR_EVERY_METHOD = 60 };
@@ -46,11 +46,27 @@ double poise_stiffness_ratio(const poise_linear *l, bool is_map)
     return largest > 0 ? largest / smallest : NAN;
 }
 
+static void describe_rhythm(poise_pool *pool, poise_timestep_result *out, const poise_view *view,
+                            const poise_reference *r)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *map = poise_dense_system(scratch, &view->rests, NULL, 0);
+    poise_rest rest;
+    const bool steady = r->outcome->forced || r->outcome->fate == POISE_SETTLES;
+    out->calendar.period = map->dt;
+    out->rest = steady && r->dt == r->system->dt &&
+                        poise_anchor_in(scratch, map, r->system, r->outcome, &rest)
+                    ? poise_judge(pool, map, &rest)
+                    : NULL;
+}
+
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
 {
     POISE_SCRATCH(scratch);
     poise_timestep_result *out = result;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
+    poise_calendar calendar;
+    const poise_view view = poise_view_of(scratch, request, pool, &calendar);
+    poise_system *s = poise_dense_system(scratch, &view.runs, NULL, 0);
     const poise_outcome *outcome = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT);
     if (outcome->fate == POISE_FATE_UNDECIDED && outcome->failure.status && !s->is_map)
         poise_fail_with(&outcome->failure);
@@ -64,6 +80,16 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         .stiffness_ratio = r.side_count ? poise_stiffness_ratio(r.sides, s->is_map) : NAN};
     if (r.has_rest)
         out->rest = poise_describe_rest(pool, s, &r.rest, r.sides, r.side_count);
+    // The limits come from runs, which leave nothing out unless that was asked for.
+    if (view.runs.model != request->model)
+        out->calendar = calendar;
+    if (calendar.period > 0)
+        describe_rhythm(pool, out, &view, &r);
+    if (s->n > POISE_MOST_SEARCHED)
+        POISE_SKIPPED(
+            pool, out,
+            "with over %d states, a limit that needs a search over steps is left undecided",
+            POISE_MOST_SEARCHED);
     if (!poise_has_constant_jacobian(s))
         poise_find_stiffest(&r);
     out->stiffest_rate = r.stiffest_rate;

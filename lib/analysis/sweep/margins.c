@@ -1,3 +1,4 @@
+#include "analysis/calendar.h"
 #include "analysis/check/check.h"
 #include "analysis/sweep/tracer.h"
 
@@ -12,7 +13,9 @@ static const char *describe_event(poise_pool *pool, poise_tracer *t, const poise
     case POISE_FOLD: return "the rest vanishes, and the model jumps elsewhere";
     case POISE_HOPF:
     case POISE_NEIMARK_SACKER: return "swings no longer die out";
-    case POISE_FLIP: return "it overshoots, and alternates every frame";
+    case POISE_FLIP:
+        return s->mapping ? "it overshoots, and alternates from period to period"
+                          : "it overshoots, and alternates every frame";
     case POISE_BORDER:
         return poise_format(pool, "the rest %s at %s", e->turns ? "ends" : "turns unstable",
                             poise_tracer_describe_guard(pool, t, e->guard));
@@ -74,9 +77,14 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
     POISE_SCRATCH(scratch);
     const poise_quantity *q = &request->model->params[param].shipped;
     poise_knob knob = {POISE_KNOB_PARAM, param};
-    poise_system *s = poise_system_new(scratch, request->model, &knob, 1, &request->options);
+    poise_system *s = poise_dense_system(scratch, request, &knob, 1);
     poise_margin m = {poise_format(pool, "%s", q->name), q->value, q->low, q->high,
                       .responder = -1};
+    if (!poise_keeps_schedule(s, 0)) {
+        m.low = m.high = NAN;
+        m.low_reason = m.high_reason = "it moves one part of the schedule against another";
+        return POISE_CLONE(pool, &m, 1);
+    }
     const double far = 1e6 * (q->value != 0 ? fabs(q->value) : 1);
     poise_tracer *t = poise_tracer_new(scratch, s, 0, fmin(fmax(q->low, q->value - far), q->value),
                                        fmax(fmin(q->high, q->value + far), q->value));
@@ -114,22 +122,25 @@ static int by_fragility(const void *a, const void *b)
     return first != second ? (first > second) - (first < second) : strcmp(x->name, y->name);
 }
 
-static const char *why_unsafe(poise_pool *pool, poise_system *s, const poise_outcome *o)
+static const char *why_unsafe(poise_pool *pool, poise_system *s, const poise_outcome *o,
+                              const poise_rest *anchor)
 {
-    if (o->fate != POISE_SETTLES)
-        return poise_format(pool, "at the shipped values it does not settle: its fate is '%s'",
-                            poise_fate_name(o->fate));
-    if (!o->rest_is_root || s->uses_time)
-        return "its rest depends on t or on jumps, so it cannot be followed";
-    if (o->sides->stability != POISE_STABLE)
-        return "its rest is not clearly stable at the shipped values";
     POISE_SCRATCH(scratch);
-    poise_rest rest = poise_rest_clone(scratch, s, &o->rest);
+    if (o->fate != POISE_SETTLES && !(o->forced && s->mapping))
+        return poise_format(pool, "at the shipped values it does not settle%s: its fate is '%s'",
+                            s->mapping ? " into its schedule" : "", poise_fate_name(o->fate));
+    if (!anchor)
+        return "its rest depends on t or on jumps, so it cannot be followed";
+    int count;
+    const poise_linear *sides = poise_linearise_sides(scratch, s, anchor, &count);
+    if (sides->stability != POISE_STABLE)
+        return "its rest is not clearly stable at the shipped values";
+    poise_rest rest = poise_rest_clone(scratch, s, anchor);
     if (!poise_rest_in_range(s, &rest))
         return "at the shipped values it settles outside the states' ranges";
-    bool step_fails = s->method && !s->is_map && !(s->dt < poise_limit_at(s, &o->rest, o->sides));
-    return step_fails ? "the shipped step is already unstable; 'poise check' says what mends it"
-                      : NULL;
+    return poise_step_room(s, anchor, sides) > 1
+               ? NULL
+               : "the shipped step is already unstable; 'poise check' says what mends it";
 }
 
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
@@ -137,9 +148,13 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     POISE_SCRATCH(scratch);
     const poise_model *model = request->model;
     poise_margins_result *out = result;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
-    const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT);
-    out->unsafe = why_unsafe(pool, s, o);
+    const poise_view view = poise_view_of(scratch, request, pool, &out->calendar);
+    poise_system *s = poise_dense_system(scratch, &view.rests, NULL, 0),
+                 *ran = poise_dense_system(scratch, &view.runs, NULL, 0);
+    const poise_outcome *o = poise_fate_of(scratch, ran, ran->start, POISE_FULL_EFFORT);
+    poise_rest anchor;
+    out->unsafe =
+        why_unsafe(pool, s, o, poise_anchor_in(scratch, s, ran, o, &anchor) ? &anchor : NULL);
     bool any = false;
     for (int i = 0; i < model->param_count; i++) {
         const poise_quantity *q = &model->params[i].shipped;
@@ -147,7 +162,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             continue;
         any = true;
         if (!out->unsafe)
-            POISE_PUSH(pool, out->items, out->count, margin_of(pool, request, s, &o->rest, i));
+            POISE_PUSH(pool, out->items, out->count, margin_of(pool, &view.rests, s, &anchor, i));
         poise_progress((i + 1.0) / model->param_count);
     }
     out->unsafe = any ? out->unsafe

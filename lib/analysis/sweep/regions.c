@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_REGIONS = 40 };
+enum { MOST_REGIONS = 40, MOST_NAMED = 8 };
 
 typedef struct census {
     int stable, neutral, rests, cycles;
@@ -16,13 +16,13 @@ static void name_the_gone(poise_system *s, const double *x, poise_text *text)
 {
     int count = 0;
     for (int pass = 0, index = 0; pass < 2; pass++) {
-        for (int i = 0; i < s->n && s->n <= 50; i++) {
+        for (int i = 0; i < s->n; i++) {
             if (fabs(x[i]) > 1e-9 * s->scale[i] || !poise_is_population(s, i))
                 continue;
             count += !pass;
-            if (pass) {
-                poise_put_separator(text, index++, count);
-                poise_put(text, poise_state_name(s->model, i));
+            if (pass && index <= MOST_NAMED) {
+                poise_put_separator(text, index, count <= MOST_NAMED ? count : MOST_NAMED + 1);
+                poise_put(text, index++ < MOST_NAMED ? poise_state_name(s->model, i) : "more");
             }
         }
     }
@@ -76,7 +76,8 @@ static const char *without_rest(poise_pool *pool, const poise_sweep_result *out,
     if (birth && birth->onset < 0)
         return poise_format(pool, "boom and bust, with period %s at first",
                             POISE_TIME(s->model, birth->period));
-    const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_SEARCH_EFFORT / 3);
+    const poise_outcome *o =
+        poise_fate_of(scratch, s->mapping ? s->base : s, s->start, POISE_SEARCH_EFFORT / 3);
     const char *lack = c->rests ? "no rest is stable" : "no rest is in range";
     switch (o->fate) {
     case POISE_CYCLES: return poise_format(pool, "%s; in the middle it cycles", lack);
@@ -97,9 +98,10 @@ static poise_region describe(poise_pool *pool, const poise_sweep_result *out, po
     double at = from + 0.4987 * (to - from);
     poise_system_turn(s, &at);
     census c = count_rests(scratch, out, s, at);
-    poise_region region = {from, to, c.stable, NAN, "settles"};
+    poise_region region = {from, to, c.stable, NAN,
+                           s->mapping ? "repeats with its schedule" : "settles"};
     poise_rest rest = poise_rest_new(scratch, s, c.state);
-    if (c.stable && s->n <= 100 && poise_rest_solve(s, &rest, NULL, 20)) {
+    if (c.stable && poise_rest_solve(s, &rest, NULL, 20)) {
         poise_linear linear = poise_linearise(scratch, s, &rest, poise_vector(scratch, s->n));
         region.step_limit = poise_limit_at(s, &rest, &linear);
     }

@@ -1,6 +1,6 @@
 // Every branch of rests over an interval: seeded by the search at many values, and by what leaves
 // each branch point.
-#include "analysis/request.h"
+#include "analysis/calendar.h"
 #include "analysis/step/step.h"
 #include "analysis/sweep/tracer.h"
 
@@ -11,6 +11,8 @@ enum {
     FREE_SEEDS = 48,
     MOST_POINTS = 60000,
     MOST_BRANCH_POINTS = 6000,
+    MOST_FREELY_SEEDED = 12, ///< States.
+    MOST_FULLY_SEEDED = 100,
     MOST_CYCLING_STATES = 40
 };
 
@@ -80,7 +82,7 @@ static void record_event(sweeper *w, const poise_trace_event *e)
             2 * fabs(poise_growth(s->is_map, e->value.re, e->value.im)) +
                 1e-9 * hypot(linear.values[linear.count - 1].re, linear.values[0].im))
             linear.values[k].error += 2 * fabs(linear.values[k].re);
-    point.step_limit = s->n <= 100 ? poise_limit_at(s, &rest, &linear) : NAN;
+    point.step_limit = poise_limit_at(s, &rest, &linear);
     if (e->type == POISE_BORDER)
         point.what = poise_tracer_describe_guard(w->pool, t, e->guard);
     if (e->type == POISE_HOPF || e->type == POISE_NEIMARK_SACKER) {
@@ -230,7 +232,7 @@ static void trace_from_nearby(sweeper *w, const double *z, const double *directi
 static void switch_branches(sweeper *w)
 {
     poise_system *s = w->system;
-    for (; w->switched < w->out->bifurcation_count && s->n <= 100; w->switched++) {
+    for (; w->switched < w->out->bifurcation_count; w->switched++) {
         POISE_SCRATCH(scratch);
         const poise_bifurcation *point = w->out->bifurcations[w->switched];
         if (point->type != POISE_BRANCH)
@@ -259,9 +261,10 @@ static void seed_at(sweeper *w, const poise_request *request, double at, double 
     poise_model *model = POISE_NEW(scratch, poise_model, 1);
     poise_model_derive(scratch, model, request->model);
     poise_model_assign(model, *w->system->knobs, at);
-    poise_system *fixed = poise_system_new(scratch, model, NULL, 0, &request->options),
+    poise_system *fixed = poise_dense_system(scratch, &(poise_request){model, request->options},
+                                             NULL, 0),
                  *s = w->system;
-    poise_rests rests = poise_find_rests(scratch, fixed, 0, effort, 12);
+    poise_rests rests = poise_find_rests(scratch, fixed, effort, 12);
     for (int k = 0; k < rests.count; k++) {
         if (is_traced(w, at, rests.items[k].x))
             continue;
@@ -277,7 +280,9 @@ static void seed_freely(sweeper *w)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = w->system;
-    const int n = s->n, count = n <= 12 ? FREE_SEEDS : 0;
+    const int n = s->n, count = n > MOST_FREELY_SEEDED ? 0
+                                : s->mapping           ? FREE_SEEDS / 8
+                                                       : FREE_SEEDS;
     const double *spread = poise_spread(scratch, n + 1, count);
     double *z = poise_vector(scratch, n + 1);
     for (int k = 0; k < count; k++) {
@@ -303,22 +308,34 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const poise_axis *axis = request->argument;
     poise_sweep_result *out = result;
     poise_knob knob = poise_axis_knob(request->model, axis);
-    poise_system *s = poise_dense_system(scratch, request, &knob, 1);
+    poise_calendar calendar;
+    const poise_view view = poise_view_of(scratch, request, pool, &calendar);
+    poise_system *s = poise_dense_system(scratch, &view.rests, &knob, 1);
+    poise_require_schedule(s);
     *out = (poise_sweep_result){poise_format(pool, "%s", axis->name), fmin(axis->from, axis->to),
-                                fmax(axis->from, axis->to), *s->knob_values};
+                                fmax(axis->from, axis->to), *s->knob_values, .calendar = calendar};
     if (out->from == out->to)
         POISE_REFUSE("the two ends of the sweep are the same");
     if (request->options.cycles && s->n > MOST_CYCLING_STATES)
         POISE_REFUSE("--cycles takes up to %d states", MOST_CYCLING_STATES);
+    if (request->options.cycles && s->mapping)
+        POISE_REFUSE("--cycles does not take a schedule, whose own rhythm is followed without it; "
+                     "to freeze the time, add --at");
+    if (s->n > MOST_FREELY_SEEDED)
+        POISE_SKIPPED(pool, out,
+                      "with over %d states, a branch is found only if it passes one of %d sampled "
+                      "values, or meets another",
+                      s->n > MOST_FULLY_SEEDED ? MOST_FULLY_SEEDED : MOST_FREELY_SEEDED,
+                      2 + (s->n > MOST_FULLY_SEEDED ? 2 : SEED_VALUES));
     sweeper w = {pool, scratch, out, s, poise_tracer_new(scratch, s, 0, out->from, out->to)};
-    const int values = s->n > 100 ? 2 : SEED_VALUES;
+    const int values = s->n > MOST_FULLY_SEEDED ? 2 : SEED_VALUES;
     for (int k = 0; k < values + 2; k++) {
         // Uneven, so as not to land on a round value where something happens; then beside each end.
         double share = k < values    ? ((k * 7) % values + 0.4142) / values
                        : k == values ? 1.3e-4
                                      : 1 - 1.3e-4;
         bool by_ratio = out->from > 0 && out->to > 20 * out->from && k % 2;
-        seed_at(&w, request,
+        seed_at(&w, &view.rests,
                 by_ratio ? out->from * pow(out->to / out->from, share)
                          : out->from + share * (out->to - out->from),
                 4e5);
@@ -331,9 +348,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         (s->is_map ? poise_draw_orbits : poise_follow_cycles)(pool, out, s);
     if (out->bifurcation_count)
         qsort(out->bifurcations, out->bifurcation_count, sizeof(poise_bifurcation *), by_value);
-    if (s->uses_time || s->model->jump_count)
-        out->incomplete = s->uses_time ? "the model uses t, which is frozen at 0 here"
-                                       : "the model has jumps, which rests leave out";
+    if (calendar.left_out)
+        out->incomplete = poise_format(pool, "it leaves out %s", calendar.left_out);
     out->complete = !out->incomplete;
     poise_describe_regions(pool, out, s);
 }

@@ -51,7 +51,7 @@ static bool evaluate(void *context, const double *z, double *r, double *jacobian
     const poise_equations *f = &t->equations->equations;
     const int n = f->n;
     bool nudged = false;
-    double nudge = 1e-7 * fmax(fabs(z[0]), 1e-2 * t->curve.size[0]);
+    double nudge = (t->system->mapping ? 1e-6 : 1e-7) * fmax(fabs(z[0]), 1e-2 * t->curve.size[0]);
     // The knob also moves the start, the totals and the clamps, so its column is a difference.
     for (int side = 0; jacobian && side < 2 && !nudged; side++) {
         nudge = side ? -nudge : nudge;
@@ -122,14 +122,8 @@ static void inspect(void *context, poise_curve_point *point)
         poise_classify(&linear, s->is_map);
     }
     poise_curve_take_spectrum(point, &linear);
-    double *step = &point->guards[own_guards(t) + STEP];
-    *step = INFINITY;
-    if (t->watches_step && s->method && !s->is_map) {
-        poise_motion motion = poise_motion_of(scratch, s, &linear);
-        motion.growth_is_meant = true;
-        *step =
-            linear.values ? fmin(poise_linear_limit(&motion, s->method, NULL) / s->dt, 1e3) - 1 : 1;
-    }
+    point->guards[own_guards(t) + STEP] =
+        t->watches_step ? fmin(poise_step_room(s, &t->rest, &linear), 1e3) - 1 : INFINITY;
 }
 
 poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, double low, double high)
@@ -148,8 +142,15 @@ poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, doub
                         .inner = poise_matrix(pool, capacity + 1),
                         .change = poise_vector(pool, s->n),
                         .moves = poise_graph_depends(pool, s->graph, 0, s->n)};
-    t->curve = (poise_curve){
-        s->n, own_guards(t) + OWN_GUARDS, s->is_map, 1e-11, 0.03, t, weigh, evaluate, inspect};
+    t->curve = (poise_curve){s->n,
+                             own_guards(t) + OWN_GUARDS,
+                             s->is_map,
+                             s->mapping ? fmax(s->mapping->error * 10, 1e-11) : 1e-11,
+                             s->mapping ? 0.06 : 0.03,
+                             t,
+                             weigh,
+                             evaluate,
+                             inspect};
     t->equations = poise_rest_equations_new(pool, s, &t->rest);
     poise_curve_prepare(pool, &t->curve, capacity);
     t->here = poise_curve_point_new(pool, &t->curve);

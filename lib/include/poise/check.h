@@ -74,6 +74,15 @@ typedef struct poise_loop {
     poise_goal **goals;                       ///< and of each `require` in it.
 } poise_loop;
 
+/// What each state does over one period of a schedule, in the end.
+typedef struct poise_rhythm {
+    double *after, *before; ///< The jumps at a multiple of the period.
+    double *mean, *lowest, *highest;
+    double from;  ///< The multiple from which it stays within 2% of that; NaN if it was not found.
+    double until; ///< The model's, or 0.
+    int line;     ///< Of the first of those jumps, or 0.
+} poise_rhythm;
+
 typedef struct poise_check_result {
     poise_verdict verdict;
     poise_fate fate;
@@ -118,6 +127,8 @@ typedef struct poise_check_result {
     int rate_count;
     const char **skipped; ///< What a limit of size or of work left undone.
     int skipped_count;
+    poise_rhythm *rhythm; ///< NULL unless `forced`.
+    double schedule;      ///< The period of the model's schedule, or 0.
 } poise_check_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

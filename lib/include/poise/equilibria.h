@@ -57,6 +57,15 @@ typedef struct poise_total {
     const char *text; ///< "idle + miner + farmer"
 } poise_total;
 
+/// How an analysis of rests took the model's use of time.
+typedef struct poise_calendar {
+    /// If above 0, a rest is a state that comes back after this long, taken just after the jumps,
+    /// and its eigenvalues are the multipliers of that period.
+    double period;
+    const char *left_out; ///< The part of the model that the answer leaves out, or NULL.
+    const char *note;     ///< That the time was frozen, or one-off changes taken as past; or NULL.
+} poise_calendar;
+
 typedef struct poise_equilibria {
     bool complete;          ///< It is proved that the ranges hold no other.
     const char *incomplete; ///< Why it is not.
@@ -65,6 +74,7 @@ typedef struct poise_equilibria {
     poise_total **conserved;
     int conserved_count;
     struct poise_trace *trace; ///< The run from the start, with the option `traced`; or NULL.
+    poise_calendar calendar;
 } poise_equilibria;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

@@ -28,6 +28,8 @@ typedef struct poise_map_result {
     double **rests;
     int64_t *rest_counts;
     int rest_count;
+    poise_calendar calendar;
+    bool more_rests; ///< Cells settle at more rests than are listed.
 } poise_map_result;
 
 /// The name of a class, or NULL past the last.

@@ -22,7 +22,8 @@ typedef struct poise_options {
     bool (*progress)(void *context, double share_done);
     void *context; ///< Passed to every callback here.
 
-    double at; ///< equilibria: the time at which rates that use `t` are frozen.
+    double at; ///< All that look at rests: freeze the time here, and leave jumps out. For 0, set
+               ///< `freeze`.
 
     bool ranges;      ///< check: also try combinations of the params' ranges.
     bool no_remedies; ///< check: do not search for changes that mend a failure.
@@ -54,6 +55,7 @@ typedef struct poise_options {
     bool ideal;  ///< check, tune: take goals on the accurate run, not on the shipped loop.
     bool traced; ///< equilibria: also run from the start, for the picture.
     const char *name_space; ///< export: the namespace of a C# class.
+    bool freeze;            ///< Heed `at` even if it is 0.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

@@ -70,6 +70,9 @@ typedef struct poise_sweep_result {
     int region_count;
     double *orbit; ///< For an `update` model with `cycles`: rows of the value, then the states.
     int orbit_count;
+    poise_calendar calendar;
+    const char **skipped; ///< What a limit of size or of work left undone.
+    int skipped_count;
 } poise_sweep_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.
@@ -91,6 +94,7 @@ typedef struct poise_margins_result {
     const char *unsafe;   ///< Why there are no margins at the shipped values, or NULL.
     poise_margin **items; ///< Most fragile first.
     int count;
+    poise_calendar calendar;
 } poise_margins_result;
 
 POISE_API poise_margins_result *poise_margins(const poise_model *model,

@@ -43,6 +43,7 @@ typedef struct poise_timestep_result {
     const char *reason;   ///< Why the fate, and with it the limits, are undecided; or NULL.
     const char **skipped; ///< What a limit of size or of work left undone.
     int skipped_count;
+    poise_calendar calendar;
 } poise_timestep_result;
 
 /// How many equal parts `dt` must be cut into to come under the limit; 0 if none will do.

@@ -15,7 +15,8 @@ static const char *fate_words(poise_page *p, const poise_check_result *r)
                    ? POISE_WORDS(p, "settles in %s", poise_time_words(p, r->settling_time))
                    : "settles";
     case POISE_CYCLES:
-        return r->period > 0
+        return r->forced ? POISE_WORDS(p, "repeats %s", poise_period_words(p, r->period))
+               : r->period > 0
                    ? POISE_WORDS(p, "cycles, with period %s", poise_time_words(p, r->period))
                    : "cycles";
     case POISE_KEEPS_SWING: return "never settles: it keeps the swing that it starts with";
@@ -100,6 +101,11 @@ static void say_fate(poise_page *p, const poise_check_result *r)
                       : "");
         if (r->rest->caps)
             poise_say(p, POISE_LINE, "There, %s.", r->rest->caps);
+    } else if (r->rhythm) {
+        poise_say_rhythm(p, r);
+    } else if (r->fate == POISE_CYCLES && !r->forced && r->schedule > 0) {
+        poise_say(p, POISE_LINE, "This swing is the model's own: its schedule repeats %s.",
+                  poise_period_words(p, r->schedule));
     } else if (r->fate == POISE_RUNAWAY) {
         say_runaway(p, r);
     } else if (r->fate == POISE_CHAOTIC) {
@@ -215,6 +221,14 @@ static void json(poise_page *p, const void *result)
     poise_json_string(p, "reason", r->reason);
     poise_json_string(p, "grounds", r->grounds);
     poise_json_bool(p, "forced", r->forced);
+    if (r->rhythm) {
+        poise_json_open(p, "rhythm", "{");
+        poise_json_state(p, "after", r->rhythm->after, n);
+        poise_json_state(p, "before", r->rhythm->before, n);
+        poise_json_state(p, "mean", r->rhythm->mean, n);
+        poise_json_number(p, "from", r->rhythm->from);
+        poise_json_close(p, '}');
+    }
     if (r->fault) {
         poise_json_open(p, "fault", "{{");
         poise_json_number(p, "line", r->fault->where.line);

@@ -7,6 +7,7 @@ static void text(poise_page *p, const void *result)
     const poise_equilibria *r = result;
     const int n = p->model->state_count;
     int stable = 0;
+    p->calendar = r->calendar;
     for (int k = 0; k < r->count; k++)
         stable += r->items[k]->stability == POISE_STABLE;
     if (r->count)
@@ -21,9 +22,10 @@ static void text(poise_page *p, const void *result)
                   r->complete ? "%s has no rest in range."
                               : "%s has no rest in range that could be found.",
                   p->name);
+    poise_say_calendar(p);
     if (r->complete)
         poise_say(p, POISE_LINE, "It is proved that there is no other.");
-    else
+    else if (!r->calendar.left_out)
         poise_say(p, POISE_LINE, "There may be others: %s.", r->incomplete);
     poise_say_totals(p, r->conserved, r->conserved_count);
     poise_gap(p);
@@ -59,6 +61,7 @@ static void json(poise_page *p, const void *result)
     const poise_equilibria *r = result;
     poise_json_bool(p, "complete", r->complete);
     poise_json_string(p, "reason", r->incomplete);
+    poise_json_calendar(p, &r->calendar);
     poise_json_totals(p, r->conserved, r->conserved_count);
     poise_json_open(p, "equilibria", "[");
     for (int k = 0; k < r->count; k++) {

@@ -6,10 +6,18 @@ static void text(poise_page *p, const void *result)
 {
     const poise_map_result *r = result;
     const double total = (double)r->axes[0].count * r->axes[1].count;
+    p->calendar = r->calendar;
     poise_say(p, POISE_HEADLINE, "%s %s%s in %.3g%% of %s against %s.", p->name,
               r->fate ? "settles" : "is stable", r->step_unstable ? ", with a safe step," : "",
               100 * (double)(r->counts[0] - r->step_unstable) / total, r->axes[0].name,
               r->axes[1].name);
+    if (r->fate && r->calendar.period > 0)
+        poise_say(p, POISE_LINE,
+                  "Its schedule repeats %s, so a cell that keeps to it is one that cycles.",
+                  poise_period_words(p, r->calendar.period));
+    else
+        poise_say_calendar(p);
+    poise_gap(p);
     poise_say(p, POISE_HEADER_ROW, "class\tcells\tshare");
     for (int kind = 0; poise_map_class_name(r->fate, kind); kind++)
         if (r->counts[kind])
@@ -24,7 +32,8 @@ static void text(poise_page *p, const void *result)
                   "'none' is where the shipped rest has vanished or left the ranges; --fate shows "
                   "what happens there.");
     if (r->rest_count > 1)
-        poise_say(p, POISE_LINE, "The cells settle at %d different rests, such as:", r->rest_count);
+        poise_say(p, POISE_LINE, "The cells settle at %s%d different rests, such as:",
+                  r->more_rests ? "more than " : "", r->rest_count);
     for (int k = 0; k < r->rest_count && r->rest_count > 1; k++)
         poise_say(p, POISE_ITEM, "%s (%" PRId64 " cells)",
                   poise_state_words(p, r->rests[k], p->model->state_count), r->rest_counts[k]);
@@ -33,6 +42,8 @@ static void text(poise_page *p, const void *result)
 static void json(poise_page *p, const void *result)
 {
     const poise_map_result *r = result;
+    poise_json_bool(p, "complete", !r->calendar.left_out);
+    poise_json_calendar(p, &r->calendar);
     poise_json_open(p, "counts", "{");
     for (int kind = 0; poise_map_class_name(r->fate, kind); kind++)
         poise_json_number(p, poise_map_class_name(r->fate, kind), (double)r->counts[kind]);

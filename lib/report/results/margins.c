@@ -8,17 +8,26 @@ static const char *end_words(poise_page *p, double value)
 static void text(poise_page *p, const void *result)
 {
     const poise_margins_result *r = result;
+    p->calendar = r->calendar;
     if (r->unsafe) {
         poise_say(p, POISE_HEADLINE, "%s has no margins: %s.", p->name, r->unsafe);
         return;
     }
     const poise_margin *first = *r->items;
-    if (first->low_fails || first->high_fails)
+    bool known = true;
+    for (int k = 0; k < r->count; k++)
+        known &= !isnan(r->items[k]->low - r->items[k]->high) || isinf(r->items[k]->low);
+    if (!known && !first->low_fails && !first->high_fails)
+        poise_say(p, POISE_HEADLINE,
+                  "%s is safe over the range of each param that could be followed.", p->name);
+    else if (first->low_fails || first->high_fails)
         poise_say(p, POISE_HEADLINE, "%s is most fragile in %s, which is safe from %s to %s.",
                   p->name, first->name, end_words(p, first->low), end_words(p, first->high));
     else
         poise_say(p, POISE_HEADLINE, "%s is safe over each param's whole range, one at a time.",
                   p->name);
+    poise_say_calendar(p);
+    poise_gap(p);
     poise_say(p, POISE_HEADER_ROW, "param\tnow\tsafe\tbelow that\tabove that\t1%% more moves");
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];
@@ -35,6 +44,8 @@ static void json(poise_page *p, const void *result)
 {
     const poise_margins_result *r = result;
     poise_json_string(p, "reason", r->unsafe);
+    poise_json_bool(p, "complete", !r->calendar.left_out);
+    poise_json_calendar(p, &r->calendar);
     poise_json_open(p, "margins", "{");
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];

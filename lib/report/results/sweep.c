@@ -26,6 +26,7 @@ static void text(poise_page *p, const void *result)
 {
     enum { MOST_ROWS = 60, MOST_IN_HEADLINE = 4 };
     const poise_sweep_result *r = result;
+    p->calendar = r->calendar;
     poise_text *changes = poise_text_new(p->pool);
     for (int k = 1; k < r->region_count && r->region_count <= MOST_IN_HEADLINE + 1; k++) {
         poise_put_separator(changes, k - 1, r->region_count - 1);
@@ -50,6 +51,8 @@ static void text(poise_page *p, const void *result)
                       : "");
     }
     poise_gap(p);
+    poise_say_calendar(p);
+    poise_gap(p);
     if (r->bifurcation_count)
         poise_say(p, POISE_HEADER_ROW, "%s\ttype\twhat happens\tstep limit (%s)\twhere", r->name,
                   poise_method_name(p->model->method ? p->model->method : POISE_EULER));
@@ -64,8 +67,9 @@ static void text(poise_page *p, const void *result)
     if (r->bifurcation_count > MOST_ROWS)
         poise_say(p, POISE_LINE, "--csv or --json lists the other %d.",
                   r->bifurcation_count - MOST_ROWS);
-    if (r->incomplete)
+    if (r->incomplete && !r->calendar.left_out)
         poise_say(p, POISE_LINE, "This may not be all: %s.", r->incomplete);
+    poise_say_skipped(p, r->skipped, r->skipped_count);
 }
 
 static void json_branch(poise_page *p, const poise_branch *branch)
@@ -99,6 +103,8 @@ static void json(poise_page *p, const void *result)
     poise_json_string(p, "param", r->name);
     poise_json_bool(p, "complete", r->complete);
     poise_json_string(p, "reason", r->incomplete);
+    poise_json_calendar(p, &r->calendar);
+    poise_json_strings(p, "skipped", r->skipped, r->skipped_count);
     poise_json_open(p, "bifurcations", "[");
     for (int k = 0; k < r->bifurcation_count; k++) {
         const poise_bifurcation *b = r->bifurcations[k];

@@ -81,11 +81,18 @@ static void text(poise_page *p, const void *result)
 {
     const poise_timestep_result *r = result;
     const int n = p->model->state_count;
+    p->calendar = r->calendar;
     say_headline(p, r);
     if (r->rate_count)
         say_rates(p, r);
     poise_say_limits(p, r->limits, r->limit_count, r->method, r->dt, state_names(p));
-    if (r->rest)
+    if (r->calendar.note)
+        poise_say(p, POISE_LINE, "%s.", r->calendar.note);
+    if (r->rest && r->calendar.period > 0)
+        poise_say(p, POISE_LINE, "The limits hold along the run, which comes back %s to %s.",
+                  poise_period_words(p, r->calendar.period),
+                  poise_state_words(p, r->rest->state, n));
+    else if (r->rest)
         poise_say(p, POISE_LINE, "The limits hold near the %s at %s.",
                   r->fate == POISE_SETTLES ? "rest" : "centre",
                   poise_state_words(p, r->rest->state, n));
@@ -118,6 +125,10 @@ static void json(poise_page *p, const void *result)
                       r->culprit >= 0 ? poise_state_name(p->model, r->culprit) : NULL);
     poise_json_string(p, "fate", poise_fate_name(r->fate));
     poise_json_string(p, "reason", r->reason);
+    poise_json_bool(p, "complete", !r->calendar.left_out);
+    poise_json_calendar(p, &r->calendar);
+    if (r->rest)
+        poise_json_complex(p, "eigenvalues", r->rest->eigenvalues, r->rest->eigenvalue_count);
     poise_json_strings(p, "skipped", r->skipped, r->skipped_count);
     if (r->rest)
         poise_json_state(p, "rest", r->rest->state, p->model->state_count);
@@ -176,7 +187,7 @@ static void plot(poise_page *p, const void *result)
     for (int k = 0; k < r->limit_count; k++)
         bars[k] =
             (poise_plot_bar){poise_method_name(r->limits[k]->method), poise_tightest(r->limits[k])};
-    const bool spectrum = r->rest && r->rest->eigenvalue_count;
+    const bool spectrum = r->rest && r->rest->eigenvalue_count && r->calendar.period == 0;
     poise_plot_begin(p, r->rate_count ? poise_plot_panel_count(p, runs, r->rate_count) : 2);
     if (r->rate_count) {
         poise_plot_runs(p, runs, r->rate_count, NULL, 1);
