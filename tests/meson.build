@@ -17,9 +17,11 @@ endif
 
 foreach name : [
   'analysis/equilibria',
+  'analysis/fates',
   'analysis/map',
   'analysis/sweep',
   'analysis/timestep',
+  'analysis/uneven',
   'analysis/units',
   'expr/evaluators',
   'frame/back_ends',
@@ -36,6 +38,7 @@ endforeach
 
 foreach group : [
   'awkward',
+  'calendar',
   'core',
   'data',
   'engines',

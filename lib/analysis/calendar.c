@@ -316,6 +316,17 @@ poise_view poise_view_of(poise_pool *pool, const poise_request *request, poise_p
     return view;
 }
 
+bool poise_only_counts(const poise_system *s, const poise_outcome *o)
+{
+    bool counts = false;
+    for (int i = 0; i < s->width - 1; i++) {
+        if (i < s->n && !isnan(o->drift[i]))
+            return false;
+        counts |= !isnan(o->drift[i]);
+    }
+    return counts && s->mapping;
+}
+
 typedef struct errand {
     poise_run *run;
     double until;
@@ -335,7 +346,8 @@ bool poise_anchor_in(poise_pool *pool, poise_system *s, poise_system *ran, const
     if (!s->mapping && !ran->uses_time && ran->switch_count == s->switch_count &&
         ran->model->jump_count == s->model->jump_count)
         return poise_anchor_of(pool, ran, o, rest);
-    if (o->fate == POISE_RUNAWAY || o->fate == POISE_STOPS || o->failure.status)
+    if ((o->fate == POISE_RUNAWAY && !poise_only_counts(s, o)) || o->fate == POISE_STOPS ||
+        o->failure.status)
         return false;
     errand e = {poise_run_new(scratch, ran, o->run->options), 0};
     poise_run_follow(e.run, o->run, NULL);

@@ -17,6 +17,8 @@ typedef struct poise_view {
 poise_view poise_view_of(poise_pool *pool, const poise_request *request, poise_pool *words,
                          poise_calendar *calendar);
 
+/// Whether all that runs away is vars that a period map leaves aside, such as a count of weeks.
+bool poise_only_counts(const poise_system *system, const poise_outcome *outcome);
 /// The rest of `system`, a system of the view's rests, that the outcome of `ran` comes to or
 /// circles.
 bool poise_anchor_in(poise_pool *pool, poise_system *system, poise_system *ran,

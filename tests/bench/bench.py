@@ -32,6 +32,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "points": continuation.points,
     "species": budgets.species,
     "check": budgets.gallery,
+    "schedule": budgets.schedule,
     "timestep": stepping.timestep,
     "memory": budgets.memory,
     "parse": budgets.scaling,

@@ -66,6 +66,20 @@ def gallery(bench: Bench) -> Iterator[Row]:
               times[slowest] < 1)
 
 
+def schedule(bench: Bench) -> Iterator[Row]:
+    weekly = bench.scratch / "weekly.poise"
+    weekly.write_text(model("shops").read_text()
+                      + "every 7 { stock[i in 1..n] = lerp(stock[i], 50, 0.5) }\n")
+    for step in "1", "1/24":
+        runs = [bench.poise("margins", path, "--dt", step) for path in (weekly, model("shops"))]
+        if any(len(run.json()["margins"]) != 3 for run in runs):
+            raise Failure("a param of the shops has no margin")
+        ratio = runs[0].seconds / runs[1].seconds
+        yield Row(f"`margins`, 12 states, a weekly reset, steps of {step} day", "no reset",
+                  duration(runs[0].seconds), duration(runs[1].seconds), f"{ratio:.1f}x the time",
+                  "within 20x", ratio <= 20)
+
+
 def peak_memory(bench: Bench, work: str, *arguments: object) -> Row:
     command = bench.driver("peak_memory"), bench.tool, *arguments, "--threads", 1
     done = subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL,

@@ -8,3 +8,5 @@ test('faults', product_python, args: [files('faults.py'), poise, sanitized ? ['-
   suite: 'product', timeout: product_timeout)
 test('docs', product_python, args: [files('docs.py'), poise, meson.project_source_root() / 'docs'],
   suite: 'product', timeout: product_timeout)
+test('layers', product_python, args: [files('layers.py'), meson.project_source_root() / 'lib'],
+  suite: 'product')

@@ -12,7 +12,8 @@ static void see_one_period(void *context)
     const survey *v = context;
     poise_run *run = v->run;
     const int n = run->system->n;
-    const double end = run->t + v->outcome->period;
+    const double end =
+        v->outcome->period * (ceil(run->t / v->outcome->period - POISE_FRAME_LEEWAY) + 1);
     for (poise_piece piece; (piece = poise_run_next(run, end));) {
         if (piece == POISE_RUN_MOVED) {
             poise_copy(v->rhythm->before, run->x, n);

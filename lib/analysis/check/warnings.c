@@ -236,6 +236,10 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system 
              "short of where it would rest");
     if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
         WARN("the rest holds from this side only: a nudge past it does not come back");
+    if (!s->has_tape && s->model->callbacks.time_use == POISE_TIME_UNDECLARED)
+        POISE_SKIPPED(pool, out,
+                      "the callback does not declare its `time_use`, so that was sampled, and a "
+                      "change that lasts under 1%% of the time before it can be missed");
     warn_of_jams(pool, out, s, a);
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);

@@ -226,7 +226,9 @@ static bool outlasts_time(trap *c, poise_tape *tape, int side)
     for (int k = FIRST; k <= LAST && last > 0; k += STRIDE) {
         *time = (interval){ldexp(whole.low, k), ldexp(whole.low, k + 1)};
         poise_tape_enclose(tape, c->box, &push);
-        last = least(push, side) * time->low >= (1 - LEAST_GAIN) * last ? least(push, side) * time->low : 0;
+        last = least(push, side) * time->low >= (1 - LEAST_GAIN) * last
+                   ? least(push, side) * time->low
+                   : 0;
     }
     *time = whole;
     return last > 0;
@@ -249,7 +251,8 @@ static bool keeps_pushing(trap *c, int node, int side)
 static bool has_no_cap(const trap *c, int i, int side)
 {
     const poise_system *s = c->w->system;
-    return !poise_is_time_stamp(s, i) && !(i < s->n && poise_is_clamped(s, i) && isfinite(poise_bound(s, i, side)));
+    return !poise_is_time_stamp(s, i) &&
+           !(i < s->n && poise_is_clamped(s, i) && isfinite(poise_bound(s, i, side)));
 }
 
 static bool never_falls(trap *c, int i)
@@ -266,10 +269,12 @@ static bool never_falls(trap *c, int i)
 static bool is_counted(trap *c, const int *laws, int condition, int branch)
 {
     const poise_node *nodes = c->w->system->graph->nodes;
-    for (int i = 0; i < c->w->count; i++) {
+    // A round that repeats exactly is better described by its shift, so that gets its chance first.
+    for (int i = 0; i < c->w->count && poise_may_hurry(c->w); i++) {
         const poise_node law = nodes[laws[i]];
         const bool branches = law.op == POISE_OP_IF && law.operand[0] == condition;
-        if (laws[i] != POISE_ZERO && range_of(c, branches ? law.operand[branch] : laws[i]).low > 0 && never_falls(c, i)) {
+        if (laws[i] != POISE_ZERO &&
+            range_of(c, branches ? law.operand[branch] : laws[i]).low > 0 && never_falls(c, i)) {
             c->counter = i;
             return true;
         }
@@ -288,7 +293,8 @@ static bool grows_for_ever(trap *c, int i, int side)
     if (!isinf(*face_of(c, i, side)) || !has_no_cap(c, i, side))
         return false;
     const poise_node law = s->graph->nodes[motion];
-    for (int branch = 1; branch <= 2 && !(least(added, side) >= 0) && s->is_map && law.op == POISE_OP_IF; branch++)
+    for (int branch = 1;
+         branch <= 2 && !(least(added, side) >= 0) && s->is_map && law.op == POISE_OP_IF; branch++)
         if (is_counted(c, laws, law.operand[0], branch))
             added = range_of(c, motion = law.operand[3 - branch]);
     if (!(least(added, side) >= 0))
@@ -328,7 +334,7 @@ static bool close_trap(trap *c)
 {
     const watcher *w = c->w;
     const poise_system *s = w->system;
-    for (bool widened = true; widened; ) {
+    for (bool widened = true; widened;) {
         widened = false;
         if (!is_hopeful(c) || w->run->work > w->effort)
             return false;
@@ -338,8 +344,9 @@ static bool close_trap(trap *c)
             if (face_holds(c, i, side))
                 continue;
             const double step = fmax(poise_motion_in(&w->now, i), FIRST_ROOM * w->size[i]);
-            *face = ++c->widenings[k] > FINITE_WIDENINGS ? side * HUGE_VAL
-                                                        : *face + side * step * pow(8, c->widenings[k]);
+            *face = ++c->widenings[k] > FINITE_WIDENINGS
+                        ? side * HUGE_VAL
+                        : *face + side * step * pow(8, c->widenings[k]);
             if (i < s->n && poise_is_clamped(s, i))
                 *face = fmin(fmax(*face, s->low[i]), s->high[i]);
             widened = true;
@@ -400,10 +407,9 @@ bool poise_confirm_escape(watcher *w)
     bool endless = false;
     for (int i = 0; i < w->count; i++) {
         if (w->growth[i].streak && grows_for_ever(&c, i, side_of(&w->growth[i]))) {
-            w->out->drift[i] =
-                copysign(w->growth[i].sort == FASTER ? INFINITY : 0, w->growth[i].rate);
-            if (c.counter >= 0 && isnan(w->out->drift[c.counter]))
-                w->out->drift[c.counter] = 0;
+            const struct growth *g = &w->growth[c.counter < 0 ? i : c.counter];
+            w->out->drift[g - w->growth] =
+                copysign(g->sort == FASTER ? INFINITY : 0, c.counter < 0 ? g->rate : 1);
             endless = true;
         }
     }

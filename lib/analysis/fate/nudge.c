@@ -43,6 +43,15 @@ static double reach_of(const poise_system *s, const poise_outcome *o, const pois
                 poise_distance(s->n, o->high, rest->x, size));
 }
 
+/// So small a motion can show the rounding of the rest itself as a steady drift.
+static bool runs_away(const poise_system *s, const poise_outcome *o, const double *size)
+{
+    bool rounding = o->grounds == POISE_BY_SHIFT;
+    for (int i = 0; i < s->n; i++)
+        rounding &= !(fabs(o->drift[i]) * o->time > sqrt(DBL_EPSILON) * size[i]);
+    return o->fate == POISE_RUNAWAY && !rounding;
+}
+
 /// What one run says of the rest.
 static poise_stability stability_from(poise_system *s, const poise_rest *rest, const double *x,
                                       const double *size, bool wide)
@@ -52,8 +61,8 @@ static poise_stability stability_from(poise_system *s, const poise_rest *rest, c
     const double reach = reach_of(s, o, rest, size);
     const bool rests = o->fate == POISE_SETTLES;
     // So small a motion may never get clear of the rounding of the rest itself.
-    const bool stays =
-        rests || (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
+    const bool stays = rests || (o->fate == POISE_RUNAWAY && !runs_away(s, o, size)) ||
+                       (o->fate == POISE_FATE_UNDECIDED && reach > GONE && !o->failure.status);
     if (rests ? poise_distance(s->n, o->rest.x, rest->x, size) < BACK
               : fmax(poise_distance(s->n, o->late_low, rest->x, size),
                      poise_distance(s->n, o->late_high, rest->x, size)) < BACK &&
@@ -65,10 +74,10 @@ static poise_stability stability_from(poise_system *s, const poise_rest *rest, c
         for (int i = 0; i < s->n; i++)
             nearer[i] = rest->x[i] + (x[i] - rest->x[i]) / GONE;
         const poise_outcome *again = poise_fate_of(scratch, s, nearer, EFFORT);
-        if (again->fate != POISE_RUNAWAY && reach_of(s, again, rest, size) < reach * sqrt(BACK))
+        if (!runs_away(s, again, size) && reach_of(s, again, rest, size) < reach * sqrt(BACK))
             return POISE_NEUTRAL;
     }
-    if (o->fate == POISE_RUNAWAY || reach > GONE || (wide && o->fate == POISE_CYCLES))
+    if (runs_away(s, o, size) || reach > GONE || (wide && o->fate == POISE_CYCLES))
         return wide && o->turns < SLOW_ESCAPE ? POISE_NEUTRAL : POISE_UNSTABLE;
     return stays || o->fate == POISE_KEEPS_SWING ? POISE_NEUTRAL : POISE_UNDECIDED;
 }

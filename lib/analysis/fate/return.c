@@ -286,7 +286,8 @@ static bool resonates(watcher *w)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = w->system;
-    if (w->leapt_inward > 1 / RESONANT || !poise_has_constant_jacobian(s) || s->switch_count || s->has_clamps || w->is_loop)
+    if (w->leapt_inward > 1 / RESONANT || !poise_has_constant_jacobian(s) || s->switch_count ||
+        s->has_clamps || w->is_loop)
         return false;
     for (int j = 0; j < s->model->jump_count; j++)
         if (s->model->jumps[j].kind != POISE_EVERY)
@@ -295,7 +296,9 @@ static bool resonates(watcher *w)
     if (poise_linearise(scratch, s, &here, NULL).stability == POISE_STABLE)
         return false;
     for (int i = 0; i < s->n; i++)
-        w->out->drift[i] = poise_motion_in(&w->now, i) > sqrt(RESONANT) * s->scale[i] ? poise_motion_in(&w->now, i) / 2 / (w->run->t + w->skipped) : NAN;
+        w->out->drift[i] = poise_motion_in(&w->now, i) > sqrt(RESONANT) * s->scale[i]
+                               ? poise_motion_in(&w->now, i) / 2 / (w->run->t + w->skipped)
+                               : NAN;
     return poise_conclude(w, POISE_RUNAWAY, POISE_BY_RESONANCE);
 }
 
@@ -313,7 +316,8 @@ static poise_fate fate_of_cycle(watcher *w, poise_return_map *map, const cycle *
                               map->size)
             : poise_kick_test(map->shot, period / (8 * M_PI),
                               s->switch_count ? ROUGH_SAMPLES : KICK_SAMPLES, map->size);
-    if (kicked == POISE_KEEPS_SWING && (w->leapt_inward > NARROWED || w->leapt_inward < 1 / NARROWED || circles_a_focus(w)))
+    if (kicked == POISE_KEEPS_SWING &&
+        (w->leapt_inward > NARROWED || w->leapt_inward < 1 / NARROWED || circles_a_focus(w)))
         return POISE_FATE_UNDECIDED;
     return kicked == POISE_FATE_UNDECIDED && c->exact ? POISE_KEEPS_SWING : kicked;
 }
@@ -323,7 +327,7 @@ static void record_cycle(watcher *w, const poise_return_map *map, const cycle *c
     poise_outcome *out = w->out;
     out->period = period;
     out->closes = true;
-    out->forced = w->period > 0 && map->section.interval == w->period && map->turns == 1;
+    out->forced = fabs(period - w->period) < SAME_SHIFT * period;
     // Moving along the cycle neither grows nor dies.
     if (map->section.state >= 0 && c->linear.values)
         POISE_PUSH(w->pool, out->multipliers, out->multiplier_count, (poise_eigenvalue){.re = 1});
@@ -364,7 +368,8 @@ static bool repeats(watcher *w, poise_returns *r, double *shift)
         return false;
     if (still) {
         // The run itself knows what it slides on, so it is moved only if it must be.
-        if (w->run->frames || w->now.jumps || poise_distance(w->count, w->run->x, map->shot->x, w->size) > NO_SWING / 10)
+        if (w->run->frames || w->now.jumps ||
+            poise_distance(w->count, w->run->x, map->shot->x, w->size) > NO_SWING / 10)
             poise_run_follow(w->run, map->shot, NULL);
         poise_settle_here(w, POISE_BY_STANDSTILL);
         w->out->rest_unstable |= !w->out->rest_is_root && c.linear.unstable;

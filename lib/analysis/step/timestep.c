@@ -52,7 +52,8 @@ static void describe_rhythm(poise_pool *pool, poise_timestep_result *out, const 
     POISE_SCRATCH(scratch);
     poise_system *map = poise_dense_system(scratch, &view->rests, NULL, 0);
     poise_rest rest;
-    const bool steady = r->outcome->forced || r->outcome->fate == POISE_SETTLES;
+    const bool steady = r->outcome->forced || r->outcome->fate == POISE_SETTLES ||
+                        poise_only_counts(map, r->outcome);
     out->calendar.period = map->dt;
     out->rest = steady && r->dt == r->system->dt &&
                         poise_anchor_in(scratch, map, r->system, r->outcome, &rest)

@@ -102,6 +102,8 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
     }
     m.low = m.low_fails || isfinite(q->low) ? m.low : q->low;
     m.high = m.high_fails || isfinite(q->high) ? m.high : q->high;
+    m.low = m.low < t->low && m.low_fails ? t->low : m.low;
+    m.high = m.high > t->high && m.high_fails ? t->high : m.high;
     return POISE_CLONE(pool, &m, 1);
 }
 
@@ -126,7 +128,7 @@ static const char *why_unsafe(poise_pool *pool, poise_system *s, const poise_out
                               const poise_rest *anchor)
 {
     POISE_SCRATCH(scratch);
-    if (o->fate != POISE_SETTLES && !(o->forced && s->mapping))
+    if (o->fate != POISE_SETTLES && !(o->forced && s->mapping) && !poise_only_counts(s, o))
         return poise_format(pool, "at the shipped values it does not settle%s: its fate is '%s'",
                             s->mapping ? " into its schedule" : "", poise_fate_name(o->fate));
     if (!anchor)

@@ -140,7 +140,7 @@ void poise_describe_regions(poise_pool *pool, poise_sweep_result *out, poise_sys
         double end = branch->points[k % 2 ? branch->count - 1 : 0]->at;
         bool known = branch->cycles || branch->closed;
         for (int i = 0; i < points; i++)
-            known |= fabs(cuts[i] - end) < 1e-6 * (out->to - out->from);
+            known |= fabs(cuts[i] - end) < (s->mapping ? 1e-4 : 1e-6) * (out->to - out->from);
         if (!known)
             POISE_PUSH(scratch, cuts, count, end);
     }

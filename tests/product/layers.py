@@ -1,0 +1,32 @@
+"""Usage: layers.py LIB_DIR. Fails if a folder includes one that stands above it."""
+import re
+import sys
+from pathlib import Path
+
+ORDER = ['base', 'expr', 'numeric', 'model', 'lang', 'rig', 'frame', 'integrate',
+         'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
+         'analysis/step', 'analysis/check', 'analysis/sweep', 'analysis/map', 'analysis/rig',
+         'report', 'export']
+
+
+def rank(path):
+    folder = Path(path).parent.as_posix()
+    return max((len(name), place) for place, name in enumerate(ORDER)
+               if f'{folder}/'.startswith(f'{name}/'))[1]
+
+
+def main(lib):
+    faults = []
+    for file in sorted(Path(lib).rglob('*.[ch]')):
+        name = file.relative_to(lib)
+        # The sources at the top of analysis/ are commands, which use any subject.
+        if name.parts[0] == 'include' or (name.parent.name == 'analysis' and name.suffix == '.c'):
+            continue
+        for header in re.findall(r'#include "(?!poise/)(.*/.*)"', file.read_text(encoding='utf-8')):
+            if rank(header) > rank(name):
+                faults.append(f'{name} includes {header}')
+    return '\n'.join(faults) or 0
+
+
+if __name__ == '__main__':
+    sys.exit(main(*sys.argv[1:]))
