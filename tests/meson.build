@@ -16,6 +16,7 @@ if localedef.found()
 endif
 
 foreach name : [
+  'analysis/chance',
   'analysis/equilibria',
   'analysis/fates',
   'analysis/map',
@@ -39,6 +40,7 @@ endforeach
 foreach group : [
   'awkward',
   'calendar',
+  'chance',
   'core',
   'data',
   'engines',

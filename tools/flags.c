@@ -36,6 +36,8 @@ static const flag flags[] = {
     {"--population", "N", AT(population), false, "candidates in a generation"},
     {"--generations", "N", AT(generations), false, "how many generations"},
     {"--seed", "N", AT(seed), false, "for everything random"},
+    {"--runs", "N", AT(runs), false, "with chance: make this many runs"},
+    {"--run", "K", AT(run), false, "with chance: replay that run of the seed"},
     {"--tolerance", "X", AT(tolerance), false,
      "the gap in any state that counts as parting (0.001)"},
     {"--lang", "c|csharp", AT(lang), false, "the language to write"},
@@ -160,6 +162,8 @@ static int read_numbers(invocation *call)
                read_count(call, "--seed", call->seed, 0, 9e15, &seed) ||
                read_count(call, "--population", call->population, 4, 100000, &population) ||
                read_count(call, "--generations", call->generations, 1, 100000, &generations) ||
+               read_count(call, "--runs", call->runs, 1, 1e8, &o->runs) ||
+               read_count(call, "--run", call->run, 0, 9e15, &o->run) ||
                read_count(call, "--max-jumps", call->max_jumps, 1, 1e9, &o->max_jumps);
     for (int k = 0; k < rates.count && !bad; k++)
         bad = read_number(call, "--hz", rates.items[k], 1e-300, HUGE_VAL, &hz[k]);

@@ -27,8 +27,8 @@ typedef struct invocation {
     const struct command *command;
     FILE *out, *err;
     words operands, sets, params, stiffness, damping;
-    const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *at, *hz,
-        *max_jumps, *vary;
+    const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
+        *hz, *max_jumps, *vary;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
     bool json, csv, text, hash, help;
     bool complained; ///< An error has been printed.

@@ -279,7 +279,11 @@ poise_view poise_view_of(poise_pool *pool, const poise_request *request, poise_p
     poise_view view = {*request, *request};
     poise_system *s = poise_dense_system(pool, request, NULL, 0);
     const poise_model *model = s->model;
-    *calendar = (poise_calendar){0};
+    *calendar = (poise_calendar){.mean_model = model->dice != NULL};
+    if (model->no_mean.line && !options->fate)
+        poise_fail(POISE_BAD_INPUT, model->no_mean,
+                   "the mean model cannot be formed, since this index would be the mean of a draw; "
+                   "'check' and 'simulate' work by runs");
     if (!model->jump_count && !poise_reads_time(s))
         return view;
     if (options->freeze || options->at != 0) {

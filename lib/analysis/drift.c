@@ -113,6 +113,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     POISE_SCRATCH(scratch);
     poise_drift_result *out = result;
     poise_system *s = poise_dense_system(scratch, request, NULL, 0);
+    if (s->model->dice)
+        POISE_REFUSE("drift does not take a model with chance");
     if (!s->method || !s->has_tape)
         POISE_REFUSE(s->has_tape
                          ? "drift runs the shipped loop, and the model has no 'step' line; add --dt"

@@ -1,3 +1,4 @@
+#include "analysis/chance/chance.h"
 #include "analysis/check/check.h"
 #include "base/limits.h"
 #include "base/random.h"
@@ -56,7 +57,7 @@ static void mix_into_hash(recorder *r, const double *x)
 {
     const poise_run *run = r->run;
     const bool single = run->options.arithmetic & POISE_FLOAT32;
-    for (int i = 0; i < run->system->width - 1; i++) {
+    for (int i = 0; i < run->system->width - 1 - run->system->model->hidden; i++) {
         // Adding zero makes -0 into 0, which is the same number.
         float narrow = (float)x[i] + 0.0F;
         uint32_t narrow_bits;
@@ -81,7 +82,7 @@ static void record(recorder *r, poise_piece piece)
             POISE_PUSH(
                 r->pool, r->out->events, r->out->event_count,
                 (poise_event){run->t, jump->where.line, poise_format(r->pool, "%s", jump->text)});
-        if (run->frames && run->jumps < MOST_EVENTS)
+        if (run->frames && run->jumps < MOST_EVENTS && !s->model->hidden)
             poise_note_sinking(run, &r->jitter);
     } else if (run->frames) {
         write_row(r, run->t, run->jumps, run->x);
@@ -124,6 +125,15 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const bool fixed = s->is_map || options->as_shipped || options->float32;
     if (fixed && !s->method)
         POISE_REFUSE("the model has no 'step' line to run as shipped; add --dt");
+    poise_bands *bands = NULL;
+    if (!s->model->dice && (options->runs || options->run))
+        POISE_REFUSE("the model has no chance in it, so all its runs are the same");
+    if (s->model->dice) {
+        const poise_dice dice = poise_dice_of(s, options, fixed);
+        bands = options->runs ? poise_find_bands(pool, &dice, options->runs) : NULL;
+        s = poise_system_of_run(scratch, &dice, options->run);
+        poise_fail_at_start(s);
+    }
     poise_run_options how =
         fixed ? poise_shipped(s, options->float32) : (poise_run_options){.tolerance = 1e-11};
     how.max_jumps = options->max_jumps;
@@ -145,7 +155,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     *out = (poise_simulation){.method = how.method,
                               .dt = fixed ? s->dt : 0,
                               .hash = 0xcbf29ce484222325U,
-                              .trace = poise_trace_new(pool, s)};
+                              .trace = poise_trace_new(pool, s),
+                              .bands = bands};
     poise_trace_add(out->trace, 0, false, run->x);
     write_row(&r, 0, 0, run->x);
     double checked = 0;

@@ -212,10 +212,14 @@ static void choose_knobs(poise_pool *pool, tuner *t)
 static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
 {
     const poise_options *options = &t->request->options;
+    // Under chance each candidate costs thousands of runs, and their noise hides fine differences.
+    const bool dear = t->request->model->dice;
     const int generations = options->generations > 0 ? options->generations
+                            : dear                   ? 4 + 2 * t->count
                             : t->count > 4           ? 40
                                                      : 20;
-    t->size = options->population > ELITE ? options->population : (int)fmin(80, 20 + 6 * t->count);
+    t->size = options->population > ELITE ? options->population
+                                          : (int)fmin(80, (dear ? 4 : 20) + 6 * t->count);
     t->population = POISE_NEW(scratch, candidate, t->size);
     double *genes = poise_vector(scratch, (size_t)t->size * t->count);
     for (int i = 0; i < t->size; i++) {
@@ -235,9 +239,9 @@ static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
     }
     t->best = (candidate){POISE_CLONE(scratch, t->population->genes, t->count),
                           t->population->shortfall, t->population->cost, 0};
-    for (int round = 0; round < 2 && (t->best.shortfall > 0 || t->best.cost != 0); round++)
+    for (int round = 0; round < 2 - dear && (t->best.shortfall > 0 || t->best.cost != 0); round++)
         poise_minimise(polish_cost, t, t->count, POISE_CLONE(scratch, t->best.genes, t->count),
-                       round ? -0.005 : 0.03, 1e-8,
+                       round ? -0.005 : 0.03, dear ? 1e-3 : 1e-8,
                        (int)fmin(100 + 50 * t->count, 0.25 * t->size * generations + 20));
 }
 

@@ -13,6 +13,7 @@ enum {
     POISE_MAX_DENSE = 2500,         ///< States in an analysis that needs a full matrix.
     POISE_MAX_AXIS = 1000000,
     POISE_MAX_CELLS = 1000000000,
+    POISE_MAX_RUNS = 1000000000,
     POISE_MAX_CHAIN = 1000,         ///< Jumps at one instant.
     POISE_MAX_STEPS = 1000000000,   ///< Of `simulate`.
     POISE_MAX_LEG_WORK = 500000000, ///< Operations for one stretch of a run inside an analysis.

@@ -186,11 +186,15 @@ static void write_head(poise_coder *c, const char *name_space)
         poise_code_line(c, "public static class %s\n{", c->prefix);
     } else {
         poise_code_line(c, "#ifndef %s_included\n#define %s_included\n%s", c->prefix, c->prefix,
-                        c->uses_maths || c->solves ? "\n#include <math.h>\n" : "");
+                        c->uses_maths || c->solves || c->program->system->model->hidden
+                            ? "\n#include <math.h>\n"
+                            : "");
     }
     poise_code_line(c, "%s double %s = %s;\n", c->csharp ? "public const" : "static const",
                     poise_function_name(c, "dt"), poise_exact(c->program->system->dt).text);
     poise_write_support(c);
+    if (c->program->system->model->hidden)
+        poise_write_draws(c);
 }
 
 static void name_fields(poise_coder *c)
@@ -262,7 +266,12 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     POISE_SCRATCH(scratch);
     const order *o = request->argument;
     const char *name_space = request->options.name_space;
-    poise_system *shipped = poise_dense_system(scratch, request, NULL, 0);
+    poise_system *mean = poise_dense_system(scratch, request, NULL, 0);
+    const poise_request with_draws = {mean->model->dice, request->options};
+    if (with_draws.model && request->options.float32)
+        POISE_REFUSE("--float32 does not take a model with chance");
+    request = with_draws.model ? &with_draws : request;
+    poise_system *shipped = with_draws.model ? poise_dense_system(scratch, request, NULL, 0) : mean;
     refuse_what_cannot_be(shipped, o, name_space);
     const poise_program *p = program_with_free_params(scratch, request);
     const bool csharp = strcmp(o->language, "csharp") == 0, single = request->options.float32;
@@ -298,7 +307,7 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     const poise_text *body = c->out;
     c->out = poise_text_new(pool);
     c->indent = 0;
-    write_notice(c, shipped, o->name);
+    write_notice(c, mean, o->name);
     write_head(c, name_space);
     poise_put_bytes(c->out, body->data, body->length - csharp);
     poise_put(c->out, !csharp ? "#endif\n" : name_space ? "}\n\n}\n" : "}\n");

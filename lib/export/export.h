@@ -62,6 +62,10 @@ void poise_close_function(poise_coder *c, const char *type, const char *name, co
                           const char *passed);
 void poise_write_routines(poise_coder *c);
 
+// draws.c
+
+void poise_write_draws(poise_coder *c);
+
 // support.c
 
 /// The functions that the routines have called for.

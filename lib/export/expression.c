@@ -113,6 +113,16 @@ static const char *call_at(poise_coder *c, poise_node node, int binding)
     return single ? bracketed(c, WORDS("(float)%s", call), PREFIX, binding) : call;
 }
 
+static const char *draw_at(poise_coder *c, poise_node node)
+{
+    const char *args = number_at(c, node.operand[0], CHOICE);
+    for (int k = 1; k < poise_op_operands(node.op); k++)
+        args = WORDS("%s, %s", args, number_at(c, node.operand[k], CHOICE));
+    c->uses[1][POISE_OP_LOG] |= node.op != POISE_OP_RANDOM;
+    return WORDS("%s_%s(%s%s)", c->prefix, poise_op_spelling(node.op), args,
+                 node.op == POISE_OP_RANDOM ? ", 0" : "");
+}
+
 /// A param that is still at its default keeps all its digits where double is used.
 static const char *widened_param(poise_coder *c, int slot)
 {
@@ -182,6 +192,15 @@ static const char *number_at(poise_coder *c, int index, int binding)
                          WORDS("%s == 0 ? %s : %s", number_at(c, a, SUM), poise_literal(c, 0),
                                infix_at(c, node, EITHER)),
                          CHOICE, binding);
+    case POISE_OP_CHECK:
+        return bracketed(c,
+                         WORDS("%s == 0 ? %s : %s", number_at(c, a, SUM), poise_literal(c, 0),
+                               poise_literal(c, NAN)),
+                         CHOICE, binding);
+    case POISE_OP_RANDOM:
+    case POISE_OP_NORMAL:
+    case POISE_OP_POISSON:
+    case POISE_OP_BINOMIAL: return draw_at(c, node);
     case POISE_OP_ADD:
     case POISE_OP_MUL:
     case POISE_OP_SUB:

@@ -52,6 +52,11 @@ static int slope(poise_graph *g, int y, int which)
     case POISE_OP_COSH: return POISE_UNARY(g, SINH, a);
     case POISE_OP_TANH: return SUB(one, SQUARE(y));
     case POISE_OP_HYPOT: return DIV(own, y);
+    case POISE_OP_CHECK:
+    case POISE_OP_RANDOM:
+    case POISE_OP_NORMAL:
+    case POISE_OP_POISSON:
+    case POISE_OP_BINOMIAL:
     case POISE_OP_CONST:
     case POISE_OP_INPUT:
     case POISE_OP_FLOOR:

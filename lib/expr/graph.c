@@ -110,6 +110,7 @@ static int passed_through(const poise_graph *graph, poise_op op, int a, int b, i
     case POISE_OP_ADD: return a == POISE_ZERO ? b : b == POISE_ZERO ? a : -1;
     case POISE_OP_SUB: return b == POISE_ZERO ? a : -1;
     case POISE_OP_MUL: return a == POISE_ONE ? b : b == POISE_ONE ? a : -1;
+    case POISE_OP_CHECK: return a == POISE_ZERO ? a : -1;
     case POISE_OP_DIV: return b == POISE_ONE ? a : -1;
     case POISE_OP_NEG: return graph->nodes[a].op == op ? graph->nodes[a].operand[0] : -1;
     case POISE_OP_IF: return a == POISE_ONE || b == c ? b : a == POISE_ZERO ? c : -1;

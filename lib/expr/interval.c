@@ -212,6 +212,12 @@ static interval on_numbers(poise_op op, interval a, interval b)
     case POISE_OP_HYPOT:
         a = absolute(a), b = absolute(b);
         return loosely(hypot(a.low, b.low), hypot(a.high, b.high));
+    // Where a rule may be broken, the run may end.
+    case POISE_OP_CHECK: return (interval){0, a.high > 0};
+    case POISE_OP_RANDOM:
+    case POISE_OP_NORMAL:
+    case POISE_OP_POISSON:
+    case POISE_OP_BINOMIAL: return ALL;
     case POISE_OP_CONST:
     case POISE_OP_INPUT:
     case POISE_OP_IF:

@@ -2,6 +2,8 @@
 #ifndef POISE_EXPR_OP_H
 #define POISE_EXPR_OP_H
 
+#include "expr/draws.h"
+
 #include <math.h>
 #include <stdbool.h>
 
@@ -33,6 +35,15 @@
     /* The side a on which a switch is locked, or its natural value b when a is NaN. */            \
     X(SIDE, "if", 2, a != a ? b : a)
 
+/// A draw is a function of its key, a. CHECK is 0, or NaN if a names a rule that the value b
+/// breaks.
+#define POISE_CHANCE_OPS(X)                                                                        \
+    X(CHECK, "check", 2, a == 0 ? 0.0 : NAN)                                                       \
+    X(RANDOM, "uniform", 1, poise_draw_uniform(a, 0))                                              \
+    X(NORMAL, "normal", 1, poise_draw_normal(a))                                                   \
+    X(POISSON, "poisson", 2, poise_draw_poisson(a, b))                                             \
+    X(BINOMIAL, "binomial", 3, poise_draw_binomial(a, b, c))
+
 /// From the platform's maths library, whose last bit varies.
 #define POISE_LIBRARY_OPS(X)                                                                       \
     X(POW, "pow", 2, pow(a, b))                                                                    \
@@ -52,7 +63,7 @@
     X(TANH, "tanh", 1, tanh(a))                                                                    \
     X(HYPOT, "hypot", 2, hypot(a, b))
 
-#define POISE_OPS(X) POISE_EXACT_OPS(X) POISE_LIBRARY_OPS(X)
+#define POISE_OPS(X) POISE_EXACT_OPS(X) POISE_CHANCE_OPS(X) POISE_LIBRARY_OPS(X)
 
 typedef enum poise_op {
     POISE_OP_CONST,

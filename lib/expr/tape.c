@@ -84,7 +84,9 @@ poise_fault poise_bad_operation(poise_op op, double a, double b, double value, p
     poise_fault fault = {{POISE_NOT_FINITE, where, "", ""}, isinf(value) && !pole};
     char *out = fault.error.message;
     const size_t room = sizeof fault.error.message;
-    if (!poise_op_operands(op))
+    if (op == POISE_OP_CHECK && a >= 1)
+        snprintf(out, room, "%s %s", poise_rounded(b, 10).text, poise_rule_words((poise_rule)a));
+    else if (!poise_op_operands(op))
         snprintf(out, room, "a value here %s", outcome);
     else if (op == POISE_OP_SQUARE)
         snprintf(out, room, "%s ^ 2 %s", POISE_NUM(a), outcome);

@@ -68,7 +68,8 @@ static origin origin_of(const poise_operation *o, int index, const double *x, do
     if (isfinite(value))
         return (origin){0};
     for (int k = 0; k < count && k < POISE_COUNT(operand); k++)
-        if (origins[operand[k]].operation && (o->op != POISE_OP_IF || k == (x[0] != 0 ? 1 : 2)))
+        if (origins[operand[k]].operation &&
+            (o->op != POISE_OP_IF || k == 0 || k == (x[0] != 0 ? 1 : 2)))
             return origins[operand[k]];
     return (origin){index + 1, x[0], x[1], value};
 }

@@ -170,8 +170,7 @@ static void update_radius(poise_run *run)
             return;
         double growth = poise_distance(n, a->dfdt, a->rate0, a->size) / 1e-7;
         for (int i = 0; i < n && growth > 0; i++)
-            a->probe[i] =
-                (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth;
+            a->probe[i] = (a->dfdt[i] - a->rate0[i]) / a->size[i] / 1e-7 / growth;
         product *= round ? growth : 1;
     }
     a->radius = sqrt(product);

@@ -103,6 +103,13 @@ static void start_lane(ensemble *e, int lane, const double *values)
 poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, unsigned arithmetic,
                                    const double *values, int count)
 {
+    return poise_watch_ensemble(pool, s, arithmetic, values, count, NULL, NULL);
+}
+
+poise_ensemble *poise_watch_ensemble(poise_pool *pool, poise_system *s, unsigned arithmetic,
+                                     const double *values, int count, poise_lane_watcher *watch,
+                                     void *context)
+{
     POISE_SCRATCH(scratch);
     const int measures = s->model->measure_count;
     poise_ensemble *out = POISE_NEW(pool, poise_ensemble, 1);
@@ -118,8 +125,12 @@ poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, unsigned a
     for (int lane = 0; lane < count; lane++)
         start_lane(&e, lane, values + (size_t)lane * s->knob_count);
     for (int64_t frame = 0;
-         ((double)frame - POISE_FRAME_LEEWAY) * s->dt <= s->until && run_frame(&e, frame);)
+         ((double)frame - POISE_FRAME_LEEWAY) * s->dt <= s->until && run_frame(&e, frame);) {
         frame++;
+        out->work += count * code->cost;
+        if (watch)
+            watch(context, (double)frame * s->dt, (const poise_lanes *)e.machine->registers);
+    }
     for (int k = 0; k < measures; k++)
         for (int lane = 0; lane < count; lane++)
             out->mean[k][lane] =

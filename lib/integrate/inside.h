@@ -101,4 +101,8 @@ void poise_release_hold(poise_run *run, int jump);
 /// Positive while the flow presses the jump's held states against its condition.
 double poise_hold_guard(const poise_run *run, int jump);
 
+// coast.c
+bool poise_can_coast(const poise_system *system);
+poise_piece poise_coast_next(poise_run *run, double until);
+
 #endif

@@ -31,7 +31,10 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options op
                        .watched = poise_vector(pool, poise_watch_count(s))};
     for (int j = 0; j < model->jump_count && !options.method; j++)
         run->bodies[j] = poise_system_tape(pool, s, model->jumps[j].body.next, s->width);
-    (options.method ? poise_frames_new : poise_accurate_new)(pool, run);
+    if (!options.method && poise_can_coast(s))
+        run->coasting = poise_vector(pool, s->n);
+    else
+        (options.method ? poise_frames_new : poise_accurate_new)(pool, run);
     poise_run_restart(run, 0, s->start);
     return run;
 }
@@ -59,7 +62,10 @@ void poise_run_restart(poise_run *run, double t, const double *x)
     }
     for (int i = 0; i < s->n; i++)
         run->peak[i] = fabs(x[i]);
-    (run->frames ? poise_frames_restart : poise_accurate_restart)(run, NULL);
+    if (run->coasting)
+        poise_clamp(s, run->x);
+    else
+        (run->frames ? poise_frames_restart : poise_accurate_restart)(run, NULL);
     poise_copy(run->x0, run->x, s->width);
 }
 
@@ -76,7 +82,8 @@ void poise_run_follow(poise_run *run, const poise_run *other, const double *x)
     run->zeno = other->zeno;
     run->chain = other->chain;
     run->next_in_chain = other->next_in_chain;
-    (run->frames ? poise_frames_restart : poise_accurate_restart)(run, other);
+    if (!run->coasting)
+        (run->frames ? poise_frames_restart : poise_accurate_restart)(run, other);
 }
 
 poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames)
@@ -190,7 +197,9 @@ poise_piece poise_run_next(poise_run *run, double until)
 {
     if (poise_run_stopped(run))
         return POISE_RUN_ENDED;
-    poise_piece piece = (run->frames ? poise_frames_next : poise_accurate_next)(run, until);
+    poise_piece piece = (run->frames     ? poise_frames_next
+                         : run->coasting ? poise_coast_next
+                                         : poise_accurate_next)(run, until);
     for (int i = 0; i < run->system->n; i++)
         run->peak[i] = poise_larger(run->peak[i], fabs(run->x[i]));
     run->steps += piece == POISE_RUN_MOVED;

@@ -58,6 +58,7 @@ typedef struct poise_run {
     double next_heartbeat;
     struct poise_accurate *accurate;
     struct poise_frames *frames;
+    double *coasting; ///< With neither of those: room for the rates.
 } poise_run;
 
 /// Starts at the system's start values.

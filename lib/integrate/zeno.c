@@ -132,7 +132,7 @@ void poise_watch_pile_up(poise_run *run)
     for (int i = 0; i < n; i++)
         if (a->held_by[i] && run->x[i] != run->x0[i])
             poise_release_hold(run, a->held_by[i] - 1);
-    if (s->model->jumps[jump].kind != POISE_WHEN ||
+    if (s->model->jumps[jump].kind != POISE_WHEN || s->model->jumps[jump].random ||
         (s->model->jumps[jump].repeats && run->memory[jump].last_time == run->t))
         return;
 

@@ -12,12 +12,12 @@ static void list(poise_compiler *c, poise_line line)
         POISE_PUSH(c->pool, c->listing->lines, c->listing->line_count, line);
 }
 
-static bool is_assigned(poise_compiler *c, const poise_statement *s, const char *name)
+bool poise_is_assigned(poise_compiler *c, const poise_statement *s, const char *name)
 {
     for (; s; s = s->next) {
         poise_spend(c, 1, s->where);
         if ((s->kind == POISE_STMT_ASSIGN && strcmp(s->target.name, name) == 0) ||
-            is_assigned(c, s->body, name) || is_assigned(c, s->otherwise, name))
+            poise_is_assigned(c, s->body, name) || poise_is_assigned(c, s->otherwise, name))
             return true;
     }
     return false;
@@ -29,8 +29,8 @@ static void run_let(poise_compiler *c, const poise_statement *s)
         int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
         const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
         // A constant that stays one may be an index, so a listing folds it too.
-        if (c->listing &&
-            (!poise_is_constant(c->graph, value) || is_assigned(c, s->next, s->target.name))) {
+        if (c->listing && (!poise_is_constant(c->graph, value) ||
+                           poise_is_assigned(c, s->next, s->target.name))) {
             int input = --c->listed_inputs;
             list(c, (poise_line){POISE_LINE_LET, input, value, poise_format(c->pool, "%s", name)});
             value = poise_input(c->graph, input);
@@ -41,19 +41,22 @@ static void run_let(poise_compiler *c, const poise_statement *s)
     }
 }
 
+static int *cell_of(poise_compiler *c, const poise_symbol *symbol, poise_span where)
+{
+    if (symbol->kind != POISE_STMT_STATE && symbol->kind != POISE_STMT_VAR)
+        POISE_REJECT(where,
+                     "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
+                     symbol->name, poise_statement_keyword(symbol->kind));
+    return &c->cells[symbol->input];
+}
+
 static int *place_of(poise_compiler *c, const poise_reference *target)
 {
     poise_local *local = poise_local_find(c, poise_element_name(c, target, target->primes));
     if (local && !local->assignable)
         POISE_REJECT(target->where, "'%s' is a loop index, which cannot be assigned", local->name);
-    if (local)
-        return &local->node;
-    const poise_symbol *symbol = poise_symbol_resolve(c, target, target->primes);
-    if (symbol->kind != POISE_STMT_STATE && symbol->kind != POISE_STMT_VAR)
-        POISE_REJECT(target->where,
-                     "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
-                     symbol->name, poise_statement_keyword(symbol->kind));
-    return &c->cells[symbol->input];
+    return local ? &local->node
+                 : cell_of(c, poise_symbol_resolve(c, target, target->primes), target->where);
 }
 
 static void store(poise_compiler *c, int *place, int value)
@@ -66,8 +69,27 @@ static void store(poise_compiler *c, int *place, int value)
     }
 }
 
+static void assign_chosen(poise_compiler *c, const poise_statement *s, const poise_choice *choice)
+{
+    const int value = poise_lower(c, s->value);
+    c->graph->where = s->where;
+    for (int k = 0; k < choice->count; k++) {
+        int *place = cell_of(c, choice->elements[k], s->target.where);
+        store(c, place,
+              POISE_CHOOSE(c->graph, choice->matches[k],
+                           s->operation ? poise_apply_operator(c, s->operation, *place, value)
+                                        : value,
+                           *place));
+    }
+}
+
 static void run_assignment(poise_compiler *c, const poise_statement *s)
 {
+    poise_choice choice;
+    if (s->target.subscript_count && poise_choose_elements(c, &s->target, &choice)) {
+        assign_chosen(c, s, &choice);
+        return;
+    }
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
         int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
         int *place = place_of(c, &s->target);
@@ -110,7 +132,7 @@ static void run_both(poise_compiler *c, const poise_statement *s, int condition)
 static void run_if(poise_compiler *c, const poise_statement *s)
 {
     int condition = poise_lower_condition(c, s->value);
-    if (poise_is_constant(c->graph, condition)) {
+    if (poise_is_constant(c->graph, condition) && !poise_is_blend(c, condition)) {
         run_all(c, c->graph->nodes[condition].value != 0 ? s->body : s->otherwise);
     } else if (c->listing) {
         list(c, (poise_line){.kind = POISE_LINE_IF, .value = condition});
@@ -142,6 +164,47 @@ static void run_repeat(poise_compiler *c, const poise_statement *s)
     list(c, (poise_line){.kind = POISE_LINE_END});
 }
 
+static void run_stop(poise_compiler *c)
+{
+    int *flag = &c->cells[poise_stop_input(c->model)];
+    // A rule that has been broken stays so.
+    store(c, flag,
+          c->has_rules && !c->listing ? POISE_BINARY(c->graph, MAX, *flag, POISE_ONE) : POISE_ONE);
+}
+
+/// In the mean model, what follows `let k = pick(...)` is run for each outcome, and weighted.
+/// Returns whether that was done.
+static bool run_outcomes(poise_compiler *c, const poise_statement *s)
+{
+    enum { MOST_OUTCOMES = 4096 };
+    POISE_SCRATCH(scratch);
+    const poise_pick pick = c->pick;
+    const int outer = c->outcomes, count = poise_width(c->model) + c->local_count - 1;
+    if (c->picked != s->value || s->target.subscript_count ||
+        (outer + 1.0) * pick.count > MOST_OUTCOMES)
+        return false;
+    int *before = POISE_NEW(scratch, int, 2 * (size_t)count), *mixed = before + count;
+    for (int i = 0; i < count; i++)
+        before[i] = *place_at(c, i);
+    c->outcomes = (outer + 1) * pick.count - 1;
+    for (int k = 0; k < pick.count; k++) {
+        *place_at(c, count) = poise_constant(c->graph, pick.indices[k]);
+        c->version++;
+        run_all(c, s->next);
+        for (int i = 0; i < count; i++) {
+            const int change = *place_at(c, i) == before[i]
+                                   ? POISE_ZERO
+                                   : POISE_BINARY(c->graph, SUB, *place_at(c, i), before[i]);
+            const int weight = POISE_BINARY(c->graph, SCALE, pick.shares[k], change);
+            mixed[i] = POISE_BINARY(c->graph, ADD, k ? mixed[i] : before[i], weight);
+            *place_at(c, i) = k + 1 < pick.count ? before[i] : mixed[i];
+        }
+    }
+    c->outcomes = outer;
+    c->version++;
+    return true;
+}
+
 static void run_all(poise_compiler *c, const poise_statement *first)
 {
     int locals = c->local_count;
@@ -150,9 +213,11 @@ static void run_all(poise_compiler *c, const poise_statement *first)
         case POISE_STMT_LET: run_let(c, s); break;
         case POISE_STMT_IF: run_if(c, s); break;
         case POISE_STMT_REPEAT: run_repeat(c, s); break;
-        case POISE_STMT_STOP: store(c, &c->cells[poise_stop_input(c->model)], POISE_ONE); break;
+        case POISE_STMT_STOP: run_stop(c); break;
         default: run_assignment(c, s);
         }
+        if (s->kind == POISE_STMT_LET && run_outcomes(c, s))
+            break;
     }
     poise_locals_pop_to(c, locals);
 }
@@ -168,6 +233,28 @@ static void write_listing(void *context)
     run_all(work->c, work->body);
 }
 
+void poise_list_whole(poise_compiler *c, poise_block_code *code)
+{
+    const int width = poise_width(c->model);
+    c->listing = code;
+    code->line_count = 0;
+    for (int i = 0; i < width; i++)
+        list(c, (poise_line){POISE_LINE_LET, c->listed_inputs - 1 - i, code->next[i], "next"});
+    for (int i = 0; i < width; i++)
+        store(c, &c->cells[i], poise_input(c->graph, --c->listed_inputs));
+    c->listing = NULL;
+}
+
+/// The wait of a random jump is drawn afresh, and the keys that the block has used are passed.
+static void finish_draws(poise_compiler *c)
+{
+    if (c->renewed)
+        c->cells[c->renewed] =
+            POISE_BINARY(c->graph, ADD, c->cells[c->renewed], poise_draw_wait(c));
+    int *luck = &c->cells[poise_luck_input(c->model)];
+    *luck = POISE_BINARY(c->graph, ADD, *luck, poise_constant(c->graph, c->draws));
+}
+
 poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body)
 {
     int width = poise_width(c->model), *before = c->cells;
@@ -175,8 +262,11 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     poise_block_code code = {.next = POISE_CLONE(c->pool, before, width)};
     c->cells = code.next;
     c->in_block = true;
-    c->product_count = 0;
+    c->product_count = c->draws = 0;
+    c->version++;
     run_all(c, body);
+    if (c->rolls)
+        finish_draws(c);
     c->cells = before;
     c->version++;
 
@@ -185,7 +275,9 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     c->listing = &code;
     poise_error error;
     const int depth = c->depth, scope = c->scope;
-    if (poise_job(write_listing, &(listing_work){c, body}, &error) != POISE_OK) {
+    if (c->draws) {
+        poise_list_whole(c, &code);
+    } else if (poise_job(write_listing, &(listing_work){c, body}, &error) != POISE_OK) {
         if (error.status != POISE_BAD_INPUT)
             poise_fail_with(&error);
         while (c->pending_count)
@@ -194,11 +286,7 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
         c->scope = scope;
         c->depth = depth;
         poise_locals_pop_to(c, 0);
-        code.line_count = 0;
-        for (int i = 0; i < width; i++)
-            list(c, (poise_line){POISE_LINE_LET, c->listed_inputs - 1 - i, code.next[i], "next"});
-        for (int i = 0; i < width; i++)
-            store(c, &c->cells[i], poise_input(c->graph, --c->listed_inputs));
+        poise_list_whole(c, &code);
     }
     c->listing = NULL;
     c->in_block = false;

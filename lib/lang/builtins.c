@@ -183,14 +183,25 @@ int poise_apply_operator(poise_compiler *c, const char *name, int a, int b)
 /// What a constant condition rules out is not even looked at, so it may index out of range.
 static int lower_conditional(poise_compiler *c, poise_op op, const poise_expr *e)
 {
-    int x[3] = {poise_lower_condition(c, e->args[0])};
-    bool first_needed = x[0] != (op == POISE_OP_OR ? POISE_ONE : POISE_ZERO);
-    if (first_needed)
+    int x[3] = {poise_lower_condition(c, e->args[0])}, none = POISE_ZERO;
+    // Nor does a side that a run does not take break any rule.
+    int *flag = c->cells ? &c->cells[poise_stop_input(c->model)] : &none;
+    const int before = *flag;
+    if (x[0] != (op == POISE_OP_OR ? POISE_ONE : POISE_ZERO))
         x[1] = (op == POISE_OP_IF ? poise_lower : poise_lower_condition)(c, e->args[1]);
+    const int first = *flag;
+    c->version += first != before;
+    *flag = before;
     if (op == POISE_OP_IF && x[0] != POISE_ONE)
         x[2] = poise_lower(c, e->args[2]);
+    c->version += *flag != before;
     c->graph->where = e->ref.where;
-    return poise_node_make(c->graph, op, x[0], x[1], x[2]);
+    *flag = op == POISE_OP_OR ? POISE_CHOOSE(c->graph, x[0], before, first)
+                              : POISE_CHOOSE(c->graph, x[0], first, *flag);
+    const int node = poise_node_make(c->graph, op, x[0], x[1], x[2]);
+    return op != POISE_OP_IF && (poise_is_blend(c, x[0]) || poise_is_blend(c, x[1]))
+               ? poise_blend(c, node)
+               : node;
 }
 
 /// A product and `pow` round differently, so a block may be listed only if it makes the same
@@ -222,6 +233,8 @@ static int lower_function(poise_compiler *c, const builtin *f, const poise_expr 
         if (f->build == power && e->args[1]->kind != POISE_EXPR_NUMBER && c->in_block)
             match_power(c, e, poise_is_constant(c->graph, x[1]));
         c->graph->where = e->ref.where;
+        if (f->build == negation && poise_is_blend(c, x[0]))
+            return poise_blend(c, POISE_UNARY(c->graph, NOT, x[0]));
         x[0] = f->build ? f->build(c->graph, x) : poise_node_make(c->graph, f->op, x[0], x[1], 0);
         if (next == e->arg_count)
             return x[0];
@@ -243,19 +256,27 @@ static int margin_of(poise_graph *g, int condition, int depth)
     return OP(SUB, condition, poise_constant(g, 0.5));
 }
 
-static int add_measure(poise_compiler *c, poise_measure measure, const poise_expr *e)
+static int add_measure(poise_compiler *c, poise_measure measure, poise_span where)
 {
     poise_model *model = c->model;
     int index = 0;
-    poise_spend(c, model->measure_count / 8, e->ref.where);
+    poise_spend(c, model->measure_count / 8, where);
     while (index < model->measure_count && (model->measures[index].kind != measure.kind ||
-                                            model->measures[index].subject != measure.subject))
+                                            model->measures[index].subject != measure.subject ||
+                                            (measure.kind == POISE_MEASURE_PERCENTILE &&
+                                             model->measures[index].margin != measure.margin)))
         index++;
     if (index < model->measure_count && measure.text && !model->measures[index].text)
         model->measures[index].text = measure.text;
     if (index == model->measure_count)
         POISE_PUSH(c->pool, model->measures, model->measure_count, measure);
     return index;
+}
+
+int poise_measure_node(poise_compiler *c, poise_measure measure, poise_span where)
+{
+    c->graph->where = where;
+    return poise_input(c->graph, poise_measure_input(c->model, add_measure(c, measure, where)));
 }
 
 static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise_expr *e)
@@ -272,13 +293,13 @@ static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise
     poise_measure measure = {kind, .text = poise_expr_text(c, e)};
     if (has_subject)
         measure.subject = (of_condition ? poise_lower_condition : poise_lower)(c, e->args[0]);
-    const int index = add_measure(c, measure, e);
+    const int index = add_measure(c, measure, e->ref.where);
     if (of_condition) {
         const int margin =
             add_measure(c,
                         (poise_measure){POISE_MEASURE_HIGHEST,
                                         margin_of(c->graph, measure.subject, DEEPEST_MARGIN)},
-                        e);
+                        e->ref.where);
         c->model->measures[index].margin = margin;
     }
     c->graph->where = e->ref.where;

@@ -76,9 +76,15 @@ static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
 static void lay_out_inputs(poise_compiler *c)
 {
     poise_model *model = c->model;
-    model->state_count = number(c, POISE_STMT_STATE, 0);
+    c->own_states = model->state_count = number(c, POISE_STMT_STATE, 0);
     model->var_count = number(c, POISE_STMT_VAR, model->state_count);
-    model->param_count = number(c, POISE_STMT_PARAM, poise_param_input(model, 0));
+    // The waits must be states, so the vars before them are too, and all keep their numbers.
+    if (c->rolls) {
+        model->hidden = c->random_jumps + 1;
+        model->state_count += c->random_jumps ? model->var_count + c->random_jumps : 0;
+        model->var_count = c->random_jumps ? 1 : model->var_count + 1;
+    }
+    model->param_count = number(c, POISE_STMT_PARAM, poise_param_input(model, 0)) + c->rolls;
     model->states = POISE_NEW(c->pool, poise_variable, poise_stop_input(model));
     model->params = POISE_NEW(c->pool, poise_variable, model->param_count);
     model->param_order = POISE_NEW(c->pool, int, model->param_count);
@@ -169,7 +175,9 @@ static void compile_rates(poise_compiler *c)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
             const poise_symbol *state = rate_target(c, s);
-            int rate = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+            int fault, rate = poise_lower_guarded(c, poise_list_item(s->value, e.ordinal, e.total),
+                                                  &fault);
+            rate = POISE_BINARY(c->graph, ADD, rate, fault);
             if (s->target.primes == 2) {
                 set_rate(c, s, state->input, c->cells[velocity_of(c, state)->input], lines);
                 state = velocity_of(c, state);
@@ -177,16 +185,31 @@ static void compile_rates(poise_compiler *c)
             set_rate(c, s, state->input, rate, lines);
         }
     }
-    for (int i = 0; i < model->state_count; i++) {
+    for (int i = 0; i < c->own_states; i++) {
         const char *name = poise_state_name(model, i);
-        if (!lines[i] && !changed_by_jumps(c, i))
+        if (!lines[i] && !changed_by_jumps(c, i) && !c->random_jumps && c->has_states)
             POISE_REJECT(model->states[i].where,
                          "the state '%s' has no rate; add a line %s' = ..., or make it a param",
                          name, name);
         const poise_node *rate = &c->graph->nodes[model->rates[i]];
-        if (rate->op == POISE_OP_INPUT && rate->input < model->state_count && rate->input != i)
+        if (rate->op == POISE_OP_INPUT && rate->input < c->own_states && rate->input != i)
             model->states[i].velocity = rate->input;
     }
+}
+
+/// A condition that breaks a rule gets a second jump, which ends the run there.
+static void end_run_on(poise_compiler *c, int fault, const poise_jump *about)
+{
+    poise_model *model = c->model;
+    poise_jump jump = {POISE_WHEN,
+                       false,
+                       poise_as_truth(c->graph, fault),
+                       {POISE_CLONE(c->pool, c->cells, poise_width(model))},
+                       about->text,
+                       about->where};
+    jump.body.next[poise_stop_input(model)] = fault;
+    poise_list_whole(c, &jump.body);
+    POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
 }
 
 static void compile_motion(poise_compiler *c)
@@ -202,10 +225,15 @@ static void compile_motion(poise_compiler *c)
         const bool repeats = s->kind == POISE_STMT_WHILE;
         poise_jump jump = {repeats ? POISE_WHEN : s->kind - POISE_STMT_WHEN, repeats,
                            .where = s->where};
-        jump.trigger = (jump.kind == POISE_WHEN ? poise_lower_condition : poise_lower)(c, s->value);
+        int fault;
+        jump.trigger = poise_lower_guarded(c, s->value, &fault);
         jump.text = poise_format(c->pool, "%s %s", poise_statement_keyword(s->kind),
                                  poise_expr_text(c, s->value));
         jump.body = poise_lower_block(c, s->body);
+        if (jump.kind == POISE_WHEN)
+            jump.trigger = poise_as_truth(c->graph, jump.trigger);
+        if (jump.kind == POISE_WHEN && fault != POISE_ZERO)
+            end_run_on(c, fault, &jump);
         POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
     }
     model->is_map = update != NULL;
@@ -213,6 +241,10 @@ static void compile_motion(poise_compiler *c)
         model->frame = poise_lower_block(c, update->body);
     else
         compile_rates(c);
+    int ordinal = 0;
+    for (const poise_statement *s = c->statements; s; s = s->next)
+        if (s->kind == POISE_STMT_RANDOMLY)
+            poise_compile_randomly(c, s, ordinal++);
 }
 
 static void compile_step(poise_compiler *c)
@@ -267,9 +299,14 @@ static void compile_goals(poise_compiler *c)
         if (s->kind < POISE_STMT_REQUIRE || s->kind > POISE_STMT_MAXIMIZE)
             continue;
         poise_label goal = {poise_lower(c, s->value), poise_expr_text(c, s->value), s->where};
+        int left = left_side_of(c, s->value);
+        if (c->rolls) {
+            goal.node = poise_over_runs(c, goal.node, &goal, s->kind != POISE_STMT_REQUIRE, &left);
+            poise_check_statistics(c, s->where);
+        }
         if (s->kind == POISE_STMT_REQUIRE) {
             int same = model->requirement_count;
-            POISE_PUSH(c->pool, model->left_sides, same, left_side_of(c, s->value));
+            POISE_PUSH(c->pool, model->left_sides, same, left);
             POISE_PUSH(c->pool, model->requirements, model->requirement_count, goal);
             continue;
         }
@@ -318,11 +355,10 @@ static void keep_options(poise_pool *pool, poise_model *model, const poise_load_
     model->loaded.settings = settings;
 }
 
-static void compile(void *context)
+/// Returns whether the model has chance in it.
+static bool compile_as(const source *in, poise_model *model, bool rolls)
 {
-    const source *in = context;
     POISE_SCRATCH(scratch);
-    poise_model *model = in->model;
     poise_load_options options = poise_load_defaults();
     poise_adopt_options(&options, in->options);
     if (options.method && !poise_method_name(options.method))
@@ -331,6 +367,7 @@ static void compile(void *context)
     poise_compiler c = start(in->pool, scratch, model);
     c.statements = poise_parse_statements(scratch, &tokens);
     c.options = &options;
+    c.rolls = rolls;
     keep_options(in->pool, model, &options);
     for (int i = 0; i < options.setting_count; i++)
         poise_names_set(&c.settings, options.settings[i].name, i);
@@ -339,6 +376,7 @@ static void compile(void *context)
 
     poise_declare_all(&c);
     declare_velocities(&c);
+    poise_promote_vars(&c);
     check_settings(&c);
     lay_out_inputs(&c);
     define_all(&c, POISE_STMT_CONST);
@@ -347,11 +385,13 @@ static void compile(void *context)
     c.version++;
     define_all(&c, POISE_STMT_STATE);
     define_all(&c, POISE_STMT_VAR);
+    if (rolls)
+        poise_define_hidden(&c);
     c.at_start = false;
     c.version++;
     define_all(&c, POISE_STMT_LET);
     compile_motion(&c);
-    if (!model->state_count)
+    if (!model->state_count || (!c.has_states && !c.chances))
         POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
     compile_step(&c);
     compile_goals(&c);
@@ -359,9 +399,26 @@ static void compile(void *context)
         model->objective =
             (poise_label){poise_lower(&c, poise_parse_lone_expression(scratch, in->objective)),
                           in->objective, POISE_NOWHERE};
+    if (in->objective && rolls) {
+        model->objective.node =
+            poise_over_runs(&c, model->objective.node, &model->objective, true, NULL);
+        poise_check_statistics(&c, POISE_NOWHERE);
+    }
     poise_check_uses(&c);
     poise_model_settle(model);
     poise_warn_of_slips(&c, &tokens);
+    return c.chances > 0;
+}
+
+static void compile(void *context)
+{
+    const source *in = context;
+    if (!compile_as(in, in->model, false))
+        return;
+    poise_model *dice = POISE_NEW(in->pool, poise_model, 1);
+    dice->source = in->model->source;
+    compile_as(in, dice, true);
+    in->model->dice = dice;
 }
 
 static void make_model(poise_pool *pool, void *result, void *context)

@@ -27,6 +27,12 @@ typedef struct poise_local {
     bool assignable;
 } poise_local;
 
+/// In the mean model: how likely each index of a `pick` is.
+typedef struct poise_pick {
+    int *indices, *shares;
+    int count, node;
+} poise_pick;
+
 typedef struct poise_compiler {
     poise_pool *pool, *scratch; ///< The model's memory, and the compiler's.
     poise_model *model;
@@ -56,6 +62,18 @@ typedef struct poise_compiler {
     int product_count;
     bool in_block;
     int depth, work;
+
+    bool has_rules, guarded; ///< A broken rule is being collected outside a block.
+    bool has_states;
+    int chances;            ///< Draws and random jumps met so far.
+    bool rolls;             ///< Draws are made. Otherwise this is the mean model.
+    int draws, start_draws; ///< So far, in this block and in start values.
+    int random_jumps, own_states;
+    int renewed;              ///< The wait that this block draws afresh, or 0.
+    int *blends, blend_count; ///< Conditions that may be partly true.
+    poise_pick pick;
+    const poise_expr *picked; ///< The call that `pick` is of.
+    int outcomes;             ///< How many times over the picks around this point run it, less one.
 } poise_compiler;
 
 #define POISE_REJECT(where, ...) poise_fail(POISE_BAD_INPUT, where, __VA_ARGS__)
@@ -94,6 +112,7 @@ const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total);
 
 // lower.c
 int poise_lower(poise_compiler *c, const poise_expr *e);
+int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where);
 /// As a value that is 0 or 1.
 int poise_lower_condition(poise_compiler *c, const poise_expr *e);
 int poise_lower_whole_number(poise_compiler *c, const poise_expr *e);
@@ -109,11 +128,58 @@ int poise_apply_operator(poise_compiler *c, const char *name, int a, int b);
 int poise_as_truth(poise_graph *graph, int node);
 void poise_offer_builtins(poise_guess *guess, bool functions);
 
+/// The input that stands for that measure.
+int poise_measure_node(poise_compiler *c, poise_measure measure, poise_span where);
+
+// index.c
+/// 0 where `kept` holds, and otherwise a NaN that names the rule and the value.
+int poise_check_rule(poise_compiler *c, int kept, poise_rule rule, int value);
+void poise_note_fault(poise_compiler *c, int fault);
+/// Lowers an expression outside a block. `fault` is NaN where it breaks a rule, and otherwise 0.
+int poise_lower_guarded(poise_compiler *c, const poise_expr *e, int *fault);
+/// NULL if that is no array with that many indices.
+poise_symbol **poise_array_elements(poise_compiler *c, const char *name, int rank, int *count);
+
+/// The elements that a reference may mean, and when it means each.
+typedef struct poise_choice {
+    poise_symbol **elements;
+    int *matches, count, fault;
+    bool weighted; ///< The matches are shares.
+} poise_choice;
+
+/// False if its indices are fixed on loading.
+bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_choice *choice);
+int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span where);
+
+// chance.c
+/// POISE_NO_NODE when the call is no draw and no statistic.
+int poise_lower_chance(poise_compiler *c, const poise_expr *e);
+void poise_offer_chance(poise_guess *guess);
+/// Marks a condition as one that may be partly true.
+int poise_blend(poise_compiler *c, int node);
+bool poise_is_blend(const poise_compiler *c, int node);
+/// An exponential draw with a mean of 1.
+int poise_draw_wait(poise_compiler *c);
+/// The goal as one of statistics alone. `left` receives any that it had to add.
+int poise_over_runs(poise_compiler *c, int node, const poise_label *goal, bool objective,
+                    int *left);
+void poise_check_statistics(poise_compiler *c, poise_span where);
+
+// randomly.c
+/// A var that a random jump changes flows in the mean model, so it becomes a state.
+void poise_promote_vars(poise_compiler *c);
+void poise_define_hidden(poise_compiler *c);
+/// After the rates or the frame.
+void poise_compile_randomly(poise_compiler *c, const poise_statement *s, int ordinal);
+
 // review.c
 void poise_check_uses(poise_compiler *c);
 void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens);
 
 // block.c
+bool poise_is_assigned(poise_compiler *c, const poise_statement *block, const char *name);
+/// Lists the block as one assignment of everything.
+void poise_list_whole(poise_compiler *c, poise_block_code *code);
 poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body);
 
 #endif

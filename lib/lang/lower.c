@@ -41,10 +41,11 @@ int poise_lower_whole_number(poise_compiler *c, const poise_expr *e)
 
 int poise_lower_condition(poise_compiler *c, const poise_expr *e)
 {
-    return poise_as_truth(c->graph, poise_lower(c, e));
+    const int node = poise_lower(c, e);
+    return poise_is_blend(c, node) ? node : poise_as_truth(c->graph, node);
 }
 
-static int lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where)
+int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where)
 {
     if (symbol == c->being_set)
         return symbol->node;
@@ -73,6 +74,9 @@ static int lower_name(poise_compiler *c, const poise_expr *e)
     for (int i = 0; i < ref->subscript_count; i++)
         if (ref->subscripts[i].name)
             POISE_REJECT(ref->where, "one element is needed here; for several, use sum(...)");
+    poise_choice choice;
+    if (ref->subscript_count && poise_choose_elements(c, ref, &choice))
+        return poise_read_chosen(c, &choice, ref->where);
     const poise_local *local = poise_local_find(c, poise_element_name(c, ref, ref->primes));
     if (local)
         return local->node;
@@ -81,7 +85,7 @@ static int lower_name(poise_compiler *c, const poise_expr *e)
         if (builtin != POISE_NO_NODE)
             return builtin;
     }
-    return lower_symbol(c, poise_symbol_resolve(c, ref, ref->primes), ref->where);
+    return poise_lower_symbol(c, poise_symbol_resolve(c, ref, ref->primes), ref->where);
 }
 
 static int lower_function(poise_compiler *c, poise_symbol *function, const poise_expr *call)
@@ -113,6 +117,8 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
     if (symbol && symbol->kind == POISE_STMT_FN)
         return lower_function(c, symbol, e);
     int node = poise_lower_builtin(c, e);
+    if (node == POISE_NO_NODE && c->cells)
+        node = poise_lower_chance(c, e);
     if (node != POISE_NO_NODE)
         return node;
     if (symbol)
@@ -123,6 +129,7 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
         if (c->symbols[i]->kind == POISE_STMT_FN)
             poise_guess_offer(&guess, c->symbols[i]->name);
     poise_offer_builtins(&guess, true);
+    poise_offer_chance(&guess);
     POISE_REJECT(e->ref.where, "unknown function '%s'%s", e->ref.name,
                  poise_guess_hint(c->scratch, &guess));
 }

@@ -3,9 +3,9 @@
 #include "model/model.h"
 
 static const char *const keywords[] = {
-    "param", "const",   "state",    "var",      "let",  "fn",     "title",
-    "time",  "step",    "until",    "update",   "when", "at",     "every",
-    "while", "require", "minimize", "maximize", "if",   "repeat", "stop"};
+    "param",   "const",    "state",    "var",  "let",    "fn",    "title", "time",
+    "step",    "until",    "update",   "when", "at",     "every", "while", "randomly",
+    "require", "minimize", "maximize", "if",   "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -235,6 +235,7 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
     case POISE_STMT_AT:
     case POISE_STMT_EVERY:
     case POISE_STMT_WHILE:
+    case POISE_STMT_RANDOMLY:
         s->value = poise_parse_expression(p);
         s->body = parse_block(p);
         break;

@@ -72,7 +72,7 @@ void poise_check_uses(poise_compiler *c)
         must_run(c, &u, j->body.next, poise_width(model));
     }
     for (int i = 0; i < model->measure_count; i++)
-        must_run(c, &u, &model->measures[i].subject, 1);
+        must_run(c, &u, &model->measures[i].subject, model->measures[i].kind < POISE_MEASURE_ODDS);
     for (int i = 0; i < model->requirement_count; i++)
         must_be_measured(&u, &model->requirements[i]);
     must_be_measured(&u, &model->objective);

@@ -356,7 +356,8 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
     POISE_SCRATCH(scratch);
     poise_text *text = poise_text_new(scratch);
     poise_putf(text, "%s, at t = %s", error->message, poise_rounded(t, 6).text);
-    for (int i = 0; i < s->n && s->n <= SHOWN; i++)
+    const int count = s->n - (s->model->hidden ? s->model->hidden - 1 : 0);
+    for (int i = 0; i < count && count <= SHOWN; i++)
         poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i),
                    POISE_NUM(x[i]));
     snprintf(error->message, sizeof error->message, "%s", text->data);

@@ -146,6 +146,24 @@ static void settle_step_range(poise_system *system, const poise_model *model)
                    POISE_NUM(low), POISE_NUM(high), POISE_NUM(step));
 }
 
+/// A rule that is broken whatever the state is an error at once.
+static void check_rules(poise_system *system, const int *nodes, int count)
+{
+    POISE_SCRATCH(scratch);
+    const poise_tape *tape = poise_system_tape(scratch, system, nodes, nodes ? count : 0);
+    for (int slot = tape->first_operation; slot < tape->length; slot++) {
+        const poise_instruction in = tape->code[slot];
+        if (in.op == POISE_OP_CHECK && in.a < tape->first_input && in.b < tape->first_input) {
+            poise_error error =
+                poise_bad_operation(in.op, tape->value[in.a], tape->value[in.b], NAN,
+                                    system->graph->nodes[tape->node[slot]].where)
+                    .error;
+            error.status = POISE_BAD_INPUT;
+            poise_fail_with(&error);
+        }
+    }
+}
+
 void poise_model_settle(poise_model *model)
 {
     POISE_SCRATCH(scratch);
@@ -163,6 +181,14 @@ void poise_model_settle(poise_model *model)
     for (int i = 0; i < model->jump_count; i++)
         if (model->jumps[i].kind == POISE_EVERY)
             positive_time(system, model->jumps[i].trigger, model->jumps[i].where, "every");
+    if (model->hidden) {
+        check_rules(system, model->rates, model->state_count);
+        check_rules(system, model->frame.next, poise_width(model));
+        for (int j = 0; j < model->jump_count; j++)
+            check_rules(system, model->jumps[j].body.next, poise_width(model));
+    }
+    if (model->dice)
+        poise_model_settle(model->dice);
     if (poise_method_needs_positions(model->method) && !poise_has_positions(model))
         poise_fail(POISE_BAD_INPUT, model->step_where,
                    "%s needs positions and velocities (x' = v, or x'' = ...), with no state that "
@@ -176,6 +202,8 @@ void poise_model_derive(poise_pool *pool, poise_model *copy, const poise_model *
     copy->graph = poise_graph_clone(pool, model->graph);
     copy->states = POISE_CLONE(pool, model->states, poise_stop_input(model));
     copy->params = POISE_CLONE(pool, model->params, model->param_count);
+    if (model->dice)
+        poise_model_derive(pool, copy->dice = POISE_NEW(pool, poise_model, 1), model->dice);
 }
 
 typedef struct change {

@@ -42,6 +42,7 @@ typedef struct poise_jump {
     poise_block_code body;
     const char *text;
     poise_span where;
+    bool random; ///< A `randomly`.
 } poise_jump;
 
 typedef enum poise_measure_kind {
@@ -59,12 +60,17 @@ typedef enum poise_measure_kind {
     POISE_MEASURE_EVER,
     POISE_MEASURE_SETTLING,
     POISE_MEASURE_SWING,
+    POISE_MEASURE_ODDS, ///< This one and those after it are statistics, of the measures of many
+                        ///< runs.
+    POISE_MEASURE_AVERAGE,
+    POISE_MEASURE_PERCENTILE,
 } poise_measure_kind;
 
 typedef struct poise_measure {
     poise_measure_kind kind;
     int subject;
-    int margin; ///< For a condition: the measure of how near it comes to holding.
+    int margin; ///< For a condition: the measure of how near it comes to holding. For a percentile:
+                ///< its node.
     const char *text;
 } poise_measure;
 
@@ -90,6 +96,12 @@ struct poise_model {
     bool is_map; ///< It advances by frames of its own, not by rates.
     poise_jump *jumps;
     int jump_count;
+
+    /// A model with chance is its own mean model. `dice` is the same with its draws, or NULL. That
+    /// has `hidden` more quantities after the others, and one more param: the first key of a run.
+    struct poise_model *dice;
+    int hidden;
+    poise_span no_mean; ///< An index that keeps the mean model from being formed.
 
     bool by_period; ///< Its rests are those of its period map.
     bool frozen;    ///< Its callbacks are always told that the time is `frozen_at`.
@@ -118,6 +130,12 @@ struct poise_model {
 static inline int poise_stop_input(const poise_model *model)
 {
     return model->state_count + model->var_count;
+}
+
+/// In a model with its draws: the var that holds the key of the next.
+static inline int poise_luck_input(const poise_model *model)
+{
+    return poise_stop_input(model) - 1;
 }
 
 static inline int poise_width(const poise_model *model)

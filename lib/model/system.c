@@ -48,6 +48,8 @@ void poise_model_assign(poise_model *model, poise_knob knob, double value)
     *(knob.kind == POISE_KNOB_STEP ? &model->step : &variable_of(model, knob)->value) = node;
     if (knob.kind == POISE_KNOB_STEP && !model->method)
         model->method = POISE_EULER;
+    if (model->dice)
+        poise_model_assign(model->dice, knob, value);
 }
 
 poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model,
@@ -116,7 +118,9 @@ poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *ex
     const int own = s->model->measure_count;
     int *nodes = POISE_NEW(scratch, int, own + extra_count);
     for (int k = 0; k < own + extra_count; k++)
-        nodes[k] = k < own ? s->model->measures[k].subject : extra[k - own];
+        nodes[k] = k >= own                                          ? extra[k - own]
+                   : s->model->measures[k].kind < POISE_MEASURE_ODDS ? s->model->measures[k].subject
+                                                                     : POISE_ZERO;
     return poise_system_tape(pool, s, nodes, own + extra_count);
 }
 
@@ -343,4 +347,16 @@ bool poise_reads_time(const poise_system *s)
         if (s->graph->nodes[i].op == POISE_OP_INPUT && s->graph->nodes[i].input == s->width)
             return true;
     return s->uses_time;
+}
+
+void poise_fail_at_start(poise_system *s)
+{
+    POISE_SCRATCH(scratch);
+    for (int i = 0; i < s->width - 1; i++) {
+        poise_tape *tape = poise_system_tape(scratch, s, &s->model->states[i].value, 1);
+        poise_tape_run(tape, s->input, &(double){0});
+        poise_error error = poise_tape_blame(tape).error;
+        if (error.status)
+            poise_fail_at(s, &error, 0, s->start);
+    }
 }

@@ -174,6 +174,8 @@ bool poise_has_constant_jacobian(poise_system *system);
 poise_fault poise_blame(poise_system *system, double t, const double *x);
 _Noreturn void poise_fail_at(const poise_system *system, poise_error *error, double t,
                              const double *x);
+/// Fails if a start value that was drawn is not finite.
+void poise_fail_at_start(poise_system *system);
 /// Of the change by the states; where a switch can slide, also of each `u`, and by every input.
 poise_gradient *poise_system_gradient(poise_system *system);
 poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const int *roots, int count,

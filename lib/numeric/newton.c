@@ -24,7 +24,8 @@ static bool damp(iteration *it, const double *z, double length)
             double moved = z[i] - share * it->step[i];
             // What is left after near-total cancellation is rounding, which a large system
             // magnifies. If it was not, the next step brings it back.
-            it->trial[i] = fabs(moved) <= (length <= TINY_STEP ? 1e-6 : 1e-14) * fabs(z[i]) ? 0 : moved;
+            it->trial[i] =
+                fabs(moved) <= (length <= TINY_STEP ? 1e-6 : 1e-14) * fabs(z[i]) ? 0 : moved;
         }
         if (it->f->residual(it->f->context, it->trial, it->r)) {
             poise_copy(it->next, it->r, n);

@@ -42,6 +42,7 @@ void poise_json_calendar(poise_page *p, const poise_calendar *calendar)
 {
     if (calendar->period > 0)
         poise_json_number(p, "period", calendar->period);
+    poise_json_bool(p, "mean_model", calendar->mean_model);
     poise_json_string(p, "left_out", calendar->left_out);
 }
 

@@ -40,6 +40,8 @@ typedef struct poise_reporter {
     void (*plot)(poise_page *page, const void *result);
 } poise_reporter;
 
+extern const poise_reporter poise_spread_reporter;
+
 poise_bytes *poise_report(const poise_reporter *reporter, const poise_model *model,
                           const void *result, const char *name, poise_output format,
                           poise_error *error);

@@ -199,6 +199,11 @@ void poise_json_goals(poise_page *page, poise_goal *const *goals, int count)
         poise_json_string(page, "measured", goals[k]->measured);
         poise_json_number(page, "value", goals[k]->left);
         poise_json_number(page, "ideal", goals[k]->ideal);
+        if (page->model->dice) {
+            poise_json_number(page, "low", goals[k]->low);
+            poise_json_number(page, "high", goals[k]->high);
+            poise_json_number(page, "run", goals[k]->run < 0 ? NAN : (double)goals[k]->run);
+        }
         poise_json_close(page, '}');
     }
     poise_json_close(page, ']');

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import budgets
+import chance
 import continuation
 import maps
 import stepping
@@ -34,6 +35,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "check": budgets.gallery,
     "schedule": budgets.schedule,
     "timestep": stepping.timestep,
+    "herd": chance.herd,
     "memory": budgets.memory,
     "parse": budgets.scaling,
 }

@@ -80,15 +80,15 @@ def schedule(bench: Bench) -> Iterator[Row]:
                   "within 20x", ratio <= 20)
 
 
-def peak_memory(bench: Bench, work: str, *arguments: object) -> Row:
+def peak_memory(bench: Bench, work: str, *arguments: object, most: int = 100) -> Row:
     command = bench.driver("peak_memory"), bench.tool, *arguments, "--threads", 1
     done = subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE, text=True, env=ENVIRONMENT)
     if done.returncode:
         raise Failure(f"{work}: {done.stderr.strip()}")
     megabytes = int(done.stderr.split()[-1]) * 1024 / 1e6
-    return Row(f"peak memory, {work}", "", f"{megabytes:.1f} MB", "", "", "under 100 MB",
-               megabytes < 100)
+    return Row(f"peak memory, {work}", "", f"{megabytes:.1f} MB", "", "", f"under {most} MB",
+               megabytes < most)
 
 
 def memory(bench: Bench) -> Iterator[Row]:

@@ -11,7 +11,7 @@ static struct operation {
     poise_op op;
 } operations[] = {
 #define X(name, spelling, operands, value) {#name, POISE_OP_##name},
-    POISE_OPS(X)
+    POISE_EXACT_OPS(X) POISE_LIBRARY_OPS(X)
 #undef X
 };
 

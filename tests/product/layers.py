@@ -5,8 +5,8 @@ from pathlib import Path
 
 ORDER = ['base', 'expr', 'numeric', 'model', 'lang', 'rig', 'frame', 'integrate',
          'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
-         'analysis/step', 'analysis/check', 'analysis/sweep', 'analysis/map', 'analysis/rig',
-         'report', 'export']
+         'analysis/chance', 'analysis/step', 'analysis/check', 'analysis/sweep', 'analysis/map',
+         'analysis/rig', 'report', 'export']
 
 
 def rank(path):

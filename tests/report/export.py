@@ -19,6 +19,7 @@ MODELS = HOME.parents[1] / "models"
 FRAMES = 150
 FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow a float.
 OWN_FUNCTION = re.compile(r"\bhypot\(")  # C# has none; all others are this machine's own.
+DRAW = re.compile(r"\b(chance|poisson|pick)\(")  # Chance is exported in double alone.
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
 
 EXTRA = [
@@ -31,6 +32,7 @@ EXTRA = [
     [MODELS / "motion/ball.poise", "--method", "semi_implicit", "--dt", "1/60"],
     [MODELS / "motion/coyote-jump.poise", "--dt", "1/60"],
     [HOME / "keywords.poise"],
+    [HOME / "draws.poise"],
     [MODELS / "economy/market.poise", "--method", "backward_euler", "--dt", "0.5"],
     [MODELS / "ecosystem/food-chain.poise", "--method", "backward_euler", "--dt", "0.1"],
     [MODELS / "ragdoll/elbow-clamped.poise", "--method", "implicit_damping"],
@@ -144,7 +146,8 @@ def main():
                if re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)]
     cases, faults, compared = [], [], 0
     for number, args in enumerate(shipped + EXTRA):
-        for single in False, True:
+        draws = DRAW.search(args[0].read_text(encoding="utf-8"))
+        for single in (False,) if draws else (False, True):
             try:
                 cases.append(Case(sys.argv[1], f"Model{number}{'df'[single]}", args, single))
             except RuntimeError as error:

@@ -106,7 +106,7 @@ const command check_command = {"check",
                                "MODEL|RIG...",
                                "Is it safe to ship?",
                                "deer-wolves.poise --dt 7",
-                               "--ranges --no-remedies --float32 --ideal --hz " RIG_FLAGS,
+                               "--ranges --no-remedies --float32 --ideal --hz --runs " RIG_FLAGS,
                                1,
                                INT32_MAX,
                                run};

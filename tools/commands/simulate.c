@@ -57,8 +57,12 @@ static int run(invocation *call)
         return status;
     poise_options options = call->options;
     options.as_shipped |= call->method || call->dt;
+    if (options.runs && call->hash)
+        return complain(call, EXIT_BAD_INPUT, "--hash is of one run; choose it with --run");
+    call->csv |= options.runs && !call->json && !call->text && !call->directory &&
+                 !(call->plot && isatty(fileno(call->out)));
     // With a picture to look at, thousands of rows are printed only when asked for.
-    if (call->json || call->text ||
+    if (call->json || call->text || options.runs ||
         (call->plot && !call->csv && !call->hash && !call->output && isatty(fileno(call->out))) ||
         (call->directory && !call->csv && !call->hash))
         return show(call, report, model, poise_simulate(model, &options, &error), &error);
@@ -74,11 +78,12 @@ static int run(invocation *call)
     return status ? status : show_picture(call, report, model, result);
 }
 
-const command simulate_command = {"simulate",
-                                  "MODEL",
-                                  "What does it do? Writes CSV.",
-                                  "deer-wolves.poise --until 400 --plot run.png",
-                                  "--as-shipped --float32 --max-jumps --hash --text ",
-                                  1,
-                                  1,
-                                  run};
+const command simulate_command = {
+    "simulate",
+    "MODEL",
+    "What does it do? Writes CSV.",
+    "deer-wolves.poise --until 400 --plot run.png",
+    "--as-shipped --float32 --max-jumps --hash --text --seed --runs --run ",
+    1,
+    1,
+    run};

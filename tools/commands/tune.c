@@ -42,11 +42,12 @@ static int run(invocation *call)
     return status || !result ? status : result->met ? EXIT_DONE : EXIT_FAILED;
 }
 
-const command tune_command = {"tune",
-                              "MODEL",
-                              "Which values meet my goals? -o saves them.",
-                              "deer-wolves.poise --vary predation,death -o tuned.json",
-                              "--ideal --float32 --hz --vary --population --generations --seed -o ",
-                              1,
-                              1,
-                              run};
+const command tune_command = {
+    "tune",
+    "MODEL",
+    "Which values meet my goals? -o saves them.",
+    "deer-wolves.poise --vary predation,death -o tuned.json",
+    "--ideal --float32 --hz --vary --population --generations --seed --runs -o ",
+    1,
+    1,
+    run};

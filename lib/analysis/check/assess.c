@@ -1,5 +1,7 @@
 #include "analysis/check/check.h"
 
+#include "base/limits.h"
+
 double poise_in_range(const poise_quantity *q, double share)
 {
     if (share <= 0 || share >= 1)
@@ -53,8 +55,8 @@ static void take_goals(poise_assessment *a, const poise_reading *judged)
 bool poise_ensemble_suffices(poise_system *s, const poise_options *asked)
 {
     // Rates need their step judged too, which takes the equations.
-    return s->is_map && !asked->rate_count && !asked->ideal && s->longest_dt == 0 &&
-           poise_ensemble_applies(s) &&
+    return s->is_map && !s->model->dice && !asked->rate_count && !asked->ideal &&
+           s->longest_dt == 0 && poise_ensemble_applies(s) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SWING);
 }
@@ -214,6 +216,10 @@ poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_op
 {
     const poise_model *model = s->model;
     const poise_options *asked = options.asked;
+    // A search compares its candidates on the same runs, and confirms on ones that it has not seen.
+    if (model->dice && asked && (model->requirement_count || model->objective.text))
+        return poise_assess_odds(pool, s, options,
+                                 options.effort < POISE_FULL_EFFORT ? 0 : POISE_MAX_RUNS);
     const int count = asked ? asked->rate_count : 0,
               parts = options.substeps ? options.substeps : 1;
     const double dt = s->dt, shortest = s->shortest_dt, longest = s->longest_dt;

@@ -142,6 +142,10 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
 {
     POISE_SCRATCH(scratch);
     const poise_options *options = &request->options;
+    if (request->model && request->model->dice) {
+        poise_fill_chance_check(pool, out, request);
+        return;
+    }
     poise_system *s = poise_dense_system(scratch, request, NULL, 0);
     if (options->float32 && !s->method && !options->rate_count)
         POISE_REFUSE(

@@ -45,6 +45,8 @@ typedef struct poise_assessment {
     double work;
     struct poise_assessment *rates; ///< One for each that was asked for.
     int rate_count;
+    poise_odds *odds;   ///< Under chance. The readings then hold only the estimates,
+    poise_goal **goals; ///< and these are the goals.
 } poise_assessment;
 
 // goals.c
@@ -60,6 +62,14 @@ poise_goal *poise_explain_goal(poise_pool *pool, poise_system *system,
 /// Why it does not pass, in a few words.
 const char *poise_describe_fault(poise_pool *pool, poise_system *system,
                                  const poise_assessment *assessment);
+
+// odds.c
+
+/// Judges the goals of a model with chance, by its runs from that number on.
+poise_assessment poise_assess_odds(poise_pool *pool, poise_system *mean,
+                                   poise_assess_options options, int64_t first_run);
+void poise_fill_chance_check(poise_pool *pool, poise_check_result *out,
+                             const poise_request *request);
 
 // assess.c
 

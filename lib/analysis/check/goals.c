@@ -111,8 +111,9 @@ static evaluation evaluate(poise_system *s, const poise_reading *r, int node)
         if (isnan(r->values[k])) {
             e.known = poise_both(e.known, r->unsettled[k] ? POISE_NO_VERDICT : POISE_FAIL);
             e.value = NAN;
-            may_not_exist |=
-                measure->kind != POISE_MEASURE_LOWEST && measure->kind != POISE_MEASURE_HIGHEST;
+            may_not_exist |= measure->kind != POISE_MEASURE_LOWEST &&
+                             measure->kind != POISE_MEASURE_HIGHEST &&
+                             measure->kind < POISE_MEASURE_ODDS;
         }
     }
     e.known = e.known == POISE_NO_VERDICT      ? within_bounds(s, r, tape, may_not_exist)
@@ -198,6 +199,12 @@ poise_goal *poise_explain_goal(poise_pool *pool, poise_system *s, const poise_as
     POISE_SCRATCH(scratch);
     const poise_model *model = s->model;
     const poise_label *label = &model->requirements[index];
+    if (a->odds) {
+        poise_goal *own = POISE_CLONE(pool, a->goals[index], 1);
+        own->text = poise_format(pool, "%s", own->text);
+        own->measured = poise_format(pool, "%s", own->measured);
+        return own;
+    }
     const poise_tape *tape = poise_system_tape(scratch, s, &label->node, 1);
     poise_text *text = poise_text_new(pool);
     for (int slot = tape->first_input; slot < tape->first_operation; slot++) {
@@ -223,7 +230,11 @@ const char *poise_describe_fault(poise_pool *pool, poise_system *s, const poise_
     if (a->fault)
         return poise_format(pool, "a run makes NaN on line %d%s", a->fault->where.line, rate);
     for (int k = 0; k < model->requirement_count; k++) {
-        if (a->judged->goals[k].verdict == POISE_FAIL) {
+        if (a->odds && a->goals[k]->verdict == a->verdict)
+            return poise_format(pool, "'require %s' %s: %s", a->goals[k]->text,
+                                a->verdict == POISE_FAIL ? "fails" : "is too close to call",
+                                a->goals[k]->measured);
+        if (!a->odds && a->judged->goals[k].verdict == POISE_FAIL) {
             const poise_goal *goal = poise_explain_goal(pool, s, a, k);
             return poise_format(pool, "'require %s' fails%s: %s", goal->text, rate, goal->measured);
         }

@@ -105,7 +105,7 @@ static double nearest_passing(search *c, poise_knob knob, const poise_quantity *
 static bool offer_param(search *c, poise_knob knob, const poise_quantity *q, double share)
 {
     const double found = poise_in_range(q, share);
-    for (int digits = 3; digits <= 15 && !isnan(share); digits += 3) {
+    for (int digits = 3; digits <= (c->shipped->odds ? 3 : 15) && !isnan(share); digits += 3) {
         double value =
             fmin(fmax(poise_round_toward(found, digits, found - q->value), q->low), q->high);
         if (passes(c, (change){&knob, value, .in_range = true}, POISE_FULL_EFFORT)) {

@@ -6,6 +6,9 @@ enum { MOST_OF_A_KIND = 4, MOST_SHOCKED_STATES = 12, MOST_SEARCHED_STATES = 40 }
 /// As a share of the states' sizes.
 static const double SAME_REST = 1e-5;
 
+/// Individuals.
+static const double FEW = 10;
+
 #define WARN(...)                                                                                  \
     POISE_PUSH(pool, out->warnings, out->warning_count, poise_format(pool, __VA_ARGS__))
 
@@ -75,6 +78,11 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
         else if (lowest < 1 && (lowest < 1e-6 * s->start[i] || s->start[i] > 2) &&
                  highest > 2 * lowest && !(out->final[i] < 2 * lowest) && poise_is_population(s, i))
             WARN("%s falls to %s on the way; a population counted in whole numbers would die out",
+                 name, POISE_NUM(lowest));
+        else if (out->verdict == POISE_PASS && lowest >= 1 && lowest < FEW && s->start[i] >= 2 &&
+                 out->final[i] >= 1 && poise_is_population(s, i))
+            WARN("%s gets down to %s; if those are individuals, chance would decide whether they "
+                 "last, so try drawing births and deaths",
                  name, POISE_NUM(lowest));
     }
 }

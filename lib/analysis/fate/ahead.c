@@ -199,7 +199,8 @@ static void follow_tracks(const watcher *w, const poise_course *c, track *v)
         if (x.shift == 0 && (slides_on(w, tape->node[i]) || (in.op == POISE_OP_NOT && a->slides)))
             x = (track){{0, 1}, {0, 1}, 0, true};
         else if (in.op == POISE_OP_IF ? a->slides && part_for_ever(b, third)
-                 : in.op == POISE_OP_MUL && a->slides != b->slides && part_for_ever(a->slides ? b : a, &none))
+                                      : in.op == POISE_OP_MUL && a->slides != b->slides &&
+                                            part_for_ever(a->slides ? b : a, &none))
             x.shift = 0;
         if (!poise_is_empty(x.first))
             x.ahead = poise_intersect(x.ahead, swept(x.first, x.shift, c->repeats));

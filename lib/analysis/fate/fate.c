@@ -63,7 +63,7 @@ const char *poise_explain_fate(poise_pool *pool, const poise_outcome *o)
     return o->fate != POISE_FATE_UNDECIDED
                ? NULL
                : poise_format(pool, "by t = %s %s%s", POISE_NUM(o->time), seen[o->grounds],
- o->time < END_OF_TIME ? ", and the work budget ran out" : "");
+                              o->time < END_OF_TIME ? ", and the work budget ran out" : "");
 }
 
 poise_run_options poise_own_run(const poise_system *s)
@@ -257,7 +257,8 @@ static void judge_breakdown(watcher *w)
             fabs(run->x[i]) * OUTGROWN > w->size[i];
     // Past the root of the largest number, a product overflows on the way to any NaN.
     if ((outgrown && (run->breakdown == POISE_OVERFLOW || run->breakdown == POISE_BLOW_UP)) ||
-        (poise_distance(s->n, w->size, NULL, s->scale) > sqrt(DBL_MAX) && run->breakdown != POISE_ENDLESS_JUMPS))
+        (poise_distance(s->n, w->size, NULL, s->scale) > sqrt(DBL_MAX) &&
+         run->breakdown != POISE_ENDLESS_JUMPS))
         poise_conclude(w, POISE_RUNAWAY, POISE_BY_OVERFLOW);
     else if (run->accurate && run->t > 0 && w->out->failure.status == POISE_NOT_FINITE &&
              poise_solve_from_run(w) < sqrt(DBL_EPSILON))
@@ -306,7 +307,9 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
     out->time = w.run->t + w.skipped;
     out->watched = fmin(out->watched, out->time);
     out->lyapunov = out->fate == POISE_CHAOTIC ? out->lyapunov : NAN;
-    const window *late = w.now.length < w.before.length / 8 && out->fate == POISE_FATE_UNDECIDED ? &w.before : &w.now;
+    const window *late = w.now.length < w.before.length / 8 && out->fate == POISE_FATE_UNDECIDED
+                             ? &w.before
+                             : &w.now;
     out->late_low = late->low;
     out->late_high = late->high;
     return out;

@@ -5,7 +5,7 @@
 enum {
     NEWTON_ITERATIONS = 80,
     HOPEFUL_ITERATIONS = 12, ///< While the run still moves, only a simple root is of use.
-    CALM_WINDOWS = 3, ///< In a row, so over a time that has grown eightfold.
+    CALM_WINDOWS = 3,        ///< In a row, so over a time that has grown eightfold.
 };
 
 /// As shares of a state's size. A root is looked for once a window's motion is under the first.

@@ -24,6 +24,9 @@ double poise_colour_of(const poise_grid *g, poise_system *s, const poise_rest *r
         s = poise_dense_system(scratch, g->runs, g->knobs, 2);
         poise_system_turn(s, at);
     }
+    if (s->model->dice && g->colour == POISE_COLOUR_MEASURE)
+        return poise_assess_odds(scratch, s, (poise_assess_options){0, &g->request->options}, 0)
+            .objective;
     poise_assessment a = poise_assess(
         scratch, s, (poise_assess_options){POISE_SEARCH_EFFORT / 6, .measures_only = true});
     if (g->colour == POISE_COLOUR_LIMIT) {
@@ -213,8 +216,13 @@ static void choose_colour(poise_pool *scratch, mapper *m, poise_request *request
                      : strcmp(colour, "settling") == 0 || strcmp(colour, "settling_time") == 0
                          ? POISE_COLOUR_SETTLING
                          : POISE_COLOUR_MEASURE;
-    if (m->grid.colour == POISE_COLOUR_MEASURE)
-        request->model = poise_model_with_objective(scratch, request->model, colour);
+    if (m->grid.colour != POISE_COLOUR_MEASURE)
+        return;
+    poise_model *model = poise_model_with_objective(scratch, request->model, colour);
+    // A cell's runs go on for as long as a goal is in doubt.
+    if (model->dice)
+        model->dice->requirement_count = 0;
+    request->model = model;
 }
 
 static void analyse(poise_pool *pool, void *result, const poise_request *given)
@@ -232,7 +240,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
     g->request = out->fate ? &view.runs : &view.rests;
     // Runs leave nothing out, unless that was asked for.
     if (out->fate && view.runs.model == request.model)
-        out->calendar = (poise_calendar){out->calendar.period};
+        out->calendar =
+            (poise_calendar){out->calendar.period, .mean_model = out->calendar.mean_model};
     m.has_totals = poise_system_totals(poise_dense_system(scratch, &request, NULL, 0))->count > 0;
     lay_out_axis(scratch, &m, 0, &axes[0]);
     lay_out_axis(scratch, &m, 1, &axes[1]);

@@ -459,7 +459,9 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
         *unknown[k] = poise_filled(pool, count, NAN);
     // It must be able to go as far as the watcher went, and a run to `until` is the user's own
     // wish.
-    options.effort = options.until > 0 ? 4 * options.effort : options.effort + 3 * (o->watched > 0 ? o->run->work : options.effort);
+    options.effort = options.until > 0
+                         ? 4 * options.effort
+                         : options.effort + 3 * (o->watched > 0 ? o->run->work : options.effort);
     meter m = {scratch,
                s,
                o,
@@ -479,6 +481,7 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
         out.whole = out.timed = options.until > 0 || o->fate != POISE_FATE_UNDECIDED;
     else
         cut_short(&m, &error);
+    out.work = m.run->work;
     for (int i = 0; i < s->n && options.until == 0; i++) {
         if (!isnan(o->drift[i])) {
             *(signbit(o->drift[i]) ? &out.lowest[i] : &out.highest[i]) =

@@ -32,6 +32,7 @@ typedef struct poise_measured {
     poise_error failure; ///< Why it broke down, if it did.
     poise_breakdown breakdown;
     poise_trace *trace;
+    double work;
 } poise_measured;
 
 /// With an `until`, only the outcome's start and its sort of run are needed.

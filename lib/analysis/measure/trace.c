@@ -7,12 +7,13 @@ enum { MOST_COLUMNS = 12, CAPACITY = 9000, BUCKETS = 240, MOST_INNER_POINTS = 6 
 poise_trace *poise_trace_new(poise_pool *pool, const poise_system *s)
 {
     poise_trace *trace = POISE_NEW(pool, poise_trace, 1);
-    const int count = s->width - 1 < MOST_COLUMNS ? s->width - 1 : MOST_COLUMNS;
+    const int shown = s->width - 1 - s->model->hidden, n = s->n < shown ? s->n : shown;
+    const int count = shown < MOST_COLUMNS ? shown : MOST_COLUMNS;
     *trace = (poise_trace){POISE_NEW(pool, int, count), count, 0,
                            poise_vector(pool, (size_t)CAPACITY * (count + 2))};
     for (int k = 0; k < count; k++)
         trace->states[k] =
-            count == s->width - 1 || s->n <= count ? k : (int)((long)k * (s->n - 1) / (count - 1));
+            count == shown || n <= count ? k : (int)((long)k * (n - 1) / (count - 1));
     return trace;
 }
 

@@ -34,6 +34,7 @@ typedef struct poise_combination {
 } poise_combination;
 
 /// None, if elimination would not simplify the equations.
-poise_combination *poise_combine(poise_pool *pool, poise_graph *graph, const int *equations, int rows, int *count);
+poise_combination *poise_combine(poise_pool *pool, poise_graph *graph, const int *equations,
+                                 int rows, int *count);
 
 #endif

@@ -25,9 +25,11 @@ static bool add_terms(table *t, int row, int index, double factor, int depth)
                add_terms(t, row, b, node.op == POISE_OP_ADD ? factor : -factor, depth + 1);
     if (open && node.op == POISE_OP_NEG)
         return add_terms(t, row, a, -factor, depth + 1);
-    if (open && node.op == POISE_OP_MUL && (nodes[a].op == POISE_OP_CONST || nodes[b].op == POISE_OP_CONST))
-        return nodes[a].op == POISE_OP_CONST ? add_terms(t, row, b, factor * nodes[a].value, depth + 1)
-                                             : add_terms(t, row, a, factor * nodes[b].value, depth + 1);
+    if (open && node.op == POISE_OP_MUL &&
+        (nodes[a].op == POISE_OP_CONST || nodes[b].op == POISE_OP_CONST))
+        return nodes[a].op == POISE_OP_CONST
+                   ? add_terms(t, row, b, factor * nodes[a].value, depth + 1)
+                   : add_terms(t, row, a, factor * nodes[b].value, depth + 1);
     if (open && node.op == POISE_OP_DIV && nodes[b].op == POISE_OP_CONST)
         return add_terms(t, row, a, factor / nodes[b].value, depth + 1);
     const int term = node.op == POISE_OP_CONST ? POISE_ONE : index;
@@ -46,7 +48,8 @@ static bool add_terms(table *t, int row, int index, double factor, int depth)
 
 static double share_kept(const table *t, int row, int column)
 {
-    return fabs(POISE_AT(t->value, t->rows, row, column)) / (POISE_AT(t->size, t->rows, row, column) + DBL_MIN);
+    return fabs(POISE_AT(t->value, t->rows, row, column)) /
+           (POISE_AT(t->size, t->rows, row, column) + DBL_MIN);
 }
 
 /// Takes that row's best term out of every other row. Returns how many rows that changed.
@@ -54,24 +57,34 @@ static int eliminate(table *t, int row)
 {
     int pivot = -1, changed = 0;
     for (int j = 0; j < t->count; j++)
-        if (t->terms[j] != POISE_ONE && share_kept(t, row, j) > (pivot < 0 ? sqrt(CANCELLED) : share_kept(t, row, pivot)))
+        if (t->terms[j] != POISE_ONE &&
+            share_kept(t, row, j) > (pivot < 0 ? sqrt(CANCELLED) : share_kept(t, row, pivot)))
             pivot = j;
     for (int other = 0; other < t->rows && pivot >= 0; other++) {
-        const double factor = POISE_AT(t->value, t->rows, other, pivot) / POISE_AT(t->value, t->rows, row, pivot);
+        const double factor =
+            POISE_AT(t->value, t->rows, other, pivot) / POISE_AT(t->value, t->rows, row, pivot);
         for (int j = 0; j < t->count && other != row && factor != 0; j++) {
             POISE_AT(t->value, t->rows, other, j) -= factor * POISE_AT(t->value, t->rows, row, j);
-            POISE_AT(t->size, t->rows, other, j) += fabs(factor) * POISE_AT(t->size, t->rows, row, j);
+            POISE_AT(t->size, t->rows, other, j) +=
+                fabs(factor) * POISE_AT(t->size, t->rows, row, j);
         }
         changed += other != row && factor != 0;
     }
     return changed;
 }
 
-poise_combination *poise_combine(poise_pool *pool, poise_graph *g, const int *equations, int rows, int *count)
+poise_combination *poise_combine(poise_pool *pool, poise_graph *g, const int *equations, int rows,
+                                 int *count)
 {
     POISE_SCRATCH(scratch);
     const int room = MOST_TERMS_A_ROW * rows;
-    table t = {g, rows, 0, room, 0, POISE_NEW(scratch, int, room), poise_vector(scratch, (size_t)rows * room),
+    table t = {g,
+               rows,
+               0,
+               room,
+               0,
+               POISE_NEW(scratch, int, room),
+               poise_vector(scratch, (size_t)rows * room),
                poise_vector(scratch, (size_t)rows * room)};
     poise_combination *out = NULL;
     int changed = *count = 0;
@@ -80,16 +93,24 @@ poise_combination *poise_combine(poise_pool *pool, poise_graph *g, const int *eq
             return NULL;
     for (int row = 0; row < rows; row++)
         changed += eliminate(&t, row);
-    for (int row = 0; row < rows && changed && poise_all_finite(t.size, (size_t)rows * room); row++) {
+    for (int row = 0; row < rows && changed && poise_all_finite(t.size, (size_t)rows * room);
+         row++) {
         int sum = POISE_ZERO, slack = POISE_ZERO;
         for (int j = 0; j < t.count; j++) {
             const double size = POISE_AT(t.size, rows, row, j);
             if (share_kept(&t, row, j) > CANCELLED)
-                sum = POISE_BINARY(g, ADD, sum, POISE_BINARY(g, MUL, poise_constant(g, POISE_AT(t.value, rows, row, j)), t.terms[j]));
+                sum = POISE_BINARY(g, ADD, sum,
+                                   POISE_BINARY(g, MUL,
+                                                poise_constant(g, POISE_AT(t.value, rows, row, j)),
+                                                t.terms[j]));
             if (size > 0)
-                slack = POISE_BINARY(g, ADD, slack, POISE_BINARY(g, MUL, poise_constant(g, 2 * CANCELLED * size), POISE_UNARY(g, ABS, t.terms[j])));
+                slack = POISE_BINARY(g, ADD, slack,
+                                     POISE_BINARY(g, MUL, poise_constant(g, 2 * CANCELLED * size),
+                                                  POISE_UNARY(g, ABS, t.terms[j])));
         }
-        POISE_PUSH(pool, out, *count, (poise_combination){poise_tape_new(pool, g, &sum, 1), poise_tape_new(pool, g, &slack, 1)});
+        POISE_PUSH(pool, out, *count,
+                   (poise_combination){poise_tape_new(pool, g, &sum, 1),
+                                       poise_tape_new(pool, g, &slack, 1)});
     }
     return out;
 }

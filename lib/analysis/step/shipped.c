@@ -254,7 +254,7 @@ typedef struct ladder {
     poise_method method;
     bool undecided;
     failure last;
-    int put_off; ///< Steps in a row that failed only after many frames,
+    int put_off;       ///< Steps in a row that failed only after many frames,
     double first_time; ///< and when the first of them did.
 } ladder;
 
@@ -264,8 +264,7 @@ static bool arrives(ladder *l, double dt)
     const poise_verdict verdict =
         try_step(NULL, &l->reference, (poise_run_options){.method = l->method}, dt, NULL, &l->last);
     l->undecided |= verdict == POISE_NO_VERDICT;
-    const bool late =
-        l->last.creeps || l->last.frames > MANY_FRAMES;
+    const bool late = l->last.creeps || l->last.frames > MANY_FRAMES;
     l->first_time = l->put_off ? l->first_time : l->last.time;
     l->put_off = verdict == POISE_FAIL && late ? l->put_off + 1 : 0;
     return verdict != POISE_FAIL;
@@ -302,7 +301,8 @@ double poise_limit_from_start(poise_reference *r, poise_method method, double li
                                            r->outcome->fate == POISE_CHAOTIC);
     for (int rung = 0, clear = 0; clear < CLEAR_RUNGS && dt > 0;
          rung++, dt *= rung < 3 ? 0.9 : 0.6) {
-        if (rung == MOST_RUNGS || (piles_up && l.put_off >= HOPELESS_RUNGS && (l.last.creeps || l.last.time > 1.9 * l.first_time)))
+        if (rung == MOST_RUNGS || (piles_up && l.put_off >= HOPELESS_RUNGS &&
+                                   (l.last.creeps || l.last.time > 1.9 * l.first_time)))
             return 0;
         if (arrives(&l, dt)) {
             good = clear++ ? good : dt;

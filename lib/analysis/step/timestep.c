@@ -84,6 +84,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     // The limits come from runs, which leave nothing out unless that was asked for.
     if (view.runs.model != request->model)
         out->calendar = calendar;
+    out->calendar.mean_model = calendar.mean_model;
     if (calendar.period > 0)
         describe_rhythm(pool, out, &view, &r);
     if (s->n > POISE_MOST_SEARCHED)

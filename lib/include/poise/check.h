@@ -45,6 +45,8 @@ typedef struct poise_goal {
     /// For one comparison, the number on its left: as judged, and on the accurate run. Else NaN.
     double left, ideal;
     poise_verdict ideal_verdict;
+    double low, high; ///< Under chance: bounds on `left`,
+    int64_t run;      ///< and a run that shows its failure, or -1.
 } poise_goal;
 
 /// One change that was tried, and made the check pass.
@@ -82,6 +84,26 @@ typedef struct poise_rhythm {
     double until; ///< The model's, or 0.
     int line;     ///< Of the first of those jumps, or 0.
 } poise_rhythm;
+
+/// An `odds`, `average` or `percentile`.
+typedef struct poise_statistic {
+    const char *text;
+    bool is_odds;
+    double value, low, high;
+    bool lopsided;   ///< A few runs carry this average.
+    double *samples; ///< Some of its values, for a histogram; none for odds.
+    int sample_count;
+} poise_statistic;
+
+/// The runs that decided the goals of a model with chance.
+typedef struct poise_odds {
+    int64_t runs;
+    uint64_t seed;
+    bool as_shipped; ///< They are frames of a model with rates.
+    poise_statistic **statistics;
+    int statistic_count;
+    poise_bands *bands; ///< With the option `traced`, or NULL.
+} poise_odds;
 
 typedef struct poise_check_result {
     poise_verdict verdict;
@@ -129,6 +151,7 @@ typedef struct poise_check_result {
     int skipped_count;
     poise_rhythm *rhythm; ///< NULL unless `forced`.
     double schedule;      ///< The period of the model's schedule, or 0.
+    poise_odds *odds;     ///< NULL without chance. With it, all but the goals is of the mean model.
 } poise_check_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

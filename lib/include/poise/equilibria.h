@@ -64,6 +64,7 @@ typedef struct poise_calendar {
     double period;
     const char *left_out; ///< The part of the model that the answer leaves out, or NULL.
     const char *note;     ///< That the time was frozen, or one-off changes taken as past; or NULL.
+    bool mean_model;      ///< The model has chance, and the answer is that of its mean model.
 } poise_calendar;
 
 typedef struct poise_equilibria {

@@ -17,7 +17,7 @@ typedef struct poise_options {
     size_t size; ///< Set by poise_defaults.
     poise_jacobian jacobian;
     int threads;   ///< 0 uses every core. Results do not depend on it.
-    uint64_t seed; ///< For `tune`, and for a rig's poses and kicks.
+    uint64_t seed; ///< For chance, for `tune`, and for a rig's poses and kicks.
     /// Called now and then during long work, on the caller's thread. Return false to cancel.
     bool (*progress)(void *context, double share_done);
     void *context; ///< Passed to every callback here.
@@ -53,9 +53,11 @@ typedef struct poise_options {
     double tolerance; ///< drift: the gap that counts as parting; 0 means 0.001.
 
     bool ideal;  ///< check, tune: take goals on the accurate run, not on the shipped loop.
-    bool traced; ///< equilibria: also run from the start, for the picture.
+    bool traced; ///< equilibria, check: also make the runs that only a picture needs.
     const char *name_space; ///< export: the namespace of a C# class.
     bool freeze;            ///< Heed `at` even if it is 0.
+    int64_t runs;           ///< With chance: a fixed number of runs. 0 lets `check` choose.
+    int64_t run;            ///< simulate: which run of the seed.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

@@ -24,6 +24,27 @@ typedef struct poise_jitter {
     int sunk_state; ///< and which; -1 if none did.
 } poise_jitter;
 
+/// One state or var at one time, over many runs.
+typedef struct poise_band {
+    double mean, sd;
+    double percentiles[5]; ///< 5, 25, 50, 75 and 95.
+} poise_band;
+
+typedef struct poise_bands {
+    int64_t runs, fanned; ///< Behind the last time, and behind the others.
+    int time_count;       ///< Evenly spread, from 0 to `until`.
+    double until;
+    poise_band *bands; ///< For each time, one for each state and var.
+    double *singles;   ///< The first few runs, one after another, each laid out the same.
+    int single_count;
+} poise_bands;
+
+static inline double poise_band_time(const poise_bands *bands, int index)
+{
+    return index + 1 < bands->time_count ? bands->until * index / (bands->time_count - 1)
+                                         : bands->until;
+}
+
 typedef struct poise_simulation {
     poise_method method; ///< POISE_NO_METHOD for an accurate run.
     double dt, t;
@@ -38,6 +59,7 @@ typedef struct poise_simulation {
     poise_trace *trace;
     const char **warnings;
     int warning_count;
+    poise_bands *bands; ///< With the option `runs`; the rest is then of one run.
 } poise_simulation;
 
 /// Runs to the model's `until`, or else until the outcome is clear. On failure, returns NULL and

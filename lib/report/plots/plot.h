@@ -53,6 +53,8 @@ void poise_plot_spectrum(poise_page *page, const poise_equilibrium *rest, double
                          poise_method shipped);
 void poise_plot_limits(poise_page *page, const poise_plot_bar *bars, int count, double dt,
                        double left);
+/// A whole picture. Either may be NULL.
+void poise_plot_chance(poise_page *page, const poise_bands *bands, const poise_odds *odds);
 void poise_plot_margins(poise_page *page, const void *result);
 void poise_plot_sweep(poise_page *page, const void *result);
 void poise_plot_map(poise_page *page, const void *result);

@@ -1,5 +1,7 @@
 #include "report/plots/plot.h"
 
+#include <inttypes.h>
+
 static bool step_fails(const poise_check_result *r)
 {
     return r->step && r->step->verdict == POISE_FAIL;
@@ -159,11 +161,58 @@ static void say_goals(poise_page *p, const poise_check_result *r)
         poise_say(p, POISE_ITEM, "%s", r->remedies[k]->text);
 }
 
+static void say_odds(poise_page *p, const poise_check_result *r)
+{
+    const poise_odds *odds = r->odds;
+    const poise_goal *worst = *r->goals;
+    for (int k = r->goal_count - 1; k >= 0; k--)
+        worst = r->goals[k]->verdict == r->shipped_verdict ? r->goals[k] : worst;
+    if (r->shipped_verdict != POISE_FAIL && r->witness_count)
+        poise_say(p, POISE_HEADLINE, "FAIL  %s is not safe over the whole of its ranges.", p->name);
+    else if (worst->verdict != r->shipped_verdict)
+        poise_say(p, POISE_HEADLINE, "FAIL  %s has a step that is too long (%s).", p->name,
+                  poise_step_words(p, r->step->method, r->step->dt));
+    else if (r->shipped_verdict == POISE_PASS)
+        poise_say(p, POISE_HEADLINE, "%s  %s meets its requirements.",
+                  r->verdict == POISE_PASS ? "PASS" : "UNDECIDED", p->name);
+    else
+        poise_say(p, POISE_HEADLINE, "%s  %s: %s. The goal is '%s'%s.",
+                  r->verdict == POISE_FAIL ? "FAIL" : "UNDECIDED", p->name, worst->measured,
+                  worst->text, r->verdict == POISE_FAIL ? "" : ", which is too close to call");
+    poise_say(p, POISE_LINE,
+              "That is from %" PRId64
+              " runs. The chance that any bound here is wrong is under 1 in 1,000.",
+              odds->runs);
+    if (worst->run >= 0)
+        poise_say(p, POISE_LINE,
+                  "To see a run that shows it, use 'simulate%s --seed %" PRIu64 " --run %" PRId64
+                  "'.",
+                  odds->as_shipped ? " --as-shipped" : "", odds->seed, worst->run);
+    say_goals(p, r);
+    poise_say_warnings(p, r->warnings, r->warning_count);
+    poise_say_skipped(p, r->skipped, r->skipped_count);
+    poise_say(p, POISE_LINE, "The mean model, which is only a guide, %s%s%s.", fate_words(p, r),
+              r->rest                           ? ", at "
+              : r->fate == POISE_FATE_UNDECIDED ? ": "
+                                                : "",
+              r->rest ? poise_state_words(p, r->rest->state, p->model->state_count)
+              : r->fate == POISE_FATE_UNDECIDED ? r->reason
+                                                : "");
+}
+
 static void text(poise_page *p, const void *result)
 {
     enum { MOST_ROWS = 12 };
     const poise_check_result *r = result;
+    if (r->odds && r->goal_count) {
+        say_odds(p, r);
+        return;
+    }
     say_headline(p, r);
+    if (r->odds)
+        poise_say(p, POISE_LINE,
+                  "This is the mean model, and only a guide. To decide by runs, add a goal such as "
+                  "'require odds(ever(x < 1)) < 0.1'.");
     poise_say_disagreement(p, r);
     say_fate(p, r);
     poise_say_loop(p, r);
@@ -219,6 +268,9 @@ static void json(poise_page *p, const void *result)
     poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
     poise_json_string(p, "fate", poise_fate_name(r->fate));
     poise_json_string(p, "reason", r->reason);
+    poise_json_bool(p, "mean_model", r->odds != NULL);
+    if (r->odds)
+        poise_json_number(p, "runs", (double)r->odds->runs);
     poise_json_string(p, "grounds", r->grounds);
     poise_json_bool(p, "forced", r->forced);
     if (r->rhythm) {
@@ -304,6 +356,10 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_check_result *r = result;
+    if (r->odds && (r->odds->bands || !r->trace)) {
+        poise_plot_chance(p, r->odds->bands, r->odds);
+        return;
+    }
     poise_plot_run runs[] = {{r->trace, r->shipped_trace ? "equations" : NULL},
                              {r->shipped_trace, "as shipped"}};
     const bool portrait =

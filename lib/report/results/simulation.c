@@ -68,6 +68,8 @@ static void plot(poise_page *p, const void *result)
 poise_bytes *poise_report_simulation(const poise_model *model, const poise_simulation *result,
                                      const char *name, poise_output format, poise_error *error)
 {
+    if (result->bands)
+        return poise_report(&poise_spread_reporter, model, result->bands, name, format, error);
     return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
                         error);
 }

@@ -1,0 +1,61 @@
+// Bounds that hold at any number of runs: a share of n runs is past p with a chance of at most
+// exp(-n KL(share, p)) (Chernoff, 1952; Hoeffding, 1963). Means and spreads are by Welford's
+// method.
+#include "analysis/chance/chance.h"
+
+#include <stdlib.h>
+
+static double divergence(double share, double p)
+{
+    return (share > 0 ? share * log(share / p) : 0) +
+           (share < 1 ? (1 - share) * (log1p(-share) - log1p(-p)) : 0);
+}
+
+static double furthest_chance(double share, double end, double most)
+{
+    enum { HALVINGS = 60 };
+    double inside = share;
+    for (int k = 0; k < HALVINGS && inside != end; k++) {
+        const double middle = (inside + end) / 2;
+        *(divergence(share, middle) <= most ? &inside : &end) = middle;
+    }
+    return end;
+}
+
+poise_interval poise_chance_bounds(double share, double count, double surprise)
+{
+    return (poise_interval){furthest_chance(share, 0, surprise / count),
+                            furthest_chance(share, 1, surprise / count)};
+}
+
+double poise_quantile(const double *sorted, int64_t count, double share)
+{
+    return sorted[(int64_t)fmin(fmax(ceil(share * (double)count * (1 - DBL_EPSILON)), 1),
+                                (double)count) -
+                  1];
+}
+
+static int rising(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void poise_sort(double *values, int64_t count)
+{
+    qsort(values, count, sizeof *values, rising);
+}
+
+void poise_tally_add(poise_tally *t, double value, int64_t run)
+{
+    if (t->count == 0 || value < t->lowest) {
+        t->lowest = value;
+        t->lowest_run = run;
+    }
+    if (t->count == 0 || value > t->highest) {
+        t->highest = value;
+        t->highest_run = run;
+    }
+    const double gap = value - t->mean;
+    t->mean += gap / ++t->count;
+    t->squares += gap * (value - t->mean);
+}

@@ -1,0 +1,31 @@
+#include "expr/draws.h"
+
+#include <math.h>
+
+#define WORD uint64_t
+#define LONG int64_t
+#define PUBLIC
+#define PRIVATE static inline
+#define draw_luck poise_draw_luck
+#define draw_default_uniform poise_draw_uniform
+#define draw_uniform poise_draw_uniform
+#define draw_normal poise_draw_normal
+#define draw_poisson poise_draw_poisson
+#define draw_binomial poise_draw_binomial
+#define POISE_SOURCE_OF_DRAWS(...) __VA_ARGS__
+#define POISE_SOURCE_OF_LAWS(...) __VA_ARGS__
+#include "expr/samplers.h"
+
+const char *poise_rule_words(poise_rule rule)
+{
+    static const char *const words[] = {
+        "",
+        "is not a probability, which lies from 0 to 1",
+        "is not a count, which is a whole number from 0",
+        "cannot be a rate, a weight, a mean count or a spread, none of which is negative",
+        "is the sum of the weights, so there is nothing to pick",
+        "cannot be the upper end of this draw: the lower comes first, and those of randint are "
+        "whole",
+        "is not an index of this array"};
+    return words[rule];
+}

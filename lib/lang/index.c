@@ -1,0 +1,126 @@
+// Indices that are worked out during the run, and the rules that a run may break.
+//
+// A comparison would swallow a NaN, so a broken rule is also added to the flag that `stop` sets,
+// which every run looks at.
+#include "lang/compiler.h"
+
+#include <string.h>
+
+#define OP(op, a, b) POISE_BINARY(c->graph, op, a, b)
+
+int poise_check_rule(poise_compiler *c, int kept, poise_rule rule, int value)
+{
+    return kept == POISE_ONE
+               ? POISE_ZERO
+               : OP(CHECK, POISE_CHOOSE(c->graph, kept, POISE_ZERO, poise_constant(c->graph, rule)),
+                    value);
+}
+
+void poise_note_fault(poise_compiler *c, int fault)
+{
+    c->has_rules = true;
+    if (c->in_block || c->guarded)
+        c->cells[poise_stop_input(c->model)] = OP(ADD, c->cells[poise_stop_input(c->model)], fault);
+}
+
+int poise_lower_guarded(poise_compiler *c, const poise_expr *e, int *fault)
+{
+    int *flag = &c->cells[poise_stop_input(c->model)];
+    const int held = *flag;
+    // A `let` that is remembered would keep its fault to itself.
+    c->version += c->has_rules;
+    *flag = POISE_ZERO;
+    c->guarded = true;
+    const int node = poise_lower(c, e);
+    c->guarded = false;
+    *fault = *flag;
+    *flag = held;
+    return node;
+}
+
+poise_symbol **poise_array_elements(poise_compiler *c, const char *name, int rank, int *count)
+{
+    const poise_symbol *array = poise_symbol_find(c, name);
+    poise_symbol **elements = NULL;
+    *count = 0;
+    poise_spend(c, c->symbol_count / 8, c->graph->where);
+    for (int i = 0; i < c->symbol_count && array && array->is_array; i++) {
+        const poise_statement *s = c->symbols[i]->statement;
+        if (s && !c->symbols[i]->is_array && !s->target.primes &&
+            s->target.subscript_count == rank && strcmp(s->target.name, name) == 0)
+            POISE_PUSH(c->scratch, elements, *count, c->symbols[i]);
+    }
+    return elements;
+}
+
+static int share_of(const poise_pick *pick, int index)
+{
+    for (int k = 0; k < pick->count; k++)
+        if (pick->indices[k] == index)
+            return pick->shares[k];
+    return POISE_ZERO;
+}
+
+bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_choice *choice)
+{
+    int index[POISE_MAX_INDICES], any = POISE_ZERO;
+    poise_pick picks[POISE_MAX_INDICES] = {0};
+    bool fixed = true;
+    for (int i = 0; i < ref->subscript_count; i++)
+        if (ref->subscripts[i].name)
+            return false;
+    for (int i = 0; i < ref->subscript_count; i++) {
+        const int before = c->chances;
+        index[i] = poise_lower(c, ref->subscripts[i].from);
+        picks[i] = c->picked == ref->subscripts[i].from ? c->pick : picks[i];
+        const double value = c->graph->nodes[index[i]].value;
+        // The mean of a draw may be a fraction, or a whole number that stands for others.
+        const bool averaged = !c->rolls && !picks[i].count &&
+                              (c->chances > before || (before && value != floor(value)));
+        c->model->no_mean = averaged ? ref->where : c->model->no_mean;
+        fixed &= poise_is_constant(c->graph, index[i]) && c->chances == before && !averaged;
+    }
+    if (fixed || !c->cells ||
+        !(choice->elements =
+              poise_array_elements(c, ref->name, ref->subscript_count, &choice->count)))
+        return false;
+    if (c->listing)
+        POISE_REJECT(ref->where, "a listing cannot note a broken rule");
+    c->graph->where = ref->where;
+    choice->matches = POISE_NEW(c->scratch, int, choice->count);
+    choice->weighted = false;
+    for (int k = 0; k < choice->count; k++) {
+        poise_symbol **element = &choice->elements[k];
+        choice->matches[k] = POISE_ONE;
+        for (int i = 0; i < ref->subscript_count; i++) {
+            choice->weighted |= picks[i].count > 0;
+            choice->matches[k] = OP(
+                AND, choice->matches[k],
+                picks[i].count ? share_of(&picks[i], (*element)->index[i])
+                               : OP(EQ, index[i], poise_constant(c->graph, (*element)->index[i])));
+        }
+        any = OP(OR, any, choice->matches[k]);
+        *element = ref->primes
+                       ? poise_symbol_find(c, poise_format(c->scratch, "%s'", (*element)->name))
+                       : *element;
+        if (!*element)
+            POISE_REJECT(ref->where, "only a second-order state (x'' = ...) has an x' to read");
+    }
+    choice->fault = choice->weighted ? POISE_ZERO
+                                     : poise_check_rule(c, any, POISE_RULE_INDEX,
+                                                        index[ref->subscript_count - 1]);
+    poise_note_fault(c, choice->fault);
+    return true;
+}
+
+int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span where)
+{
+    int value = choice->fault;
+    for (int k = 0; k < choice->count; k++) {
+        const int own = poise_lower_symbol(c, choice->elements[k], where);
+        c->graph->where = where;
+        value = choice->weighted ? OP(ADD, value, OP(MUL, choice->matches[k], own))
+                                 : POISE_CHOOSE(c->graph, choice->matches[k], own, value);
+    }
+    return value;
+}
