@@ -22,10 +22,9 @@ const char *poise_rule_words(poise_rule rule)
         "",
         "is not a probability, which lies from 0 to 1",
         "is not a count, which is a whole number from 0",
-        "cannot be a rate, a weight, a mean count or a spread, none of which is negative",
+        "is below 0, which no rate, weight, mean count or spread can be",
         "is the sum of the weights, so there is nothing to pick",
-        "cannot be the upper end of this draw: the lower comes first, and those of randint are "
-        "whole",
+        "is no upper end: the lower comes first, and those of randint are whole",
         "is not an index of this array"};
     return words[rule];
 }

@@ -4,6 +4,7 @@
 // Bits are the SplitMix64 hash of a key and a count (Steele, Lea and Flood, 2014), so a draw is a
 // pure function. Small counts are by inversion, and large ones by Hörmann's transformed rejection
 // (PTRS and BTRS, 1993), with Loader's form of the probabilities (2000), which keeps its digits.
+// The first few counts are found without branching, since a processor cannot foresee a draw.
 
 // clang-format off
 POISE_SOURCE_OF_DRAWS(
@@ -40,14 +41,21 @@ PRIVATE double draw_log_poisson(double k, double mean) {
     return -sum - 0.5 * log(6.283185307179586 * k) - (1.0 / 12 - small * (1.0 / 360 - small * (1.0 / 1260 - small / 1680))) / k;
 }
 
+PRIVATE double draw_by_inversion(double u, double first, double slope, double fall, double most) {
+    double second = first * slope, third = second * (slope - fall) * 0.5, term = third * (slope - 2 * fall) * (1.0 / 3);
+    double one = first + second, two = one + third, left = u - two, k = 3;
+    if (left < term || most < 4) {
+        int few = (u >= first ? 1 : 0) + (u >= one ? 1 : 0) + (u >= two ? 1 : 0);
+        return few < most ? few : most;
+    }
+    while (left >= term && k < most && k < 100) { left -= term; term *= (slope - k * fall) / (k + 1); k += 1; }
+    return k;
+}
+
 PUBLIC double draw_poisson(double key, double mean) {
     double k = 0;
     if (!(mean > 0 && mean < 1e300)) { return 0; }
-    if (mean < 10) {
-        double left = draw_uniform(key, 0), term = exp(-mean);
-        while (left >= term && k < 100) { left -= term; k += 1; term *= mean / k; }
-        return k;
-    }
+    if (mean < 10) { return draw_by_inversion(draw_uniform(key, 0), exp(-mean), mean, 0, 100); }
     double b = 0.931 + 2.53 * sqrt(mean), a = 0.02483 * b - 0.059;
     int count = 0;
     while (count < 1000) {
@@ -61,13 +69,20 @@ PUBLIC double draw_poisson(double key, double mean) {
     return floor(mean);
 }
 
+PRIVATE double draw_either(int bits, double factor) {
+    return (bits & 1) * factor + (1 - (bits & 1));
+}
+
 PRIVATE double draw_rarer_side(double key, double n, double p) {
     double k = 0, q = 1 - p;
+    if (n * p < 10 && n < 32) {
+        int bits = (int)n;
+        double q2 = q * q, q4 = q2 * q2, q8 = q4 * q4;
+        double none = draw_either(bits, q) * draw_either(bits >> 1, q2) * draw_either(bits >> 2, q4) * draw_either(bits >> 3, q8) * draw_either(bits >> 4, q8 * q8);
+        return draw_by_inversion(draw_uniform(key, 0), none, n * (p / q), p / q, n);
+    }
     if (n * p < 10) {
-        double left = draw_uniform(key, 0), odds = p / q;
-        double term = exp(n * (p < 1e-5 ? -p * (1 + p * (0.5 + p / 3)) : log(q)));
-        while (left >= term && k < n && k < 100) { left -= term; term *= odds * (n - k) / (k + 1); k += 1; }
-        return k;
+        return draw_by_inversion(draw_uniform(key, 0), exp(n * (p < 1e-5 ? -p * (1 + p * (0.5 + p / 3)) : log(q))), n * (p / q), p / q, n);
     }
     double spread = sqrt(n * p * q), b = 1.15 + 2.53 * spread, a = 0.0248 * b - 0.0873 + 0.01 * p, mode = floor((n + 1) * p);
     int count = 0;

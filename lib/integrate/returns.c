@@ -123,7 +123,7 @@ bool poise_shoot(poise_return_map *map, int turns)
 
 bool poise_shoot_frame(poise_return_map *map)
 {
-    return turn_once(&(flight){map});
+    return turn_once(&(flight){map, 1, map->shot->x0});
 }
 
 typedef struct view {

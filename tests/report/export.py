@@ -78,8 +78,8 @@ class Case:
 
     def c_driver(self):
         name = self.name
-        prints = "".join(f'printf("%a ", (double)s.{field});'
-                         for field in self.fields(self.c, rf"(?s)struct {{((?:(?!struct).)*)}} {name}_state;"))
+        fields = self.fields(self.c, rf"(?s)struct {{((?:(?!struct).)*)}} {name}_state;")
+        prints = "".join(f'printf("%a ", (double)s.{field});' for field in fields)
         return (f"{{ {name}_params p = {name}_defaults(); {name}_state s; {name}_start(&s, &p);\n"
                 f"for (int i = 0; i < {self.frames}; i++) {{ {name}_step(&s, &p); }}\n"
                 f'{prints} puts(""); }}\n')

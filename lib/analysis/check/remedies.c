@@ -91,7 +91,7 @@ static double nearest_passing(search *c, poise_knob knob, const poise_quantity *
             failed = share;
             continue;
         }
-        for (int k = 0; k < HALVINGS && c->budget > 0; k++) {
+        for (int k = 0; k < HALVINGS / (c->shipped->odds ? 3 : 1) && c->budget > 0; k++) {
             double middle = (share + failed) / 2;
             *(passes(c, (change){&knob, poise_in_range(q, middle)}, effort) ? &share : &failed) =
                 middle;

@@ -331,7 +331,7 @@ static void record_cycle(watcher *w, const poise_return_map *map, const cycle *c
     // Moving along the cycle neither grows nor dies.
     if (map->section.state >= 0 && c->linear.values)
         POISE_PUSH(w->pool, out->multipliers, out->multiplier_count, (poise_eigenvalue){.re = 1});
-    for (int k = 0; k < c->linear.count; k++) {
+    for (int k = 0; c->linear.values && k < c->linear.count; k++) {
         poise_eigenvalue value = c->linear.values[k];
         value.re = fabs(value.re + 1) < FRAMES_NEAR ? 0 : value.re + 1;
         POISE_PUSH(w->pool, out->multipliers, out->multiplier_count, value);
