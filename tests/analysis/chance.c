@@ -87,26 +87,31 @@ static poise_check_result *check(const poise_model *model, uint64_t seed, int th
 
 /// Each goal is true, and so near its line that a test which looked often without paying for it
 /// would fail one by mistake in many of these checks.
-static void test_goals_near_the_line(void **unused)
+static void hold_to_truths(const char *goals, const double *truths, int count, int checks)
 {
-    enum { CHECKS = 100 };
-    (void)unused;
-    poise_model *model =
-        parse("state u = 0\nupdate { u = random() }\nuntil 1\n"
-              "require odds(final(u) < 0.3) < 0.315\nrequire odds(final(u) > 0.5) > 0.485\n"
-              "require average(final(u)) < 0.51\nrequire percentile(final(u), 90) > 0.89\n");
-    const double truths[] = {0.3, 0.5, 0.5, 0.9};
+    text source = {0};
+    append(&source, "state u = 0\nupdate { u = random() }\nuntil 1\n%s", goals);
+    poise_model *model = parse(source.data);
     int misses = 0;
-    for (int k = 0; k < CHECKS; k++) {
+    for (int k = 0; k < checks; k++) {
         poise_check_result *got = check(model, first_seed(k), 1);
         bool missed = got->verdict != POISE_PASS;
-        for (int j = 0; j < POISE_COUNT(truths); j++)
+        for (int j = 0; j < count; j++)
             missed |= truths[j] < got->goals[j]->low || truths[j] > got->goals[j]->high;
         misses += missed;
         poise_result_free(got);
     }
-    EXPECT(misses <= 1, poise_model_source(model), "%d of %d checks were wrong", misses, CHECKS);
+    EXPECT(misses <= checks / 100, source.data, "%d of %d checks were wrong", misses, checks);
     poise_model_free(model);
+}
+
+static void test_goals_near_the_line(void **unused)
+{
+    (void)unused;
+    hold_to_truths("require odds(final(u) < 0.3) < 0.315\nrequire odds(final(u) > 0.5) > 0.485\n"
+                   "require percentile(final(u), 90) > 0.89",
+                   (const double[]){0.3, 0.5, 0.9}, 3, 100);
+    hold_to_truths("require average(final(u)) < 0.502", (const double[]){0.5}, 1, 6);
 }
 
 static void test_a_failure_replays_on_any_number_of_threads(void **unused)

@@ -226,17 +226,18 @@ poise_assessment poise_assess_odds(poise_pool *pool, poise_system *mean,
     const double budget = RUN_EFFORT * fmax(options.effort, POISE_SEARCH_EFFORT);
     poise_reading *likely = poise_reading_new(pool, model), *sure = poise_reading_new(pool, model);
     t.statistics = POISE_NEW(scratch, statistic, model->measure_count);
-    int64_t runs = asked->runs ? most
-                   : model->objective.text ||
-                           poise_uses_measures(model, POISE_MEASURE_AVERAGE, POISE_MEASURE_AVERAGE)
-                       ? LEAST_FOR_AVERAGE
-                       : FIRST_LOOK;
+    // No bound allows for a prize that no run has won, so an average gets all the runs that are
+    // cheap.
+    const bool averages = poise_uses_measures(model, POISE_MEASURE_AVERAGE, POISE_MEASURE_AVERAGE);
+    int64_t runs = asked->runs                         ? most
+                   : model->objective.text || averages ? LEAST_FOR_AVERAGE
+                                                       : FIRST_LOOK;
     runs /= searching && !asked->runs && runs > FIRST_LOOK ? 4 : 1;
     for (bool enough = false; !enough; runs *= 2) {
         roll_up_to(&t, runs);
         look(&t, looks, likely, sure);
-        const bool cheap =
-            options.for_report && runs < MOST_IN_SEARCH && t.work < POISE_SEARCH_EFFORT;
+        const bool cheap = !searching && t.work < POISE_SEARCH_EFFORT &&
+                           (averages || (options.for_report && runs < MOST_IN_SEARCH));
         enough = (is_decided(model, sure, options.for_report) && !cheap) || runs == most ||
                  2 * runs == (int64_t)FIRST_LOOK << LOOKS || 2 * t.work > budget;
         poise_progress(options.for_report ? fmin(0.5, t.work / budget) : 0);

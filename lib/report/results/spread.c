@@ -3,6 +3,10 @@
 
 #include <inttypes.h>
 
+/// With digits enough to show a spread that is narrow beside the value.
+#define FINELY(value)                                                                              \
+    poise_rounded(value, band->sd > 0 && band->sd < fabs(value) / 100 ? 8 : 4).text
+
 static const poise_band *at_end(const poise_page *p, const poise_bands *b)
 {
     return b->bands + (size_t)(b->time_count - 1) * poise_stop_input(p->model);
@@ -17,8 +21,8 @@ static void text(poise_page *p, const void *result)
     for (int i = 0; i < poise_stop_input(p->model); i++) {
         const poise_band *band = at_end(p, b) + i;
         poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s\t%s\t%s", poise_state_name(p->model, i),
-                  POISE_NUM(band->mean), POISE_NUM(band->sd), POISE_NUM(band->percentiles[0]),
-                  POISE_NUM(band->percentiles[2]), POISE_NUM(band->percentiles[4]));
+                  FINELY(band->mean), POISE_NUM(band->sd), FINELY(band->percentiles[0]),
+                  FINELY(band->percentiles[2]), FINELY(band->percentiles[4]));
     }
 }
 
