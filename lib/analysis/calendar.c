@@ -22,7 +22,7 @@ static void rewrite_all(rewriter *w, const int *replacement, int time)
     for (int i = 0; i < w->count; i++) {
         const poise_node node = g->nodes[i];
         const bool input = node.op == POISE_OP_INPUT,
-                   replaced = input && node.input < poise_width(w->model) &&
+                   replaced = input && node.input >= 0 && node.input < poise_width(w->model) &&
                               replacement[node.input] != POISE_NO_NODE;
         timed[i] = replaced ? replacement[node.input] : poise_node_copy(g, node, timed);
         w->image[i] = input && node.input == poise_time_input(w->model) ? time
@@ -91,7 +91,7 @@ static double *values_at_start(poise_pool *pool, poise_model *model, poise_syste
 {
     double *input = POISE_CLONE(pool, poise_load(s, t, s->start, NULL), s->input_count);
     poise_copy(input + poise_param_input(model, 0), s->params, model->param_count);
-    return poise_node_values(pool, model->graph, input);
+    return poise_node_values(pool, model->graph, input, s->input_count);
 }
 
 /// When a jump that the clock sets off once runs; infinity if it is no such jump.

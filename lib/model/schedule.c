@@ -24,15 +24,21 @@ static double turn_of(poise_op op)
                                                     : op == POISE_OP_FLOOR || op == POISE_OP_ROUND;
 }
 
-double *poise_node_values(poise_pool *pool, poise_graph *graph, const double *input)
+double *poise_node_values(poise_pool *pool, const poise_graph *graph, const double *input,
+                          int input_count)
 {
-    POISE_SCRATCH(scratch);
-    int *all = POISE_NEW(scratch, int, graph->count);
-    double *value = poise_vector(pool, graph->count);
-    for (int i = 0; i < graph->count; i++)
-        all[i] = i;
-    poise_tape_run(poise_tape_new(scratch, graph, all, graph->count), input, value);
-    return value;
+    double *v = poise_vector(pool, graph->count);
+    for (int i = 0; i < graph->count; i++) {
+        const poise_node node = graph->nodes[i];
+        if (node.op == POISE_OP_CONST)
+            v[i] = node.value;
+        else if (node.op == POISE_OP_INPUT)
+            v[i] = node.input >= 0 && node.input < input_count ? input[node.input] : NAN;
+        else
+            v[i] =
+                poise_op_apply(node.op, v[node.operand[0]], v[node.operand[1]], v[node.operand[2]]);
+    }
+    return v;
 }
 
 static double speed_of(poise_node node, const double *speed, const bool *fixed, const double *value)
@@ -95,9 +101,9 @@ poise_beat *poise_beats(poise_pool *pool, poise_system *s, int *count)
         for (int i = -1; i < s->width; i++)
             POISE_PUSH(scratch, roots, root_count,
                        s->image[i < 0 ? model->jumps[j].trigger : model->jumps[j].body.next[i]]);
-    const double *speed =
-        poise_time_speeds(scratch, s->graph, s->width,
-                          poise_node_values(scratch, s->graph, poise_load(s, 0, s->start, NULL)));
+    const double *speed = poise_time_speeds(
+        scratch, s->graph, s->width,
+        poise_node_values(scratch, s->graph, poise_load(s, 0, s->start, NULL), s->input_count));
     const int *order = poise_graph_reach(scratch, s->graph, roots, root_count, &reached);
     for (int i = 0; i < reached; i++) {
         const poise_node node = s->graph->nodes[order[i]];

@@ -14,8 +14,10 @@ double poise_common_period(double a, double b);
 /// rate. `value` holds each node's value at the start.
 double *poise_time_speeds(poise_pool *pool, const poise_graph *graph, int time_input,
                           const double *value);
-/// The value of every node of the graph at those inputs.
-double *poise_node_values(poise_pool *pool, poise_graph *graph, const double *input);
+/// The value of every node of the graph at those inputs. Other inputs, such as the negative ones
+/// that stand for the lines of a listing, are NaN.
+double *poise_node_values(poise_pool *pool, const poise_graph *graph, const double *input,
+                          int input_count);
 
 /// One thing that comes round.
 typedef struct poise_beat {
