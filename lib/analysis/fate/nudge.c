@@ -11,6 +11,8 @@ enum {
 
 /// As shares of each state's size.
 static const double NUDGES[] = {1e-3, 1e-2, 0.05, 0.2};
+/// So wide a nudge may leave a true centre's basin, so it counts only if it comes back.
+static const double WIDEST_NUDGE = 1;
 /// As multiples of the nudge: a run is back within the first, and has left beyond the second.
 static const double BACK = 1e-2, GONE = 100;
 static const double EFFORT = 2 * POISE_SEARCH_EFFORT;
@@ -118,6 +120,9 @@ poise_equilibrium *poise_judge_by_running(poise_pool *pool, poise_system *s, con
         stability_at(s, rest, *NUDGES, s->n == 1 || (swings && sides->count == 2) ? 2 : TRIALS);
     for (int k = 1; k < POISE_COUNT(NUDGES) && swings && e->stability == POISE_NEUTRAL; k++)
         e->stability = stability_at(s, rest, NUDGES[k], 1);
+    if (swings && e->stability == POISE_NEUTRAL &&
+        stability_at(s, rest, WIDEST_NUDGE, 1) == POISE_STABLE)
+        e->stability = POISE_STABLE;
     e->kind = e->kind == POISE_CENTER && e->stability <= POISE_UNSTABLE ? POISE_FOCUS : e->kind;
     e->note = e->stability == POISE_UNDECIDED
                   ? "neither the eigenvalues nor runs from close by decide it"

@@ -338,6 +338,17 @@ static void record_cycle(watcher *w, const poise_return_map *map, const cycle *c
     }
 }
 
+/// One smooth state cannot cycle by itself: its partner's swing is lost in the solver's error.
+static bool swings_alone(const watcher *w)
+{
+    const poise_system *s = w->system;
+    int swinging = 0;
+    for (int i = 0; i < s->n; i++)
+        swinging += recurs(w, i);
+    return swinging == 1 && w->run->accurate && !s->uses_time && !s->switch_count &&
+           !s->model->jump_count;
+}
+
 static bool repeats(watcher *w, poise_returns *r, double *shift)
 {
     POISE_SCRATCH(scratch);
@@ -377,6 +388,8 @@ static bool repeats(watcher *w, poise_returns *r, double *shift)
     }
     if (c.linear.stability != POISE_STABLE && (is_pulled_in(w) || resonates(w)))
         return true;
+    if (swings_alone(w))
+        return false;
     poise_run_follow(map->base, map->shot, NULL);
     const poise_fate fate = fate_of_cycle(w, map, &c, period);
     if (fate == POISE_FATE_UNDECIDED)
