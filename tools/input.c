@@ -7,6 +7,9 @@
 /// A little over what any reader takes, so that the reader can name its own limit.
 enum { MOST_BYTES = 9 << 20 };
 
+static const char is_output[] =
+    "it is this command's output too, and an input will not be overwritten";
+
 bool has_ending(const char *path, const char *ending)
 {
     size_t length = strlen(path), tail = strlen(ending);
@@ -30,23 +33,23 @@ static bool is_same_file(FILE *file, const char *path)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-int read_source(invocation *call, const char *path, source *out)
+/// Returns NULL, or why it cannot be read.
+static const char *read_file(invocation *call, const char *path, bool piped, source *out)
 {
     // A later block of a notebook replaces an earlier one of the same name.
     for (int k = call->source_count - 1; k >= 0; k--) {
         if (strcmp(path, call->sources[k].name) == 0) {
             *out = call->sources[k];
-            return EXIT_DONE;
+            return NULL;
         }
     }
-    const bool piped = strcmp(path, "-") == 0 && !call->directory;
     FILE *file = piped ? stdin
                        : fopen(call->directory && *path != '/'
                                    ? format_text(call, "%s/%s", call->directory, path)
                                    : path,
                                "rb");
     if (!file)
-        return complain(call, EXIT_BAD_INPUT, "cannot read '%s': %s", path, strerror(errno));
+        return strerror(errno);
     char *data = NULL;
     size_t length = 0;
     for (size_t room = 1 << 14; !feof(file) && !ferror(file) && length < MOST_BYTES; room *= 4) {
@@ -58,13 +61,27 @@ int read_source(invocation *call, const char *path, source *out)
     const bool clash = is_same_file(file, call->output) || is_same_file(file, call->plot);
     if (!piped)
         fclose(file);
-    if (code || clash)
-        return complain(call, EXIT_BAD_INPUT,
-                        clash ? "'%s' is an input, and will not be overwritten%.0s"
-                              : "cannot read '%s': %s",
-                        path, strerror(code));
     *out = (source){piped ? "<stdin>" : path, data ? data : "", length};
-    return EXIT_DONE;
+    return clash ? is_output : code ? strerror(code) : NULL;
+}
+
+int read_source(invocation *call, const char *path, source *out)
+{
+    const char *trouble = read_file(call, path, strcmp(path, "-") == 0 && !call->directory, out);
+    return !trouble ? EXIT_DONE
+           : trouble == is_output
+               ? complain(call, EXIT_BAD_INPUT, "'%s' is an input, and will not be overwritten",
+                          path)
+               : complain(call, EXIT_BAD_INPUT, "cannot read '%s': %s", path, trouble);
+}
+
+static const char *load_file(void *context, const char *path, const char **bytes, size_t *length)
+{
+    source file = {0};
+    const char *trouble = read_file(context, path, false, &file);
+    *bytes = file.data;
+    *length = file.length;
+    return trouble;
 }
 
 typedef struct settings {
@@ -90,6 +107,9 @@ static int parse_model(invocation *call, const source *file, settings given, poi
         given = joined(call, given, &(poise_setting){*split(call, text, "=").items, equals + 1}, 1);
     }
     poise_load_options load = call->load;
+    load.path = file->name;
+    load.loader = load_file;
+    load.loader_context = call;
     load.settings = given.items;
     load.setting_count = given.count;
     poise_error error;

@@ -53,6 +53,7 @@ void print_diagnostic(FILE *stream, const char *path, const char *severity,
                       const poise_error *error)
 {
     clear_progress();
+    path = poise_error_file(error) ? poise_error_file(error) : path;
     fputs(path ? path : "poise", stream);
     if (error->where.line)
         fprintf(stream, ":%d:%d", error->where.line, error->where.column ? error->where.column : 1);

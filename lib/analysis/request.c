@@ -24,6 +24,8 @@ void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *mod
     void *result = poise_produce(
         size, fill, &(call){analysis, options, {model, poise_defaults(), argument}}, error);
     poise_current_listener = outer;
+    if (model)
+        poise_error_quote(error, &model->files);
     return result;
 }
 

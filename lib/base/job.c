@@ -164,7 +164,7 @@ poise_status poise_job(void (*work)(void *), void *context, poise_error *error)
     job self = {.error = error ? error : &ignored}, *outer = current;
     self.error->status = POISE_OK;
     self.error->where = POISE_NOWHERE;
-    self.error->message[0] = self.error->excerpt[0] = '\0';
+    self.error->message[0] = self.error->excerpt[0] = self.error->excerpt[1] = '\0';
 
     // Numbers are read and written with a point, whatever locale the host has chosen.
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);

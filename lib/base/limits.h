@@ -4,13 +4,18 @@
 
 enum {
     POISE_MAX_FILE_BYTES = 8 << 20,
-    POISE_MAX_NESTING = 200,        ///< Brackets and blocks.
-    POISE_MAX_DEPTH = 4000,         ///< Operations, names and functions inside one another.
-    POISE_MAX_INDICES = 3,          ///< Of one array.
-    POISE_MAX_ELEMENTS = 200000,    ///< Of all arrays together.
-    POISE_MAX_NODES = 3000000,      ///< Operations, derivatives included.
-    POISE_MAX_EXPANSION = 20000000, ///< Terms visited while expanding fn, sum and repeat.
-    POISE_MAX_DENSE = 2500,         ///< States in an analysis that needs a full matrix.
+    POISE_MAX_TABLE_CELLS = 2000000,     ///< In one file, up to the last of each row.
+    POISE_MAX_UNPACKED_BYTES = 64 << 20, ///< Of a workbook.
+    POISE_MAX_FILES = 200,               ///< That one model names.
+    POISE_MAX_INCLUDE_DEPTH = 16,
+    POISE_MAX_DELAY_FRAMES = 100000, ///< Of one delay, at the shipped step.
+    POISE_MAX_NESTING = 200,         ///< Brackets and blocks.
+    POISE_MAX_DEPTH = 4000,          ///< Operations, names and functions inside one another.
+    POISE_MAX_INDICES = 3,           ///< Of one array.
+    POISE_MAX_ELEMENTS = 250000,     ///< Of all arrays together.
+    POISE_MAX_NODES = 3000000,       ///< Operations, derivatives included.
+    POISE_MAX_EXPANSION = 20000000,  ///< Terms visited while expanding fn, sum and repeat.
+    POISE_MAX_DENSE = 2500,          ///< States in an analysis that needs a full matrix.
     POISE_MAX_AXIS = 1000000,
     POISE_MAX_CELLS = 1000000000,
     POISE_MAX_RUNS = 1000000000,

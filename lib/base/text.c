@@ -85,6 +85,16 @@ char *poise_trimmed(poise_pool *pool, const char *start, size_t length)
     return poise_substring(pool, start, length);
 }
 
+const char *poise_tight_indices(poise_pool *pool, const char *name)
+{
+    char *tight = poise_format(pool, "%s", name), *out = tight + strcspn(tight, "[");
+    for (const char *c = out; *c; c++)
+        if (*c != ' ')
+            *out++ = *c;
+    *out = '\0';
+    return tight;
+}
+
 bool poise_ends_with(const char *string, const char *ending)
 {
     size_t length = strlen(string), tail = strlen(ending);
@@ -102,6 +112,13 @@ poise_digits poise_rounded(double value, int digits)
         int power = (int)strtol(exponent + 1, NULL, 10);
         snprintf(exponent, sizeof "e-2147483648", "e%d", power);
     }
+    return out;
+}
+
+poise_digits poise_whole(int value)
+{
+    poise_digits out;
+    snprintf(out.text, sizeof out.text, "%d", value);
     return out;
 }
 

@@ -27,6 +27,8 @@ __attribute__((format(printf, 2, 3))) char *poise_format(poise_pool *pool, const
 char *poise_substring(poise_pool *pool, const char *start, size_t length);
 /// A copy without the white space at either end.
 char *poise_trimmed(poise_pool *pool, const char *start, size_t length);
+/// A name as a user typed it, without the spaces inside its brackets.
+const char *poise_tight_indices(poise_pool *pool, const char *name);
 /// Ignores letter case.
 bool poise_ends_with(const char *string, const char *ending);
 
@@ -41,6 +43,7 @@ poise_digits poise_rounded(double value, int digits);
 /// A time as people say it in that unit: "16.7 ms", "3 days".
 poise_digits poise_duration(const char *unit, double time);
 bool poise_is_seconds(const char *unit);
+poise_digits poise_whole(int value);
 /// For programs: reads back as the same double.
 poise_digits poise_exact(double value);
 /// The nearest number with that many significant digits, on the side of `direction` unless it is 0.

@@ -1,5 +1,6 @@
 #include "base/unicode.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
@@ -92,29 +93,13 @@ bool poise_is_blank(uint32_t c)
            (c >= 0x2000 && c <= 0x200f) || c == 0x202f || c == 0x2060 || c == 0x3000 || c == 0xfeff;
 }
 
-void poise_error_quote(poise_error *error, const char *source)
+bool poise_is_letter(uint32_t c)
 {
-    enum { BEFORE = 70, LINE_BYTES = 240, CARET_BYTES = 120 };
-    if (!error || !source || error->status == POISE_OK || error->where.line < 1 || *error->excerpt)
-        return;
-    for (int line = 1; line < error->where.line; line++) {
-        source = strchr(source, '\n');
-        if (!source++)
-            return;
-    }
-    int column = error->where.column > 0 ? error->where.column - 1 : 0;
-    for (; column > BEFORE && *source && *source != '\n'; column--)
-        poise_next_character(&source);
-    size_t length = strcspn(source, "\n");
-    if (length > LINE_BYTES)
-        for (length = LINE_BYTES; length && continues(source[length]);)
-            length--;
-
-    char *out = error->excerpt;
-    for (size_t i = 0; i < length; i++)
-        *out++ = (char)((unsigned char)source[i] < ' ' ? ' ' : source[i]);
-    *out++ = '\n';
-    for (int i = 0; i < CARET_BYTES && (i <= column || i < column + error->where.length); i++)
-        *out++ = (char)(i < column ? ' ' : i == column ? '^' : '~');
-    *out = '\0';
+    if (c < 0x80)
+        return isalpha((int)c) || c == '_';
+    bool punctuation = (c < 0xc0 && c != 0xb5) || c == 0xd7 || c == 0xf7 ||
+                       (c >= 0x2000 && c < 0x2080) || (c >= 0x20a0 && c < 0x2100) ||
+                       (c >= 0x2190 && c < 0x2c00) || (c >= 0x3000 && c < 0x3005) ||
+                       (c >= 0xfeff && c < 0xff10) || c == 0xfffd;
+    return !punctuation;
 }

@@ -13,7 +13,7 @@ int poise_character_count(const char *text);
 /// Includes the no-break and zero-width spaces that pasted text brings.
 bool poise_is_blank(uint32_t character);
 
-/// Fills the error's excerpt from the text that its position refers to. Accepts NULL for either.
-void poise_error_quote(poise_error *error, const char *source);
+/// Takes in marks and symbols too, as it is only meant to leave out punctuation.
+bool poise_is_letter(uint32_t character);
 
 #endif

@@ -25,6 +25,9 @@ const char *poise_rule_words(poise_rule rule)
         "is below 0, which no rate, weight, mean count or spread can be",
         "is the sum of the weights, so there is nothing to pick",
         "is no upper end: the lower comes first, and those of randint are whole",
-        "is not an index of this array"};
+        "is not an index of this array",
+        "is not above the point before it; a curve's points go from left to right",
+        "is no delay, which is a finite time from 0",
+        "is no time to smooth over, which is finite and above 0"};
     return words[rule];
 }

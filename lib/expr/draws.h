@@ -21,7 +21,13 @@ typedef enum poise_rule {
     POISE_RULE_SOME_WEIGHT,
     POISE_RULE_ENDS,
     POISE_RULE_INDEX,
+    POISE_RULE_RISING,
+    POISE_RULE_DELAY,
+    POISE_RULE_SMOOTHING,
 } poise_rule;
+
+/// The elements of sets are the numbers from this one down, which a float holds exactly.
+enum { POISE_FIRST_ELEMENT = -(1 << 23) };
 
 /// How a value breaks it, to follow the number.
 const char *poise_rule_words(poise_rule rule);

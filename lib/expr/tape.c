@@ -85,7 +85,10 @@ poise_fault poise_bad_operation(poise_op op, double a, double b, double value, p
     char *out = fault.error.message;
     const size_t room = sizeof fault.error.message;
     if (op == POISE_OP_CHECK && a >= 1)
-        snprintf(out, room, "%s %s", poise_rounded(b, 10).text, poise_rule_words((poise_rule)a));
+        snprintf(out, room, "%s %s",
+                 a == POISE_RULE_INDEX && b <= POISE_FIRST_ELEMENT ? "the element"
+                                                                   : poise_rounded(b, 10).text,
+                 poise_rule_words((poise_rule)a));
     else if (!poise_op_operands(op))
         snprintf(out, room, "a value here %s", outcome);
     else if (op == POISE_OP_SQUARE)

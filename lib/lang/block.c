@@ -26,7 +26,8 @@ bool poise_is_assigned(poise_compiler *c, const poise_statement *s, const char *
 static void run_let(poise_compiler *c, const poise_statement *s)
 {
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
-        int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+        int value = poise_lower_any(c, poise_list_item(s->value, e.ordinal, e.total));
+        const bool element = c->element;
         const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
         // A constant that stays one may be an index, so a listing folds it too.
         if (c->listing && (!poise_is_constant(c->graph, value) ||
@@ -36,7 +37,7 @@ static void run_let(poise_compiler *c, const poise_statement *s)
             value = poise_input(c->graph, input);
         }
         poise_locals_pop_to(c, e.local_count);
-        poise_local_push(c, name, value);
+        poise_local_push(c, name, value, element);
         c->locals[e.local_count++].assignable = true;
     }
 }
@@ -91,7 +92,9 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
         return;
     }
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
-        int value = poise_lower(c, poise_list_item(s->value, e.ordinal, e.total));
+        const poise_local *local = poise_local_find(c, s->target.name);
+        int value = (local && local->element && !s->operation ? poise_lower_any : poise_lower)(
+            c, poise_list_item(s->value, e.ordinal, e.total));
         int *place = place_of(c, &s->target);
         c->graph->where = s->where;
         store(c, place,

@@ -188,12 +188,14 @@ static int lower_conditional(poise_compiler *c, poise_op op, const poise_expr *e
     int *flag = c->cells ? &c->cells[poise_stop_input(c->model)] : &none;
     const int before = *flag;
     if (x[0] != (op == POISE_OP_OR ? POISE_ONE : POISE_ZERO))
-        x[1] = (op == POISE_OP_IF ? poise_lower : poise_lower_condition)(c, e->args[1]);
+        x[1] = (op == POISE_OP_IF ? poise_lower_any : poise_lower_condition)(c, e->args[1]);
+    const bool element = c->element;
     const int first = *flag;
     c->version += first != before;
     *flag = before;
     if (op == POISE_OP_IF && x[0] != POISE_ONE)
-        x[2] = poise_lower(c, e->args[2]);
+        x[2] = poise_lower_any(c, e->args[2]);
+    c->element |= element;
     c->version += *flag != before;
     c->graph->where = e->ref.where;
     *flag = op == POISE_OP_OR ? POISE_CHOOSE(c->graph, x[0], before, first)
@@ -218,6 +220,24 @@ static void match_power(poise_compiler *c, const poise_expr *e, bool constant)
         POISE_PUSH(c->scratch, c->products, c->product_count, e);
 }
 
+/// Elements may be compared. Beside one, a name is an element even if a state has it too.
+static int lower_equality(poise_compiler *c, const builtin *f, const poise_expr *e)
+{
+    int x[2];
+    bool element[2];
+    for (int i = 0; i < 2; i++) {
+        const int named = poise_element_in(c, e->args[i]);
+        x[i] = named && i && element[0] ? poise_constant(c->graph, named)
+                                        : poise_lower_any(c, e->args[i]);
+        element[i] = c->element;
+    }
+    if (element[1] && !element[0] && poise_element_in(c, e->args[0]))
+        x[0] = poise_constant(c->graph, poise_element_in(c, e->args[0]));
+    c->element = false;
+    c->graph->where = e->ref.where;
+    return f->build ? f->build(c->graph, x) : POISE_BINARY(c->graph, EQ, x[0], x[1]);
+}
+
 static int lower_function(poise_compiler *c, const builtin *f, const poise_expr *e)
 {
     bool folds = f->op == POISE_OP_MIN || f->op == POISE_OP_MAX || f->op == POISE_OP_HYPOT;
@@ -226,6 +246,8 @@ static int lower_function(poise_compiler *c, const builtin *f, const poise_expr 
                      f->arg_count == 1 ? "" : "s", folds ? " or more" : "", e->arg_count);
     if (f->op == POISE_OP_IF || f->op == POISE_OP_AND || f->op == POISE_OP_OR)
         return lower_conditional(c, f->op, e);
+    if (f->op == POISE_OP_EQ || f->build == differs)
+        return lower_equality(c, f, e);
     int x[3] = {0}, next = 0;
     for (int held = 0;; held = 1) {
         for (int i = held; i < f->arg_count; i++)

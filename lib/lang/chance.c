@@ -121,7 +121,7 @@ static int lower_pick(poise_compiler *c, const poise_expr *e, int *fault)
     const poise_reference *ref = &e->args[0]->ref;
     poise_pick pick = {0};
     poise_symbol **elements = e->args[0]->kind == POISE_EXPR_NAME && !ref->subscript_count
-                                  ? poise_array_elements(c, ref->name, 1, &pick.count)
+                                  ? poise_array_elements(c, ref, 1, &pick.count)
                                   : NULL;
     if (!elements)
         POISE_REJECT(e->ref.where,
@@ -131,6 +131,8 @@ static int lower_pick(poise_compiler *c, const poise_expr *e, int *fault)
     int *sums = pick.indices + pick.count, total = POISE_ZERO;
     for (int k = 0; k < pick.count; k++) {
         const int weight = pick.shares[k] = poise_lower_symbol(c, elements[k], e->ref.where);
+        if (c->element)
+            POISE_REJECT(ref->where, "weights are numbers, and %s is a name", elements[k]->name);
         c->graph->where = e->ref.where;
         *fault =
             OP(ADD, *fault,
@@ -149,6 +151,7 @@ static int lower_pick(poise_compiler *c, const poise_expr *e, int *fault)
                         ? index
                         : POISE_CHOOSE(c->graph, OP(LT, reach, sums[k]), index, pick.node);
     }
+    c->element = poise_is_element(*pick.indices);
     c->pick = pick;
     c->picked = c->rolls ? NULL : e;
     return pick.node;

@@ -1,7 +1,5 @@
 // A model from its statements.
-#include "base/unicode.h"
 #include "lang/compiler.h"
-#include "lang/objective.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +9,8 @@ static const poise_statement *only_statement(const poise_compiler *c, poise_stat
     const poise_statement *found = NULL;
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (s->kind == kind && found)
-            POISE_REJECT(s->where, "a model has one '%s'; there is another on line %d",
-                         poise_statement_keyword(kind), found->where.line);
+            POISE_REJECT(s->where, "a model has one '%s'; there is another on %s",
+                         poise_statement_keyword(kind), poise_line_of(c, found->where));
         found = s->kind == kind ? s : found;
     }
     return found;
@@ -49,10 +47,14 @@ static void declare_velocities(poise_compiler *c)
 static int in_file_order(const void *a, const void *b)
 {
     const poise_symbol *x = *(poise_symbol *const *)a, *y = *(poise_symbol *const *)b;
-    poise_span p = x->statement->where, q = y->statement->where;
-    return p.line != q.line       ? p.line - q.line
-           : p.column != q.column ? p.column - q.column
-                                  : x->ordinal - y->ordinal;
+    const int cells = (x->sheet != NULL) - (y->sheet != NULL),
+              statements = x->sheet && y->sheet
+                               ? x->sheet->statement->sequence - y->sheet->statement->sequence
+                               : x->statement->sequence - y->statement->sequence;
+    return cells                    ? cells
+           : statements             ? statements
+           : x->column != y->column ? x->column - y->column
+                                    : x->ordinal - y->ordinal;
 }
 
 /// Gives each symbol of that kind its input. A velocity that is not declared follows its position.
@@ -93,34 +95,18 @@ static void lay_out_inputs(poise_compiler *c)
         c->cells[i] = poise_input(c->graph, i);
 }
 
-static void check_settings(poise_compiler *c)
-{
-    for (int i = 0; i < c->options->setting_count; i++) {
-        const char *name = c->options->settings[i].name;
-        const poise_symbol *symbol = poise_symbol_find(c, name);
-        if (symbol && symbol->kind >= POISE_STMT_LET)
-            POISE_REFUSE("cannot set '%s': it is a %s; make it a param", name,
-                         poise_statement_keyword(symbol->kind));
-        if (symbol)
-            continue;
-        poise_guess guess = {.typed = name};
-        for (int k = 0; k < c->symbol_count; k++)
-            if (c->symbols[k]->kind < POISE_STMT_LET)
-                poise_guess_offer(&guess, c->symbols[k]->name);
-        POISE_REFUSE("cannot set '%s': the model has no such param, const or state%s", name,
-                     strcmp(name, "dt") == 0 ? "; the step is set with --dt"
-                                             : poise_guess_hint(c->scratch, &guess));
-    }
-}
-
 static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_variable *variable)
 {
+    POISE_SCRATCH(scratch);
     const poise_statement *s = symbol->statement;
     bool ranged = s && s->low;
-    *variable = (poise_variable){.shipped = {.name = symbol->name, .clamped = s && s->clamped},
-                                 .value = poise_symbol_define(c, symbol),
-                                 .velocity = -1,
-                                 .where = s ? s->target.where : POISE_NOWHERE};
+    *variable = (poise_variable){
+        .shipped = {.name = symbol->name, .clamped = s && s->clamped},
+        .value = poise_symbol_define(c, symbol),
+        .velocity = -1,
+        .where = s ? s->target.where : POISE_NOWHERE,
+        .alias = symbol->sheet ? poise_format(c->pool, "%s", poise_cell_alias(scratch, c, symbol))
+                               : NULL};
     variable->low =
         ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
     variable->high =
@@ -133,10 +119,13 @@ static void define_all(poise_compiler *c, poise_statement_kind kind)
     poise_model *model = c->model;
     for (int i = 0; i < c->symbol_count; i++) {
         poise_symbol *symbol = c->symbols[i];
-        if (symbol->kind != kind || symbol->is_array)
+        if (symbol->kind != kind || symbol->is_array ||
+            (kind == POISE_STMT_PARAM && symbol->input == POISE_NO_NODE))
             continue;
         poise_label label = {poise_symbol_define(c, symbol), symbol->name,
                              symbol->statement ? symbol->statement->target.where : POISE_NOWHERE};
+        if (symbol->element)
+            continue;
         if (kind == POISE_STMT_LET)
             POISE_PUSH(c->pool, model->lets, model->let_count, label);
         else if (kind == POISE_STMT_CONST)
@@ -148,12 +137,13 @@ static void define_all(poise_compiler *c, poise_statement_kind kind)
     }
 }
 
-static void set_rate(poise_compiler *c, const poise_statement *s, int state, int rate, int *lines)
+static void set_rate(poise_compiler *c, const poise_statement *s, int state, int rate,
+                     poise_span *lines)
 {
-    if (lines[state])
-        POISE_REJECT(s->target.where, "'%s' already has a rate, on line %d",
-                     poise_state_name(c->model, state), lines[state]);
-    lines[state] = s->where.line;
+    if (lines[state].line)
+        POISE_REJECT(s->target.where, "'%s' already has a rate, on %s",
+                     poise_state_name(c->model, state), poise_line_of(c, lines[state]));
+    lines[state] = s->where;
     c->model->rates[state] = rate;
 }
 
@@ -168,7 +158,7 @@ static bool changed_by_jumps(const poise_compiler *c, int state)
 static void compile_rates(poise_compiler *c)
 {
     poise_model *model = c->model;
-    int *lines = POISE_NEW(c->scratch, int, model->state_count);
+    poise_span *lines = POISE_NEW(c->scratch, poise_span, model->state_count);
     model->rates = POISE_NEW(c->pool, int, model->state_count);
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (s->kind != POISE_STMT_ASSIGN)
@@ -187,7 +177,7 @@ static void compile_rates(poise_compiler *c)
     }
     for (int i = 0; i < c->own_states; i++) {
         const char *name = poise_state_name(model, i);
-        if (!lines[i] && !changed_by_jumps(c, i) && !c->random_jumps && c->has_states)
+        if (!lines[i].line && !changed_by_jumps(c, i) && !c->random_jumps && c->has_states)
             POISE_REJECT(model->states[i].where,
                          "the state '%s' has no rate; add a line %s' = ..., or make it a param",
                          name, name);
@@ -218,8 +208,8 @@ static void compile_motion(poise_compiler *c)
     const poise_statement *update = only_statement(c, POISE_STMT_UPDATE);
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (s->kind == POISE_STMT_ASSIGN && update)
-            POISE_REJECT(s->where, "a model has rates or an 'update' block (line %d), not both",
-                         update->where.line);
+            POISE_REJECT(s->where, "a model has rates or an 'update' block (%s), not both",
+                         poise_line_of(c, update->where));
         if (s->kind < POISE_STMT_WHEN || s->kind > POISE_STMT_WHILE)
             continue;
         const bool repeats = s->kind == POISE_STMT_WHILE;
@@ -300,7 +290,7 @@ static void compile_goals(poise_compiler *c)
             continue;
         poise_label goal = {poise_lower(c, s->value), poise_expr_text(c, s->value), s->where};
         int left = left_side_of(c, s->value);
-        if (c->rolls) {
+        if (c->rolls && !c->missing) {
             goal.node = poise_over_runs(c, goal.node, &goal, s->kind != POISE_STMT_REQUIRE, &left);
             poise_check_statistics(c, s->where);
         }
@@ -323,160 +313,45 @@ static const char *words_of(poise_compiler *c, poise_statement_kind kind, const 
     return s && *s->target.name ? poise_format(c->pool, "%s", s->target.name) : otherwise;
 }
 
-static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *model)
+bool poise_compile(poise_compiler *c, const char *objective)
 {
-    model->graph = poise_graph_new(pool);
-    return (poise_compiler){.pool = pool,
-                            .scratch = scratch,
-                            .model = model,
-                            .graph = model->graph,
-                            .settings = {.pool = scratch},
-                            .symbol_names = {.pool = scratch},
-                            .local_names = {.pool = scratch},
-                            .name = poise_text_new(scratch)};
-}
-
-typedef struct source {
-    const char *text;
-    size_t length;
-    const poise_load_options *options;
-    poise_model *model;
-    poise_pool *pool;
-    const char *objective;
-} source;
-
-static void keep_options(poise_pool *pool, poise_model *model, const poise_load_options *options)
-{
-    poise_setting *settings = POISE_NEW(pool, poise_setting, options->setting_count);
-    for (int i = 0; i < options->setting_count; i++)
-        settings[i] = (poise_setting){poise_format(pool, "%s", options->settings[i].name),
-                                      poise_format(pool, "%s", options->settings[i].value)};
-    model->loaded = *options;
-    model->loaded.settings = settings;
-}
-
-/// Returns whether the model has chance in it.
-static bool compile_as(const source *in, poise_model *model, bool rolls)
-{
-    POISE_SCRATCH(scratch);
-    poise_load_options options = poise_load_defaults();
-    poise_adopt_options(&options, in->options);
-    if (options.method && !poise_method_name(options.method))
-        POISE_REFUSE("there is no method number %d", (int)options.method);
-    poise_tokens tokens = poise_lex(scratch, model->source, true);
-    poise_compiler c = start(in->pool, scratch, model);
-    c.statements = poise_parse_statements(scratch, &tokens);
-    c.options = &options;
-    c.rolls = rolls;
-    keep_options(in->pool, model, &options);
-    for (int i = 0; i < options.setting_count; i++)
-        poise_names_set(&c.settings, options.settings[i].name, i);
-    model->title = words_of(&c, POISE_STMT_TITLE, NULL);
-    model->time_unit = words_of(&c, POISE_STMT_TIME, "second");
-
-    poise_declare_all(&c);
-    declare_velocities(&c);
-    poise_promote_vars(&c);
-    check_settings(&c);
-    lay_out_inputs(&c);
-    define_all(&c, POISE_STMT_CONST);
-    define_all(&c, POISE_STMT_PARAM);
-    c.at_start = true;
-    c.version++;
-    define_all(&c, POISE_STMT_STATE);
-    define_all(&c, POISE_STMT_VAR);
-    if (rolls)
-        poise_define_hidden(&c);
-    c.at_start = false;
-    c.version++;
-    define_all(&c, POISE_STMT_LET);
-    compile_motion(&c);
-    if (!model->state_count || (!c.has_states && !c.chances))
+    poise_model *model = c->model;
+    poise_note_settings(c);
+    model->title = words_of(c, POISE_STMT_TITLE, NULL);
+    model->time_unit = words_of(c, POISE_STMT_TIME, "second");
+    poise_declare_all(c);
+    declare_velocities(c);
+    poise_promote_vars(c);
+    lay_out_inputs(c);
+    define_all(c, POISE_STMT_CONST);
+    define_all(c, POISE_STMT_PARAM);
+    c->at_start = true;
+    c->version++;
+    define_all(c, POISE_STMT_STATE);
+    define_all(c, POISE_STMT_VAR);
+    if (c->rolls)
+        poise_define_hidden(c);
+    c->at_start = false;
+    c->version++;
+    define_all(c, POISE_STMT_LET);
+    poise_check_curves(c);
+    compile_motion(c);
+    if (!model->state_count || (!c->has_states && !c->chances))
         POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
-    compile_step(&c);
-    compile_goals(&c);
-    if (in->objective)
+    compile_step(c);
+    compile_goals(c);
+    if (objective)
         model->objective =
-            (poise_label){poise_lower(&c, poise_parse_lone_expression(scratch, in->objective)),
-                          in->objective, POISE_NOWHERE};
-    if (in->objective && rolls) {
+            (poise_label){poise_lower(c, poise_parse_lone_expression(c->scratch, objective)),
+                          objective, POISE_NOWHERE};
+    if (c->missing)
+        return false;
+    if (objective && c->rolls) {
         model->objective.node =
-            poise_over_runs(&c, model->objective.node, &model->objective, true, NULL);
-        poise_check_statistics(&c, POISE_NOWHERE);
+            poise_over_runs(c, model->objective.node, &model->objective, true, NULL);
+        poise_check_statistics(c, POISE_NOWHERE);
     }
-    poise_check_uses(&c);
-    poise_model_settle(model);
-    poise_warn_of_slips(&c, &tokens);
-    return c.chances > 0;
-}
-
-static void compile(void *context)
-{
-    const source *in = context;
-    if (!compile_as(in, in->model, false))
-        return;
-    poise_model *dice = POISE_NEW(in->pool, poise_model, 1);
-    dice->source = in->model->source;
-    compile_as(in, dice, true);
-    in->model->dice = dice;
-}
-
-static void make_model(poise_pool *pool, void *result, void *context)
-{
-    source *in = context;
-    if (in->length > POISE_MAX_FILE_BYTES)
-        POISE_REFUSE("the model is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
-    in->pool = pool;
-    in->model = result;
-    in->model->source = poise_decode(pool, in->text ? in->text : "", in->length);
-    poise_error error;
-    if (poise_job(compile, in, &error) != POISE_OK) {
-        poise_error_quote(&error, in->model->source);
-        poise_fail_with(&error);
-    }
-}
-
-poise_model *poise_model_parse(const char *text, size_t length, const poise_load_options *options,
-                               poise_error *error)
-{
-    source in = {.text = text, .length = length, .options = options};
-    return poise_produce(sizeof(poise_model), make_model, &in, error);
-}
-
-poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *model,
-                                        const char *expression)
-{
-    if (!model->source)
-        POISE_REFUSE("a callback model has no measures");
-    poise_model *copy = POISE_NEW(pool, poise_model, 1);
-    make_model(
-        pool, copy,
-        &(source){model->source, strlen(model->source), &model->loaded, .objective = expression});
-    return copy;
-}
-
-typedef struct number_text {
-    const char *text;
-    double value;
-} number_text;
-
-static void evaluate(void *context)
-{
-    number_text *number = context;
-    POISE_SCRATCH(scratch);
-    poise_model model = {0};
-    poise_compiler c = start(scratch, scratch, &model);
-    int node = poise_lower(&c, poise_parse_lone_expression(scratch, number->text));
-    number->value = c.graph->nodes[node].value;
-    if (!poise_is_constant(c.graph, node) || !isfinite(number->value))
-        POISE_REFUSE("'%s' is not a finite number", number->text);
-}
-
-bool poise_number_parse(const char *text, double *value, poise_error *error)
-{
-    number_text number = {text, 0};
-    bool read = poise_job(evaluate, &number, error) == POISE_OK;
-    if (read)
-        *value = number.value;
-    return read;
+    poise_check_settings(c);
+    poise_check_uses(c);
+    return true;
 }

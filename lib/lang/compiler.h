@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "lang/syntax.h"
+#include "lang/program.h"
 #include "model/model.h"
 
 /// A declared name. Each element of an array is one, under a name such as "heat[3]'".
@@ -18,13 +18,17 @@ typedef struct poise_symbol {
     bool busy;                                    ///< Being worked out: meeting it is a cycle.
     int input;
     int node, version; ///< Its value, or a param's definition; a `let` holds for one version.
+    bool element;      ///< That value is an element of a set.
+    bool named[POISE_MAX_INDICES]; ///< For an array: which of its indices are elements.
+    poise_sheet *sheet;            ///< For a cell, whose row is `ordinal`.
+    int column;
 } poise_symbol;
 
 /// A loop index, an argument, or a `let` inside braces.
 typedef struct poise_local {
     const char *name;
     int node, scope, hides;
-    bool assignable;
+    bool assignable, element;
 } poise_local;
 
 /// In the mean model: how likely each index of a `pick` is.
@@ -37,9 +41,11 @@ typedef struct poise_compiler {
     poise_pool *pool, *scratch; ///< The model's memory, and the compiler's.
     poise_model *model;
     poise_graph *graph;
+    poise_program *program; ///< NULL for a lone number.
     const poise_statement *statements;
     const poise_load_options *options;
     poise_names settings; ///< Names to their place in `options`.
+    poise_names set;      ///< Those of them that have reached a cell.
 
     poise_symbol **symbols;
     int symbol_count;
@@ -62,6 +68,11 @@ typedef struct poise_compiler {
     int product_count;
     bool in_block;
     int depth, work;
+    bool element; ///< What was last lowered is an element of a set.
+    bool fixing;  ///< A number is needed on loading, so a cell that gives it is a const.
+    /// How many cells and lags have been met that have no input yet. If any, the model is compiled
+    /// again.
+    int missing;
 
     bool has_rules, guarded; ///< A broken rule is being collected outside a block.
     bool has_states;
@@ -78,10 +89,16 @@ typedef struct poise_compiler {
 
 #define POISE_REJECT(where, ...) poise_fail(POISE_BAD_INPUT, where, __VA_ARGS__)
 
+// compile.c
+/// Returns false if it has met cells or lags that have no input, and must be run afresh.
+bool poise_compile(poise_compiler *c, const char *objective);
+
 // symbols.c
 poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name);
 poise_symbol *poise_symbol_add(poise_compiler *c, const char *name, poise_symbol symbol);
 void poise_declare_all(poise_compiler *c);
+/// Declares an array's elements, if that has not begun.
+void poise_lay_out(poise_compiler *c, poise_symbol *array);
 /// The full name that `ref` has under the present locals, with that many primes. The next call
 /// overwrites it.
 const char *poise_element_name(poise_compiler *c, const poise_reference *ref, int primes);
@@ -94,13 +111,14 @@ int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_e
 void poise_enter_definition(poise_compiler *c, poise_symbol *symbol, poise_span where);
 void poise_leave_definition(poise_compiler *c, poise_symbol *symbol);
 
-void poise_local_push(poise_compiler *c, const char *name, int node);
+void poise_local_push(poise_compiler *c, const char *name, int node, bool element);
 void poise_locals_pop_to(poise_compiler *c, int count);
 poise_local *poise_local_find(const poise_compiler *c, const char *name);
 
 /// Steps through the elements that a reference covers, binding its loop indices.
 typedef struct poise_elements {
     int from[POISE_MAX_INDICES], to[POISE_MAX_INDICES], index[POISE_MAX_INDICES];
+    const poise_set *sets[POISE_MAX_INDICES]; ///< Where there is one, those are places in it.
     int ordinal, total, local_count;
     const poise_reference *ref;
 } poise_elements;
@@ -110,8 +128,45 @@ bool poise_elements_next(poise_compiler *c, poise_elements *elements);
 /// Item `ordinal` of a list of `total` values; any other expression is itself.
 const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total);
 
+/// "line 4", with its file if that is not the model's own.
+const char *poise_line_of(const poise_compiler *c, poise_span where);
+
+// cells.c
+/// Those that earlier rounds have found to be used.
+void poise_declare_cells(poise_compiler *c);
+/// The cell that `ref` means, or NULL if it names no table.
+poise_symbol *poise_cell_resolve(poise_compiler *c, const poise_reference *ref);
+/// The cells that a column or a matrix has at those nodes, of which any may be unknown until the
+/// run. Without `index`, the whole column.
+poise_symbol **poise_cells_at(poise_compiler *c, const poise_reference *ref, const int *index,
+                              int *count);
+int poise_cell_value(poise_compiler *c, poise_symbol *cell);
+/// Its other name.
+const char *poise_cell_alias(poise_pool *pool, const poise_compiler *c, const poise_symbol *cell);
+/// Stands for a cell or a lag that has no input in this round.
+int poise_placeholder(poise_compiler *c);
+
+// settings.c
+void poise_note_settings(poise_compiler *c);
+/// Replaces the symbol's node, if a setting says so.
+void poise_apply_setting(poise_compiler *c, poise_symbol *symbol);
+/// Fails on one that has set nothing.
+void poise_check_settings(poise_compiler *c);
+
+// curves.c
+int poise_lower_curve(poise_compiler *c, poise_symbol *curve, const poise_expr *call);
+void poise_check_curves(poise_compiler *c);
+
 // lower.c
 int poise_lower(poise_compiler *c, const poise_expr *e);
+/// The same, but the value may be an element.
+int poise_lower_any(poise_compiler *c, const poise_expr *e);
+/// The element that `e` names, if it is a bare name that no local hides; otherwise 0.
+int poise_element_in(const poise_compiler *c, const poise_expr *e);
+/// One index of a reference.
+int poise_lower_index(poise_compiler *c, const poise_reference *ref, int which);
+/// The same where it must be known on loading.
+int poise_fixed_index(poise_compiler *c, const poise_reference *ref, int which);
 int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where);
 /// As a value that is 0 or 1.
 int poise_lower_condition(poise_compiler *c, const poise_expr *e);
@@ -138,7 +193,10 @@ void poise_note_fault(poise_compiler *c, int fault);
 /// Lowers an expression outside a block. `fault` is NaN where it breaks a rule, and otherwise 0.
 int poise_lower_guarded(poise_compiler *c, const poise_expr *e, int *fault);
 /// NULL if that is no array with that many indices.
-poise_symbol **poise_array_elements(poise_compiler *c, const char *name, int rank, int *count);
+poise_symbol **poise_array_elements(poise_compiler *c, const poise_reference *ref, int rank,
+                                    int *count);
+/// A check of a rule on params alone, which is also checked on loading.
+int poise_require(poise_compiler *c, int kept, poise_rule rule, int value, const char *about);
 
 /// The elements that a reference may mean, and when it means each.
 typedef struct poise_choice {
@@ -174,7 +232,7 @@ void poise_compile_randomly(poise_compiler *c, const poise_statement *s, int ord
 
 // review.c
 void poise_check_uses(poise_compiler *c);
-void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens);
+void poise_warn_of_slips(poise_compiler *c);
 
 // block.c
 bool poise_is_assigned(poise_compiler *c, const poise_statement *block, const char *name);

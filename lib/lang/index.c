@@ -38,9 +38,24 @@ int poise_lower_guarded(poise_compiler *c, const poise_expr *e, int *fault)
     return node;
 }
 
-poise_symbol **poise_array_elements(poise_compiler *c, const char *name, int rank, int *count)
+int poise_require(poise_compiler *c, int kept, poise_rule rule, int value, const char *about)
 {
-    const poise_symbol *array = poise_symbol_find(c, name);
+    const int known = c->graph->count, fault = poise_check_rule(c, kept, rule, value);
+    if (fault >= known)
+        POISE_PUSH(c->pool, c->model->rules, c->model->rule_count,
+                   (poise_label){fault, about, c->graph->where});
+    return fault;
+}
+
+poise_symbol **poise_array_elements(poise_compiler *c, const poise_reference *ref, int rank,
+                                    int *count)
+{
+    const char *name = ref->name;
+    if (poise_sheet_named(c->program, name))
+        return poise_cells_at(c, ref, NULL, count);
+    poise_symbol *array = poise_symbol_find(c, name);
+    if (array && array->is_array)
+        poise_lay_out(c, array);
     poise_symbol **elements = NULL;
     *count = 0;
     poise_spend(c, c->symbol_count / 8, c->graph->where);
@@ -63,7 +78,8 @@ static int share_of(const poise_pick *pick, int index)
 
 bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_choice *choice)
 {
-    int index[POISE_MAX_INDICES], any = POISE_ZERO;
+    int index[POISE_MAX_INDICES], known[POISE_MAX_INDICES], any = POISE_ZERO;
+    const int drawn = c->chances;
     poise_pick picks[POISE_MAX_INDICES] = {0};
     bool fixed = true;
     for (int i = 0; i < ref->subscript_count; i++)
@@ -71,7 +87,7 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
             return false;
     for (int i = 0; i < ref->subscript_count; i++) {
         const int before = c->chances;
-        index[i] = poise_lower(c, ref->subscripts[i].from);
+        index[i] = poise_lower_index(c, ref, i);
         picks[i] = c->picked == ref->subscripts[i].from ? c->pick : picks[i];
         const double value = c->graph->nodes[index[i]].value;
         // The mean of a draw may be a fraction, or a whole number that stands for others.
@@ -80,9 +96,15 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
         c->model->no_mean = averaged ? ref->where : c->model->no_mean;
         fixed &= poise_is_constant(c->graph, index[i]) && c->chances == before && !averaged;
     }
-    if (fixed || !c->cells ||
-        !(choice->elements =
-              poise_array_elements(c, ref->name, ref->subscript_count, &choice->count)))
+    if (fixed || !c->cells)
+        return false;
+    // A draw whose mean is a whole number may still be any other.
+    for (int i = 0; i < ref->subscript_count; i++)
+        known[i] = c->chances == drawn ? index[i] : poise_input(c->graph, 0);
+    choice->elements = poise_sheet_named(c->program, ref->name)
+                           ? poise_cells_at(c, ref, known, &choice->count)
+                           : poise_array_elements(c, ref, ref->subscript_count, &choice->count);
+    if (!choice->elements)
         return false;
     if (c->listing)
         POISE_REJECT(ref->where, "a listing cannot note a broken rule");
@@ -116,11 +138,14 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
 int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span where)
 {
     int value = choice->fault;
+    bool element = false;
     for (int k = 0; k < choice->count; k++) {
         const int own = poise_lower_symbol(c, choice->elements[k], where);
+        element |= c->element;
         c->graph->where = where;
         value = choice->weighted ? OP(ADD, value, OP(MUL, choice->matches[k], own))
                                  : POISE_CHOOSE(c->graph, choice->matches[k], own, value);
     }
+    c->element = element;
     return value;
 }

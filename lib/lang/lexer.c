@@ -11,15 +11,15 @@
 static const struct {
     const char *typed, *meant;
 } symbols[] = {
-    {"**", "^"},  {"..", ".."}, {"<=", "<="}, {">=", ">="}, {"==", "=="}, {"!=", "!="},
-    {"&&", "&&"}, {"||", "||"}, {"+=", "+="}, {"-=", "-="}, {"*=", "*="}, {"/=", "/="},
-    {"+", "+"},   {"-", "-"},   {"*", "*"},   {"/", "/"},   {"^", "^"},   {"<", "<"},
-    {">", ">"},   {"=", "="},   {"!", "!"},   {"(", "("},   {")", ")"},   {"[", "["},
-    {"]", "]"},   {"{", "{"},   {"}", "}"},   {",", ","},   {"'", "'"},   {"−=", "-="},
-    {"–=", "-="}, {"−", "-"},   {"–", "-"},   {"—", "-"},   {"‐", "-"},   {"‑", "-"},
-    {"×", "*"},   {"·", "*"},   {"⋅", "*"},   {"÷", "/"},   {"≤", "<="},  {"≥", ">="},
-    {"≠", "!="},  {"’", "'"},   {"‘", "'"},   {"′", "'"},   {"´", "'"},   {"″", "''"},
-    {"…", ".."},  {"²", "²"},   {"³", "³"},
+    {"**", "^"},  {"->", "->"}, {"→", "->"},  {"–>", "->"}, {"..", ".."}, {"<=", "<="},
+    {">=", ">="}, {"==", "=="}, {"!=", "!="}, {"&&", "&&"}, {"||", "||"}, {"+=", "+="},
+    {"-=", "-="}, {"*=", "*="}, {"/=", "/="}, {"+", "+"},   {"-", "-"},   {"*", "*"},
+    {"/", "/"},   {"^", "^"},   {"<", "<"},   {">", ">"},   {"=", "="},   {"!", "!"},
+    {"(", "("},   {")", ")"},   {"[", "["},   {"]", "]"},   {"{", "{"},   {"}", "}"},
+    {",", ","},   {"'", "'"},   {"−=", "-="}, {"–=", "-="}, {"−", "-"},   {"–", "-"},
+    {"—", "-"},   {"‐", "-"},   {"‑", "-"},   {"×", "*"},   {"·", "*"},   {"⋅", "*"},
+    {"÷", "/"},   {"≤", "<="},  {"≥", ">="},  {"≠", "!="},  {"’", "'"},   {"‘", "'"},
+    {"′", "'"},   {"´", "'"},   {"″", "''"},  {"…", ".."},  {"²", "²"},   {"³", "³"},
 };
 
 static const struct {
@@ -31,7 +31,7 @@ static const struct {
     {':', "ranges are written 'in [low, high]', and blocks go in braces"},
     {'&', "write 'and'"},
     {'|', "write 'or', or abs(x)"},
-    {'.', "names cannot contain dots; use '_'"},
+    {'.', "a dot stands only between a table and its column; in other names, use '_'"},
 };
 
 typedef struct lexer {
@@ -78,22 +78,11 @@ static bool is_quote(uint32_t c)
     return c == '"' || (c >= 0x201c && c <= 0x201f) || c == 0xab || c == 0xbb;
 }
 
-static bool is_letter(uint32_t c)
-{
-    if (c < 0x80)
-        return isalpha((int)c) || c == '_';
-    bool punctuation = (c < 0xc0 && c != 0xb5) || c == 0xd7 || c == 0xf7 ||
-                       (c >= 0x2000 && c < 0x2080) || (c >= 0x20a0 && c < 0x2100) ||
-                       (c >= 0x2190 && c < 0x2c00) || (c >= 0x3000 && c < 0x3005) ||
-                       (c >= 0xfeff && c < 0xff10) || c == 0xfffd;
-    return !punctuation;
-}
-
 static const char *name_end(const char *at)
 {
     for (const char *next = at;; at = next) {
         uint32_t c = poise_next_character(&next);
-        if (!is_letter(c) && !(c >= '0' && c <= '9'))
+        if (!poise_is_letter(c) && !(c >= '0' && c <= '9'))
             return at;
     }
 }
@@ -210,6 +199,12 @@ static void lex_symbol(lexer *l, uint32_t c, const char *next)
     emit(l, POISE_TOKEN_SYMBOL, l->at + strlen(symbols[symbol].typed), meant);
 }
 
+static bool takes_text(const poise_token *token)
+{
+    return strcmp(token->text, "title") == 0 || strcmp(token->text, "include") == 0 ||
+           strcmp(token->text, "sheet") == 0;
+}
+
 static void lex_one(lexer *l)
 {
     const char *next = l->at;
@@ -225,14 +220,15 @@ static void lex_one(lexer *l)
     } else if ((c >= '0' && c <= '9') || (c == '.' && isdigit((unsigned char)*next))) {
         lex_number(l);
     } else if (is_quote(c) && last(l)->end == l->at && ends_operand(last(l)) &&
-               strcmp(last(l)->text, "title") != 0) {
+               !takes_text(last(l))) {
         emit(l, POISE_TOKEN_SYMBOL, next, "''");
     } else if (is_quote(c)) {
         lex_string(l, next);
     } else if (c == 0x221e) {
         emit(l, POISE_TOKEN_NAME, next, "inf");
-    } else if (is_letter(c)) {
+    } else if (poise_is_letter(c)) {
         const char *end = name_end(l->at);
+        end = *end == '.' && name_end(end + 1) > end + 1 ? name_end(end + 1) : end;
         emit(l, POISE_TOKEN_NAME, end, poise_substring(l->pool, l->at, (size_t)(end - l->at)));
     } else {
         lex_symbol(l, c, next);

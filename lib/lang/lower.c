@@ -2,6 +2,7 @@
 #include "lang/compiler.h"
 
 #include <ctype.h>
+#include <string.h>
 
 void poise_spend(poise_compiler *c, int work, poise_span where)
 {
@@ -26,9 +27,8 @@ const char *poise_expr_text(poise_compiler *c, const poise_expr *e)
     return text->data;
 }
 
-int poise_lower_whole_number(poise_compiler *c, const poise_expr *e)
+static int whole_number_of(poise_compiler *c, int node, const poise_expr *e)
 {
-    int node = poise_lower(c, e);
     double value = c->graph->nodes[node].value;
     if (!poise_is_constant(c->graph, node))
         POISE_REJECT(e->ref.where, "an index or a count is fixed on loading, so it can use only "
@@ -39,6 +39,67 @@ int poise_lower_whole_number(poise_compiler *c, const poise_expr *e)
     return (int)value;
 }
 
+int poise_lower_whole_number(poise_compiler *c, const poise_expr *e)
+{
+    const bool fixing = c->fixing;
+    c->fixing = true;
+    const int node = poise_lower(c, e);
+    c->fixing = fixing;
+    return whole_number_of(c, node, e);
+}
+
+int poise_element_in(const poise_compiler *c, const poise_expr *e)
+{
+    const poise_reference *ref = &e->ref;
+    return e->kind == POISE_EXPR_NAME && !ref->subscript_count && !ref->primes &&
+                   !strchr(ref->name, '.') && !poise_local_find(c, ref->name)
+               ? poise_find_element(c->program, ref->name)
+               : 0;
+}
+
+/// Whether a name that is both an element and a symbol means the element there.
+static bool takes_elements(poise_compiler *c, const poise_reference *ref, int which,
+                           const poise_symbol *rival)
+{
+    const poise_sheet *sheet = poise_sheet_named(c->program, ref->name);
+    poise_symbol *array = poise_symbol_find(c, ref->name);
+    if (sheet)
+        return poise_set_place(which ? &sheet->columns : &sheet->rows,
+                               poise_find_element(c->program, rival->name)) >= 0;
+    if (!array || !array->is_array || array->busy)
+        return rival->kind != POISE_STMT_CONST;
+    poise_lay_out(c, array);
+    return array->named[which];
+}
+
+int poise_lower_index(poise_compiler *c, const poise_reference *ref, int which)
+{
+    const poise_subscript *s = &ref->subscripts[which];
+    const poise_local *loop = s->name ? poise_local_find(c, s->name) : NULL;
+    if (loop)
+        return loop->node;
+    const int element = poise_element_in(c, s->from);
+    const poise_symbol *rival = element ? poise_symbol_find(c, s->from->ref.name) : NULL;
+    if (element && (!rival || takes_elements(c, ref, which, rival)))
+        return poise_constant(c->graph, element);
+    // A cell that is a whole index names a row, and is nothing to tune.
+    const bool fixing = c->fixing;
+    c->fixing |=
+        s->from->kind == POISE_EXPR_NAME && poise_sheet_named(c->program, s->from->ref.name);
+    const int node = poise_lower_any(c, s->from);
+    c->fixing = fixing;
+    return node;
+}
+
+int poise_fixed_index(poise_compiler *c, const poise_reference *ref, int which)
+{
+    const bool fixing = c->fixing;
+    c->fixing = true;
+    const int node = poise_lower_index(c, ref, which);
+    c->fixing = fixing;
+    return whole_number_of(c, node, ref->subscripts[which].from);
+}
+
 int poise_lower_condition(poise_compiler *c, const poise_expr *e)
 {
     const int node = poise_lower(c, e);
@@ -47,6 +108,7 @@ int poise_lower_condition(poise_compiler *c, const poise_expr *e)
 
 int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where)
 {
+    c->element = symbol->element;
     if (symbol == c->being_set)
         return symbol->node;
     if (symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET) {
@@ -57,8 +119,11 @@ int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where
                 "the const '%s' must be a number made only of numbers and consts; to follow "
                 "a param, make it a param",
                 symbol->name);
+        c->element = symbol->element;
         return node;
     }
+    if (symbol->input == POISE_NO_NODE && symbol->sheet)
+        return poise_placeholder(c);
     if (symbol->input == POISE_NO_NODE)
         POISE_REJECT(where, "'%s' is a %s, but an array's size can use only consts", symbol->name,
                      poise_statement_keyword(symbol->kind));
@@ -77,13 +142,25 @@ static int lower_name(poise_compiler *c, const poise_expr *e)
     poise_choice choice;
     if (ref->subscript_count && poise_choose_elements(c, ref, &choice))
         return poise_read_chosen(c, &choice, ref->where);
-    const poise_local *local = poise_local_find(c, poise_element_name(c, ref, ref->primes));
+    const poise_local *local = strchr(ref->name, '.')
+                                   ? NULL
+                                   : poise_local_find(c, poise_element_name(c, ref, ref->primes));
+    c->element = local && local->element;
     if (local)
         return local->node;
+    // In a setting of a whole array, its bare name is the element that is being set.
+    if (c->being_set && !ref->subscript_count &&
+        strncmp(c->being_set->name, ref->name, strlen(ref->name)) == 0 &&
+        c->being_set->name[strlen(ref->name)] == '[')
+        return c->being_set->node;
     if (!ref->subscript_count && !ref->primes && !poise_symbol_find(c, ref->name)) {
         int builtin = poise_lower_builtin(c, e);
         if (builtin != POISE_NO_NODE)
             return builtin;
+        const int element = poise_element_in(c, e);
+        c->element = element != 0;
+        if (element)
+            return poise_constant(c->graph, element);
     }
     return poise_lower_symbol(c, poise_symbol_resolve(c, ref, ref->primes), ref->where);
 }
@@ -98,13 +175,16 @@ static int lower_function(poise_compiler *c, poise_symbol *function, const poise
     int outer = c->scope, inner = ++c->scope_count, locals = c->local_count;
     POISE_SCRATCH(scratch);
     int *args = POISE_NEW(scratch, int, call->arg_count);
-    for (int i = 0; i < call->arg_count; i++)
-        args[i] = poise_lower(c, call->args[i]);
+    bool *elements = POISE_NEW(scratch, bool, call->arg_count);
+    for (int i = 0; i < call->arg_count; i++) {
+        args[i] = poise_lower_any(c, call->args[i]);
+        elements[i] = c->element;
+    }
     c->scope = inner;
     for (int i = 0; i < call->arg_count; i++)
-        poise_local_push(c, declared->subscripts[i].name, args[i]);
+        poise_local_push(c, declared->subscripts[i].name, args[i], elements[i]);
     poise_enter_definition(c, function, call->ref.where);
-    int node = poise_lower(c, function->statement->value);
+    int node = poise_lower_any(c, function->statement->value);
     poise_leave_definition(c, function);
     poise_locals_pop_to(c, locals);
     c->scope = outer;
@@ -116,6 +196,8 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
     poise_symbol *symbol = poise_symbol_find(c, e->ref.name);
     if (symbol && symbol->kind == POISE_STMT_FN)
         return lower_function(c, symbol, e);
+    if (symbol && symbol->kind == POISE_STMT_CURVE)
+        return poise_lower_curve(c, symbol, e);
     int node = poise_lower_builtin(c, e);
     if (node == POISE_NO_NODE && c->cells)
         node = poise_lower_chance(c, e);
@@ -126,7 +208,7 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
                      symbol->is_array ? "an index goes in [ ]" : "to multiply, put '*' after it");
     poise_guess guess = {.typed = e->ref.name};
     for (int i = 0; i < c->symbol_count; i++)
-        if (c->symbols[i]->kind == POISE_STMT_FN)
+        if (c->symbols[i]->kind >= POISE_STMT_CURVE)
             poise_guess_offer(&guess, c->symbols[i]->name);
     poise_offer_builtins(&guess, true);
     poise_offer_chance(&guess);
@@ -142,25 +224,56 @@ static int lower_sum(poise_compiler *c, const poise_expr *e)
         c->graph->where = e->ref.where;
         total = POISE_BINARY(c->graph, ADD, total, term);
     }
+    c->element = false;
     return total;
 }
 
-int poise_lower(poise_compiler *c, const poise_expr *e)
+static int lower_text(poise_compiler *c, const poise_expr *e)
+{
+    const int element = poise_find_element(c->program, e->ref.name);
+    if (!element)
+        POISE_REJECT(e->ref.where,
+                     "expected a number or a name; text stands only for a row or an element, and "
+                     "none is called '%.60s'",
+                     e->ref.name);
+    c->element = true;
+    return poise_constant(c->graph, element);
+}
+
+int poise_lower_any(poise_compiler *c, const poise_expr *e)
 {
     poise_spend(c, 1, e->ref.where);
     if (++c->depth > POISE_MAX_DEPTH)
         POISE_REJECT(e->ref.where, "this expression is too deep: the limit is %d levels",
                      POISE_MAX_DEPTH);
     c->graph->where = e->ref.where;
+    c->element = false;
     int node = POISE_ZERO;
     switch (e->kind) {
     case POISE_EXPR_NUMBER: node = poise_constant(c->graph, e->number); break;
     case POISE_EXPR_NAME: node = lower_name(c, e); break;
     case POISE_EXPR_CALL: node = lower_call(c, e); break;
     case POISE_EXPR_SUM: node = lower_sum(c, e); break;
+    case POISE_EXPR_TEXT: node = lower_text(c, e); break;
     case POISE_EXPR_LIST:
         POISE_REJECT(e->ref.where, "a list can only be an array's whole value; use ( ) to group");
     }
     c->depth--;
     return node;
+}
+
+int poise_lower(poise_compiler *c, const poise_expr *e)
+{
+    const int node = poise_lower_any(c, e);
+    if (!c->element)
+        return node;
+    if (e->kind == POISE_EXPR_NAME && poise_sheet_named(c->program, e->ref.name) &&
+        poise_is_constant(c->graph, node)) {
+        const poise_symbol *cell = poise_cell_resolve(c, &e->ref);
+        poise_sheet_number(c->program, cell->sheet, cell->ordinal, cell->column, cell->name);
+    }
+    POISE_REJECT(e->ref.where,
+                 "'%s' is an element of a set or a table, not a number; it can be an index, or be "
+                 "compared with == or !=",
+                 poise_expr_text(c, e));
 }

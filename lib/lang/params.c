@@ -96,6 +96,60 @@ typedef struct file {
     size_t length;
 } file;
 
+static bool is_json(const char *text)
+{
+    const char *first = text + strspn(text, " \t\n");
+    return *first == '{' || *first == '/' ||
+           (*first == '[' && strchr("{[\"]", first[1 + strspn(first + 1, " \t\n")]));
+}
+
+static void give_all(poise_matcher *m, const poise_variant *from, const char *sheet)
+{
+    for (int k = 0; k < from->setting_count; k++)
+        poise_give(m, from->settings[k].name, from->settings[k].value,
+                   poise_format(m->scratch, "the sheet '%s'", sheet), 0);
+}
+
+/// Each sheet with names of the model counts. One may have variants, and each gets the others'
+/// values.
+static void read_book(poise_matcher *m, const poise_book *book)
+{
+    poise_params *out = m->out, *sheets = POISE_NEW(m->scratch, poise_params, book->count);
+    int several = -1, unknown = 0;
+    for (int k = 0; k < book->count; k++) {
+        const int given = m->place_count, skipped = m->unknown_count;
+        m->out = &sheets[k];
+        poise_read_table_params(m, &book->sheets[k]);
+        if (sheets[k].count > 1 && several >= 0)
+            POISE_REFUSE("only one sheet may have several rows of values, but '%s' and '%s' do",
+                         book->sheets[several].sheet, book->sheets[k].sheet);
+        several = sheets[k].count > 1 ? k : several;
+        for (int u = skipped; u < m->unknown_count && m->place_count > given; u++)
+            m->unknown[unknown++] = m->unknown[u];
+    }
+    m->unknown_count = m->place_count ? unknown : m->unknown_count;
+    m->out = out;
+    for (int v = 0; v < (several < 0 ? 1 : sheets[several].count); v++) {
+        poise_begin_variant(m, several < 0 ? NULL : sheets[several].variants[v]->name);
+        for (int k = 0; k < book->count; k++)
+            if (sheets[k].count)
+                give_all(m, sheets[k].variants[k == several ? v : 0], book->sheets[k].sheet);
+    }
+}
+
+static const char *note_of(poise_matcher *m)
+{
+    poise_text *note = poise_text_new(m->pool);
+    if (m->array_by_rows)
+        poise_putf(note,
+                   "each row is read as a variant that sets all of '%s'; if the rows are its "
+                   "elements, read the file in the model, with table NAME = \"FILE\"%s",
+                   m->array_by_rows, m->unknown_count ? "; " : "");
+    if (m->unknown_count)
+        poise_putf(note, "skipped, as the model has no such name: %s", list_unknown(m));
+    return note->length ? note->data : NULL;
+}
+
 static void parse(poise_pool *pool, void *result, void *context)
 {
     POISE_SCRATCH(scratch);
@@ -111,21 +165,22 @@ static void parse(poise_pool *pool, void *result, void *context)
         add_name(&m, model->consts[i].text);
     for (int i = 0; i < poise_stop_input(model); i++)
         add_name(&m, poise_state_name(model, i));
-    const char *text = poise_decode(scratch, in->bytes, in->length),
-               *first = text + strspn(text, " \t\n");
-    if (*first == '{' || *first == '/' ||
-        (*first == '[' && strchr("{[\"]", first[1 + strspn(first + 1, " \t\n")]))) {
+    const char *text = poise_is_workbook(in->bytes, in->length)
+                           ? NULL
+                           : poise_decode(scratch, in->bytes, in->length);
+    if (!text) {
+        const poise_book book = poise_book_read(scratch, in->bytes, in->length);
+        read_book(&m, &book);
+    } else if (is_json(text)) {
         poise_read_json_params(&m, text);
     } else {
-        poise_table table = poise_table_read(scratch, in->bytes, in->length);
+        const poise_table table = poise_read_separated(scratch, text);
         poise_read_table_params(&m, &table);
     }
     if (!m.place_count)
         POISE_REFUSE("no name in this file is a param, const or state of the model%s%s",
                      m.unknown_count ? "; it has " : "", list_unknown(&m));
-    m.out->note = m.unknown_count ? poise_format(pool, "skipped, as the model has no such name: %s",
-                                                 list_unknown(&m))
-                                  : NULL;
+    m.out->note = note_of(&m);
 }
 
 poise_params *poise_params_parse(const poise_model *model, const char *bytes, size_t length,

@@ -15,6 +15,7 @@ typedef struct poise_matcher {
     poise_names given;        ///< In the present variant: to an index of `places`.
     const char **places, **unknown;
     int place_count, unknown_count;
+    const char *array_by_rows; ///< An array whose elements the rows look like.
 } poise_matcher;
 
 /// The model's spelling of the name, or NULL.

@@ -1,7 +1,44 @@
 #include "lang/params.h"
 
+#include <ctype.h>
 #include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+/// Follows a key, with its count, so that the parser keeps each of two that are the same.
+static const char KEY_MARK = '\x7f';
+
+/// Returns the closing quote. An escape that is no character becomes the replacement character.
+static char *mend_string(char *c)
+{
+    for (c++; *c && *c != '"'; c += *c == '\\' && c[1] ? 2 : 1) {
+        if (*c != '\\' || c[1] != 'u' || strspn(c + 2, "0123456789abcdefABCDEF") < 4)
+            continue;
+        const long code = strtol((char[]){c[2], c[3], c[4], c[5], 0}, NULL, 16);
+        if (code >= 0xd800 && code < 0xdc00 && strncasecmp(c + 6, "\\ud", 3) == 0 &&
+            tolower((unsigned char)c[9]) >= 'c')
+            c += 6;
+        else if (code == 0 || (code >= 0xd800 && code < 0xe000))
+            for (int k = 0; k < 4; k++)
+                c[2 + k] = "fffd"[k];
+    }
+    return c - !*c;
+}
+
+/// Returns its last character. One that is too large becomes text, which is wrong only if it is
+/// used.
+static char *mend_number(char *c)
+{
+    const size_t length = strspn(c, "+-.0123456789eE");
+    if (length >= strlen("1e999") && isinf(strtod(c, NULL))) {
+        memset(c, ' ', length);
+        for (int k = 0; k < 5; k++)
+            c[k] = "\"inf\""[k];
+    }
+    return c + length - 1;
+}
 
 /// Games' files often have comments and trailing commas; they are blanked, so that places stay
 /// true.
@@ -20,13 +57,42 @@ static char *strictly(poise_pool *pool, const char *text)
         if ((*c == '}' || *c == ']') && comma)
             *comma = ' ';
         comma = *c == ',' ? c : strchr(" \t\n", *c) ? comma : NULL;
-        for (bool quoted = *c == '"'; quoted && c[1];) {
-            c++;
-            quoted = *c != '"';
-            c += *c == '\\' && c[1];
-        }
+        c = *c == '"'                                 ? mend_string(c)
+            : *c == '-' || isdigit((unsigned char)*c) ? mend_number(c)
+                                                      : c;
     }
     return out;
+}
+
+static const char *with_keys_marked(poise_pool *pool, char *text)
+{
+    poise_text *out = poise_text_new(pool);
+    int keys = 0;
+    for (char *open; (open = strchr(text, '"'));) {
+        char *close = mend_string(open);
+        poise_put_bytes(out, text, (size_t)(close - text));
+        text = close + 1;
+        if (text[strspn(text, " \t\n")] == ':')
+            poise_putf(out, "%c%d", KEY_MARK, keys++);
+        poise_put(out, "\"");
+    }
+    poise_put(out, text);
+    return out->data;
+}
+
+static const char *key_of(poise_matcher *m, void *entry)
+{
+    const char *key = json_object_iter_key(entry);
+    return poise_substring(m->scratch, key, (size_t)(strrchr(key, KEY_MARK) - key));
+}
+
+/// The first entry from this one on that has that key, or NULL.
+static void *entry_named(json_t *object, void *entry, const char *key)
+{
+    while (entry && !(strncmp(json_object_iter_key(entry), key, strlen(key)) == 0 &&
+                      json_object_iter_key(entry)[strlen(key)] == KEY_MARK))
+        entry = json_object_iter_next(object, entry);
+    return entry;
 }
 
 static bool holds_only_values(const json_t *array)
@@ -89,15 +155,20 @@ static void walk(poise_matcher *m, json_t *value, const char **keys, int depth)
     if (depth == DEEPEST)
         POISE_REFUSE("the JSON is nested too deeply: the limit is %d keys", DEEPEST);
     // A value may be wrapped with its name or its range: {"name": "growth", "value": 0.1}.
-    json_t *wrapped = json_object_get(value, "value"), *name = json_object_get(value, "name");
-    if (json_is_number(wrapped) && (json_is_string(name) || depth) && !poise_match(m, "value")) {
-        keys[depth] = json_string_value(name);
-        read_leaf(m, wrapped, keys,
-                  depth + (json_is_string(name) && (!depth || !poise_match(m, keys[depth - 1]))));
+    void *wrapped = entry_named(value, json_object_iter(value), "value");
+    const char *name = json_string_value(
+        json_object_iter_value(entry_named(value, json_object_iter(value), "name")));
+    if (json_is_number(json_object_iter_value(wrapped)) && (name || depth) &&
+        !poise_match(m, "value")) {
+        keys[depth] = name;
+        for (; wrapped;
+             wrapped = entry_named(value, json_object_iter_next(value, wrapped), "value"))
+            read_leaf(m, json_object_iter_value(wrapped), keys,
+                      depth + (name && (!depth || !poise_match(m, keys[depth - 1]))));
     } else if (json_is_object(value)) {
         for (void *entry = json_object_iter(value); entry;
              entry = json_object_iter_next(value, entry)) {
-            keys[depth] = json_object_iter_key(entry);
+            keys[depth] = key_of(m, entry);
             walk(m, json_object_iter_value(entry), keys, depth + 1);
         }
     } else if (json_is_array(value) && !holds_only_values(value)) {
@@ -113,15 +184,22 @@ static void release(void *json)
     json_decref(json);
 }
 
-void poise_read_json_params(poise_matcher *m, const char *text)
+static json_t *load(poise_pool *pool, const char *text)
 {
     json_error_t error;
-    json_t *root = json_loads(strictly(m->scratch, text),
-                              JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &error);
     if (!root)
         poise_fail(POISE_BAD_INPUT, (poise_span){error.line > 0 ? error.line : 0, error.column, 1},
                    "this is not valid JSON: %s", error.text);
+    return poise_own(pool, root, release);
+}
+
+void poise_read_json_params(poise_matcher *m, const char *text)
+{
     const char *keys[DEEPEST];
+    char *strict = strictly(m->scratch, text);
+    // Marks would move the place of a mistake.
+    load(m->scratch, strict);
     poise_begin_variant(m, NULL);
-    walk(m, poise_own(m->scratch, root, release), keys, 0);
+    walk(m, load(m->scratch, with_keys_marked(m->scratch, strict)), keys, 0);
 }

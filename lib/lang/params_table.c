@@ -2,7 +2,6 @@
 #include "lang/params.h"
 
 #include <string.h>
-#include <strings.h>
 
 static const char *const value_titles[] = {"value",   "val",     "amount", "current",
                                            "shipped", "default", NULL};
@@ -19,32 +18,10 @@ static int column_titled(const poise_table_row *row, const char *const *titles)
 static void give_cell(poise_matcher *m, const poise_table *table, const poise_table_row *row,
                       int column, const char *name)
 {
-    const char *cell = poise_table_cell(row, column), *slash = strchr(cell, '/');
-    slash = slash && poise_looks_numeric(slash + 1) && !strchr(slash + 1, '/') ? slash : NULL;
-    const char *what = poise_format(m->scratch, "the value of '%s'", name);
-    double value =
-        strcasecmp(cell, "true") == 0 ? 1
-        : strcasecmp(cell, "false") == 0
-            ? 0
-            : poise_table_number(
-                  table, slash ? poise_substring(m->scratch, cell, (size_t)(slash - cell)) : cell,
-                  row->line, what);
-    const char *text = poise_format(
-        m->scratch, "%s/%s", poise_exact(value).text,
-        poise_exact(slash ? poise_table_number(table, slash + 1, row->line, what) : 1).text);
-    poise_give(m, name, text, poise_format(m->scratch, "line %d, column %d", row->line, column + 1),
-               row->line);
-}
-
-/// Unquoted, a decimal comma splits a number in two and shifts the rest of its row.
-static void refuse_split_number(const poise_table *table, const poise_table_row *row, int width)
-{
-    const char *extra = poise_table_cell(row, width);
-    if (table->separator == ',' && *extra && strspn(extra, "0123456789") == strlen(extra))
-        poise_fail(POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
-                   "this row has more values than there are columns; is the comma before '%.20s' "
-                   "part of a number?",
-                   extra);
+    const double value =
+        poise_cell_number(table, row, column, poise_format(m->scratch, "the value of '%s'", name));
+    poise_give(m, name, poise_exact(value).text,
+               poise_table_place(m->scratch, table, row->line, column), row->line);
 }
 
 static void read_pairs(poise_matcher *m, const poise_table *table, int first, int names, int values,
@@ -55,7 +32,7 @@ static void read_pairs(poise_matcher *m, const poise_table *table, int first, in
          row++) {
         const char *name = poise_match(m, poise_table_cell(row, names));
         if (name) {
-            refuse_split_number(table, row, width);
+            poise_refuse_split_number(table, row, width);
             give_cell(m, table, row, values, name);
         } else if (poise_looks_numeric(poise_table_cell(row, values))) {
             poise_skip(m, poise_table_cell(row, names));
@@ -87,30 +64,37 @@ static void read_untitled_pairs(poise_matcher *m, const poise_table *table, int 
     read_pairs(m, table, 0, names, values, titles ? titles->count : values + 1);
 }
 
-static bool is_value(poise_matcher *m, const char *cell)
-{
-    const char *slash = strchr(cell, '/');
-    return poise_looks_numeric(cell) || strcasecmp(cell, "true") == 0 ||
-           strcasecmp(cell, "false") == 0 ||
-           (slash && poise_looks_numeric(slash + 1) &&
-            poise_looks_numeric(poise_substring(m->scratch, cell, (size_t)(slash - cell))));
-}
-
 /// Units or types may stand under the titles. Under any other label, the row is a variant.
-static bool holds_units(poise_matcher *m, const poise_table_row *row, int label)
+static bool holds_units(const poise_table_row *row, int label)
 {
     static const char *const labels[] = {"", "unit", "units", "type", "string", "text", NULL};
     const char *name = poise_table_cell(row, label);
     for (int c = 0; c < row->count; c++)
-        if (is_value(m, row->cells[c]))
+        if (poise_is_value(row->cells[c]))
             return false;
     return strchr("([", *name) || column_titled(&(poise_table_row){&name, 1, 0}, labels) == 0;
+}
+
+/// Rows that are named as an array's elements, or are as many, were most likely meant as those.
+static void notice_elements(poise_matcher *m, const poise_table_row *header, int label, int rows)
+{
+    for (int c = 0; c < header->count && rows > 1; c++) {
+        const char *array = poise_match(m, header->cells[c]);
+        const char *first = array ? poise_format(m->scratch, "%s[", array) : NULL;
+        int elements = 0;
+        for (int k = 0; array && k < m->name_count; k++)
+            elements += strncmp(m->names[k], first, strlen(first)) == 0;
+        if (elements &&
+            (elements == rows || poise_match(m, poise_format(m->scratch, "%s%s]", first,
+                                                             poise_table_cell(header + 1, label)))))
+            m->array_by_rows = array;
+    }
 }
 
 static void read_variants(poise_matcher *m, const poise_table *table, const poise_table_row *header)
 {
     const poise_table_row *end = table->rows + table->count;
-    static const char *const summaries[] = {"total", "totals", "sum", "average", NULL};
+    const int before = m->out->count;
     int label = -1;
     for (int c = 0; c < header->count; c++) {
         if (!poise_match(m, header->cells[c]) && label < 0 &&
@@ -127,10 +111,10 @@ static void read_variants(poise_matcher *m, const poise_table *table, const pois
             filled |= *poise_table_cell(row, c) && poise_match(m, header->cells[c]) &&
                       strcmp(row->cells[c], header->cells[c]) != 0;
         // A spreadsheet's own sums may stand below the rows.
-        if (!filled || (row == header + 1 && row + 1 < end && holds_units(m, row, label)) ||
-            column_titled(&(poise_table_row){row->cells, 1, 0}, summaries) == 0)
+        if (!filled || (row == header + 1 && row + 1 < end && holds_units(row, label)) ||
+            poise_is_summary(*row->cells))
             continue;
-        refuse_split_number(table, row, header->count);
+        poise_refuse_split_number(table, row, header->count);
         poise_begin_variant(m, *poise_table_cell(row, label)
                                    ? row->cells[label]
                                    : poise_format(m->scratch, "line %d", row->line));
@@ -138,8 +122,9 @@ static void read_variants(poise_matcher *m, const poise_table *table, const pois
             if (*poise_table_cell(row, c) && poise_match(m, header->cells[c]))
                 give_cell(m, table, row, c, poise_match(m, header->cells[c]));
     }
-    if (m->out->count == 1)
-        (*m->out->variants)->name = NULL;
+    notice_elements(m, header, label, m->out->count - before);
+    if (m->out->count == before + 1)
+        m->out->variants[before]->name = NULL;
 }
 
 void poise_read_table_params(poise_matcher *m, const poise_table *table)

@@ -91,7 +91,9 @@ poise_subscript poise_parse_subscript(poise_parser *p)
         p->token += 2;
     }
     subscript.from = poise_parse_expression(p);
-    if (subscript.name) {
+    const bool names_set = subscript.from->kind == POISE_EXPR_NAME &&
+                           !subscript.from->ref.subscript_count && !poise_token_is(p->token, "..");
+    if (subscript.name && !names_set) {
         poise_expect(p, "..");
         subscript.to = poise_parse_expression(p);
     }
@@ -185,6 +187,8 @@ static poise_expr *parse_operand(poise_parser *p)
         return parse_items(p, expr_at(p, POISE_EXPR_LIST, token), "]");
     if (token->kind == POISE_TOKEN_NUMBER)
         return expr_at(p, POISE_EXPR_NUMBER, p->token++);
+    if (token->kind == POISE_TOKEN_STRING)
+        return expr_at(p, POISE_EXPR_TEXT, p->token++);
     if (token->kind != POISE_TOKEN_NAME)
         poise_unexpected(p, "a number, a name or '('");
     if (poise_token_is(token + 1, "("))

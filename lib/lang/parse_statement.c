@@ -3,9 +3,9 @@
 #include "model/model.h"
 
 static const char *const keywords[] = {
-    "param",   "const",    "state",    "var",  "let",    "fn",    "title", "time",
-    "step",    "until",    "update",   "when", "at",     "every", "while", "randomly",
-    "require", "minimize", "maximize", "if",   "repeat", "stop"};
+    "param",   "const",    "state",   "var",      "let",      "set",    "table",  "curve", "fn",
+    "include", "title",    "time",    "step",     "until",    "update", "when",   "at",    "every",
+    "while",   "randomly", "require", "minimize", "maximize", "if",     "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -98,12 +98,57 @@ static void parse_range(poise_parser *p, poise_statement *s)
     poise_expect(p, "]");
     s->range_where = opening->where;
     if (p->token[-1].where.line == opening->where.line)
-        s->range_where.length = p->token[-1].where.column - opening->where.column + 1;
+        s->range_where.length += p->token[-1].where.column - opening->where.column;
+}
+
+static void refuse_dot(const poise_reference *name)
+{
+    if (strchr(name->name, '.'))
+        poise_fail(
+            POISE_BAD_INPUT, name->where,
+            "names cannot contain dots, which stand between a table and its column; use '_'");
+}
+
+static const poise_token *parse_text(poise_parser *p, const char *wanted)
+{
+    if (p->token->kind != POISE_TOKEN_STRING || !*p->token->text)
+        poise_unexpected(p, wanted);
+    return p->token++;
+}
+
+static void parse_data(poise_parser *p, poise_statement *s)
+{
+    if (p->token->kind != POISE_TOKEN_NAME)
+        poise_unexpected(p, "a name");
+    s->target = (poise_reference){p->token->text, .where = p->token->where};
+    refuse_dot(&s->target);
+    p->token++;
+    poise_expect(p, "=");
+    if (s->kind == POISE_STMT_TABLE) {
+        s->path = parse_text(p, "a file's name in double quotes");
+        s->sheet =
+            poise_accept(p, "sheet") ? parse_text(p, "a sheet's name in double quotes") : NULL;
+    } else if (s->kind == POISE_STMT_CURVE) {
+        s->low = poise_parse_expression(p);
+        poise_expect(p, "->");
+        s->high = poise_parse_expression(p);
+        s->stepped = poise_accept(p, "stepped");
+    } else {
+        if (!poise_token_is(p->token, "["))
+            poise_unexpected(p, "a list of names, as in [fresh, core, whale]");
+        s->value = poise_parse_expression(p);
+    }
 }
 
 static void parse_declaration(poise_parser *p, poise_statement *s)
 {
     s->target = poise_parse_reference(p);
+    if (s->kind == POISE_STMT_PARAM && poise_token_is(p->token, "in")) {
+        s->kind = POISE_STMT_RANGE;
+        parse_range(p, s);
+        return;
+    }
+    refuse_dot(&s->target);
     if (s->kind == POISE_STMT_FN) {
         if (s->target.subscript_count)
             poise_fail(POISE_BAD_INPUT, s->target.where, "a function cannot be an array");
@@ -226,6 +271,10 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
     switch (s->kind) {
     case POISE_STMT_TITLE:
     case POISE_STMT_TIME: parse_words(p, s); break;
+    case POISE_STMT_SET:
+    case POISE_STMT_TABLE:
+    case POISE_STMT_CURVE: parse_data(p, s); break;
+    case POISE_STMT_INCLUDE: s->path = parse_text(p, "a file's name in double quotes"); break;
     case POISE_STMT_STEP: parse_step(p, s); break;
     case POISE_STMT_UNTIL:
     case POISE_STMT_REQUIRE:

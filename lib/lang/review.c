@@ -1,8 +1,5 @@
 // Checks on a compiled model: what each part may use, and what looks like a slip.
-#include "base/unicode.h"
 #include "lang/compiler.h"
-
-#include <stdio.h>
 
 /// Tells which nodes move during a run, and which are measures of a whole run.
 typedef struct uses {
@@ -58,6 +55,9 @@ void poise_check_uses(poise_compiler *c)
         if (!poise_is_constant(c->graph, model->consts[i].node))
             POISE_REJECT(model->consts[i].where,
                          "a const must be a number made only of numbers and consts");
+    for (int i = 0; i < model->rule_count; i++)
+        must_be_fixed(&u, model->rules[i].node, model->rules[i].where,
+                      "the time of a delay, like the place of a curve's point,");
     must_be_fixed(&u, model->step, model->step_where, "the step");
     must_be_fixed(&u, model->shortest_step, model->step_range_where, "the range of the step");
     must_be_fixed(&u, model->longest_step, model->step_range_where, "the range of the step");
@@ -78,28 +78,16 @@ void poise_check_uses(poise_compiler *c)
     must_be_measured(&u, &model->objective);
 }
 
-static void warn(poise_compiler *c, poise_span where, const char *message)
-{
-    enum { MOST_WARNINGS = 20 };
-    poise_model *model = c->model;
-    if (model->warning_count == MOST_WARNINGS)
-        return;
-    poise_error warning = {POISE_BAD_INPUT, where, "", ""};
-    snprintf(warning.message, sizeof warning.message, "%s", message);
-    poise_error_quote(&warning, model->source);
-    POISE_PUSH(c->pool, model->warnings, model->warning_count, warning);
-}
-
-void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens)
+void poise_warn_of_slips(poise_compiler *c)
 {
     const poise_model *model = c->model;
-    for (int i = 0; i < tokens->divisor_count; i++) {
-        const poise_token *divisor = &tokens->divisors[i];
+    for (int i = 0; i < c->program->divisor_count; i++) {
+        const poise_token *divisor = &c->program->divisors[i];
         const poise_symbol *named = poise_symbol_find(c, divisor->text);
         if (divisor->kind == POISE_TOKEN_NUMBER ||
             (named && named->statement->where.line != divisor->where.line))
-            warn(c, divisor->where,
-                 "'//' starts a comment; for whole-number division write floor(a / b)");
+            poise_warn(c->program, divisor->where,
+                       "'//' starts a comment; for whole-number division write floor(a / b)");
     }
     const bool *flows = poise_graph_depends(c->scratch, c->graph, 0, model->state_count);
     const bool *timed =
@@ -107,7 +95,8 @@ void poise_warn_of_slips(poise_compiler *c, const poise_tokens *tokens)
     for (int i = 0; i < model->jump_count && !model->is_map; i++) {
         int trigger = model->jumps[i].trigger;
         if (c->graph->nodes[trigger].op == POISE_OP_EQ && (flows[trigger] || timed[trigger]))
-            warn(c, model->jumps[i].where,
-                 "a flowing value passes through '==' without being seen; use '>=', '<=' or 'at'");
+            poise_warn(
+                c->program, model->jumps[i].where,
+                "a flowing value passes through '==' without being seen; use '>=', '<=' or 'at'");
     }
 }

@@ -1,7 +1,6 @@
 // Names: what is declared, what is local, and the elements of arrays.
 #include "lang/compiler.h"
 
-#include <stdio.h>
 #include <string.h>
 
 poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name)
@@ -10,13 +9,18 @@ poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name)
     return index < 0 ? NULL : c->symbols[index];
 }
 
+const char *poise_line_of(const poise_compiler *c, poise_span where)
+{
+    return poise_line_words(c->scratch, &c->model->files, where);
+}
+
 poise_symbol *poise_symbol_add(poise_compiler *c, const char *name, poise_symbol symbol)
 {
     const poise_symbol *first = poise_symbol_find(c, name);
     poise_span where = symbol.statement ? symbol.statement->target.where : POISE_NOWHERE;
     if (first)
-        POISE_REJECT(where, "'%s' is already declared, on line %d", name,
-                     first->statement->where.line);
+        POISE_REJECT(where, "'%s' is already declared, on %s", name,
+                     poise_line_of(c, first->statement->where));
     if (c->symbol_count >= POISE_MAX_ELEMENTS)
         POISE_REJECT(where, "too many names and array elements: the limit is %d",
                      POISE_MAX_ELEMENTS);
@@ -27,9 +31,10 @@ poise_symbol *poise_symbol_add(poise_compiler *c, const char *name, poise_symbol
     return c->symbols[c->symbol_count - 1];
 }
 
-void poise_local_push(poise_compiler *c, const char *name, int node)
+void poise_local_push(poise_compiler *c, const char *name, int node, bool element)
 {
-    poise_local local = {name, node, c->scope, poise_names_get(&c->local_names, name), false};
+    poise_local local = {name,  node,   c->scope, poise_names_get(&c->local_names, name),
+                         false, element};
     poise_names_set(&c->local_names, name, c->local_count);
     POISE_PUSH(c->scratch, c->locals, c->local_count, local);
 }
@@ -48,14 +53,35 @@ poise_local *poise_local_find(const poise_compiler *c, const char *name)
     return index >= 0 && c->locals[index].scope == c->scope ? &c->locals[index] : NULL;
 }
 
+static const poise_set *set_of(poise_compiler *c, const poise_reference *ref)
+{
+    const poise_set *set = poise_set_named(c->program, ref->name);
+    poise_guess guess = {.typed = ref->name};
+    for (int i = 0; i < c->symbol_count && !set; i++)
+        if (poise_set_named(c->program, c->symbols[i]->name))
+            poise_guess_offer(&guess, c->symbols[i]->name);
+    if (!set)
+        POISE_REJECT(ref->where, "'%s' is no set or table%s", ref->name,
+                     guess.best ? poise_guess_hint(c->scratch, &guess)
+                                : "; a range of numbers is written 1..n");
+    return set;
+}
+
 poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
 {
     poise_elements e = {.ordinal = -1, .local_count = c->local_count, .ref = ref};
     double total = 1;
     for (int i = 0; i < ref->subscript_count; i++) {
         const poise_subscript *s = &ref->subscripts[i];
-        e.from[i] = poise_lower_whole_number(c, s->from);
-        e.to[i] = s->name ? poise_lower_whole_number(c, s->to) : e.from[i];
+        if (s->to) {
+            e.from[i] = poise_lower_whole_number(c, s->from);
+            e.to[i] = poise_lower_whole_number(c, s->to);
+        } else if (s->name) {
+            e.sets[i] = set_of(c, &s->from->ref);
+            e.to[i] = e.sets[i]->count - 1;
+        } else {
+            e.from[i] = e.to[i] = poise_fixed_index(c, ref, i);
+        }
         total *= fmax(0, (double)e.to[i] - e.from[i] + 1);
     }
     if (total > POISE_MAX_ELEMENTS)
@@ -69,7 +95,8 @@ static void bind_indices(poise_compiler *c, const poise_reference *ref, const in
 {
     for (int i = 0; i < ref->subscript_count; i++)
         if (ref->subscripts[i].name)
-            poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]));
+            poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]),
+                             !ref->subscripts[i].to && poise_is_element(index[i]));
 }
 
 bool poise_elements_next(poise_compiler *c, poise_elements *e)
@@ -80,7 +107,7 @@ bool poise_elements_next(poise_compiler *c, poise_elements *e)
     poise_spend(c, 1, e->ref->where);
     for (int i = e->ref->subscript_count - 1, rest = e->ordinal; i >= 0; i--) {
         int size = e->to[i] - e->from[i] + 1;
-        e->index[i] = e->from[i] + rest % size;
+        e->index[i] = e->sets[i] ? e->sets[i]->indices[rest % size] : e->from[i] + rest % size;
         rest /= size;
     }
     bind_indices(c, e->ref, e->index);
@@ -104,16 +131,16 @@ const char *poise_element_name(poise_compiler *c, const poise_reference *ref, in
 {
     if (!ref->subscript_count && !primes)
         return ref->name;
-    char suffix[16 * POISE_MAX_INDICES] = "", *out = suffix;
-    for (int i = 0; i < ref->subscript_count; i++) {
-        const poise_subscript *s = &ref->subscripts[i];
-        const poise_local *loop = s->name ? poise_local_find(c, s->name) : NULL;
-        int index =
-            loop ? (int)c->graph->nodes[loop->node].value : poise_lower_whole_number(c, s->from);
-        out += snprintf(out, 14, "%c%d", i ? ',' : '[', index);
-    }
+    int index[POISE_MAX_INDICES];
+    for (int i = 0; i < ref->subscript_count; i++)
+        index[i] = poise_fixed_index(c, ref, i);
     poise_text_clear(c->name);
-    poise_putf(c->name, "%s%s%s%.*s", ref->name, suffix, *suffix ? "]" : "", primes, "''");
+    poise_put(c->name, ref->name);
+    for (int i = 0; i < ref->subscript_count; i++) {
+        poise_put(c->name, i ? "," : "[");
+        poise_put_index(c->name, c->program, index[i]);
+    }
+    poise_putf(c->name, "%s%.*s", ref->subscript_count ? "]" : "", primes, "''");
     return c->name->data;
 }
 
@@ -145,7 +172,7 @@ static bool declares_array(const poise_statement *s)
 }
 
 /// Arrays are sized by consts, which may be arrays themselves, so each is laid out on first use.
-static void lay_out(poise_compiler *c, poise_symbol *array)
+void poise_lay_out(poise_compiler *c, poise_symbol *array)
 {
     if (array->node != POISE_NO_NODE)
         return;
@@ -160,6 +187,8 @@ static void lay_out(poise_compiler *c, poise_symbol *array)
             poise_symbol element = {
                 .statement = s, .kind = s->kind, .ordinal = e.ordinal, .total = e.total};
             memcpy(element.index, e.index, sizeof e.index);
+            for (int i = 0; i < s->target.subscript_count; i++)
+                array->named[i] |= poise_is_element(e.index[i]);
             poise_symbol_add(c, poise_element_name(c, &s->target, s->target.primes), element);
         }
     }
@@ -181,9 +210,10 @@ void poise_declare_all(poise_compiler *c)
         bool primed = s->target.primes && !symbol.is_array;
         poise_symbol_add(c, primed ? poise_element_name(c, &s->target, 1) : s->target.name, symbol);
     }
+    poise_declare_cells(c);
     for (int i = 0; i < c->symbol_count; i++)
         if (c->symbols[i]->is_array)
-            lay_out(c, c->symbols[i]);
+            poise_lay_out(c, c->symbols[i]);
 }
 
 static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *ref,
@@ -197,11 +227,16 @@ static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *r
                      "read; to use a rate twice, name it with 'let'",
                      name);
     if (bare && bare->is_array)
-        POISE_REJECT(ref->where, "%s is outside the array, which is declared on line %d", name,
-                     bare->statement->where.line);
+        POISE_REJECT(ref->where, "%s is outside the array, which is declared on %s", name,
+                     poise_line_of(c, bare->statement->where));
     if (bare)
         POISE_REJECT(ref->where, "'%s' is not an array", ref->name);
+    if (strchr(ref->name, '.'))
+        POISE_REJECT(ref->where, "there is no table '%.*s'; other names cannot contain dots",
+                     (int)strcspn(ref->name, "."), ref->name);
     poise_guess guess = {.typed = ref->name};
+    for (int i = 0; c->program && i < c->program->element_count; i++)
+        poise_guess_offer(&guess, c->program->elements[i]);
     for (int i = 0; i < c->local_count; i++)
         if (c->locals[i].scope == c->scope)
             poise_guess_offer(&guess, c->locals[i].name);
@@ -214,16 +249,22 @@ static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *r
 
 poise_symbol *poise_symbol_resolve(poise_compiler *c, const poise_reference *ref, int primes)
 {
-    poise_symbol *symbol = poise_symbol_find(c, ref->name);
+    poise_symbol *symbol = poise_cell_resolve(c, ref);
+    if (symbol)
+        return symbol;
+    symbol = poise_symbol_find(c, ref->name);
     if (symbol && symbol->is_array)
-        lay_out(c, symbol);
+        poise_lay_out(c, symbol);
     const char *name = poise_element_name(c, ref, primes);
     symbol = poise_symbol_find(c, name);
     if (!symbol)
         reject_unknown(c, ref, name);
     if (symbol->is_array)
         POISE_REJECT(ref->where, "'%s' is an array; say which element, as in %s[1]", name, name);
-    if (symbol->kind == POISE_STMT_FN)
+    if (symbol->kind == POISE_STMT_SET)
+        POISE_REJECT(ref->where, "'%s' is a set; go through it, as in sum(k in %s, ...)", name,
+                     name);
+    if (symbol->kind > POISE_STMT_LET)
         POISE_REJECT(ref->where, "'%s' is a function; call it, as in %s(...)", name, name);
     return symbol;
 }
@@ -234,33 +275,12 @@ int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_e
     c->scope = ++c->scope_count;
     if (symbol->statement)
         bind_indices(c, &symbol->statement->target, symbol->index);
-    int node = poise_lower(c, poise_list_item(e, symbol->ordinal, symbol->total));
+    const bool any = symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET;
+    int node = (any ? poise_lower_any
+                    : poise_lower)(c, poise_list_item(e, symbol->ordinal, symbol->total));
     poise_locals_pop_to(c, locals);
     c->scope = scope;
     return node;
-}
-
-typedef struct setting_use {
-    poise_compiler *c;
-    const poise_symbol *symbol;
-    const char *text;
-    int node;
-} setting_use;
-
-static void lower_setting(void *context)
-{
-    setting_use *use = context;
-    const poise_expr *e = poise_parse_lone_expression(use->c->scratch, use->text);
-    use->node = poise_lower_for(use->c, use->symbol, e);
-}
-
-/// The later of the settings for this element and for its whole array, or -1.
-static int setting_for(const poise_compiler *c, const poise_symbol *symbol)
-{
-    int own = poise_names_get(&c->settings, symbol->name);
-    const poise_statement *s = symbol->statement;
-    int whole = s && !s->target.primes ? poise_names_get(&c->settings, s->target.name) : -1;
-    return own > whole ? own : whole;
 }
 
 int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
@@ -270,22 +290,16 @@ int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
         return symbol->node;
     const poise_statement *s = symbol->statement;
     poise_enter_definition(c, symbol, s ? s->target.where : POISE_NOWHERE);
+    const bool fixing = c->fixing;
+    c->fixing = symbol->kind == POISE_STMT_CONST;
+    c->element = false;
     // The declaration is checked even when a setting replaces it.
-    symbol->node = s ? poise_lower_for(c, symbol, s->value) : POISE_ZERO;
-    int setting = setting_for(c, symbol);
-    if (setting >= 0) {
-        const poise_setting *given = &c->options->settings[setting];
-        setting_use use = {c, symbol, given->value, 0};
-        poise_error error;
-        // Inside its own setting, the name means the file's value: growth=2*growth.
-        poise_symbol *outer = c->being_set;
-        c->being_set = symbol;
-        if (poise_job(lower_setting, &use, &error) != POISE_OK)
-            poise_fail(error.status, error.where, "in the setting %s=%s: %s", given->name,
-                       given->value, error.message);
-        c->being_set = outer;
-        symbol->node = use.node;
-    }
+    symbol->node = symbol->sheet ? poise_cell_value(c, symbol)
+                   : s           ? poise_lower_for(c, symbol, s->value)
+                                 : POISE_ZERO;
+    symbol->element = c->element;
+    poise_apply_setting(c, symbol);
+    c->fixing = fixing;
     symbol->version = c->version;
     poise_leave_definition(c, symbol);
     if (symbol->kind == POISE_STMT_PARAM && symbol->input != POISE_NO_NODE)

@@ -6,7 +6,7 @@
 
 typedef struct poise_expr poise_expr;
 
-/// `i in from..to`, or a single index `from` when `name` is NULL.
+/// `i in from..to`; `i in from`, a set, when `to` is NULL; or one index `from` when `name` is NULL.
 typedef struct poise_subscript {
     const char *name;
     poise_expr *from, *to;
@@ -27,7 +27,8 @@ struct poise_expr {
         POISE_EXPR_NAME,
         POISE_EXPR_CALL,
         POISE_EXPR_SUM,
-        POISE_EXPR_LIST
+        POISE_EXPR_LIST,
+        POISE_EXPR_TEXT ///< An element, spelt as in its sheet.
     } kind;
     double number;
     poise_reference ref;
@@ -42,7 +43,11 @@ typedef enum poise_statement_kind {
     POISE_STMT_STATE,
     POISE_STMT_VAR,
     POISE_STMT_LET,
+    POISE_STMT_SET,
+    POISE_STMT_TABLE,
+    POISE_STMT_CURVE,
     POISE_STMT_FN, ///< The last that declares a name.
+    POISE_STMT_INCLUDE,
     POISE_STMT_TITLE,
     POISE_STMT_TIME,
     POISE_STMT_STEP,
@@ -60,6 +65,7 @@ typedef enum poise_statement_kind {
     POISE_STMT_REPEAT,
     POISE_STMT_STOP,
     POISE_STMT_ASSIGN, ///< Outside braces, a rate.
+    POISE_STMT_RANGE,  ///< Of a table's cells: a `param` with no value.
 } poise_statement_kind;
 
 typedef struct poise_statement {
@@ -68,9 +74,11 @@ typedef struct poise_statement {
     poise_reference target; ///< Also a title, a time unit or a method. A function's subscripts
                             ///< name its arguments.
     const char *operation;  ///< "+" for `+=`; NULL for `=`.
-    poise_expr *value, *low, *high;
+    poise_expr *value, *low, *high; ///< A curve goes from `low` to `high`.
+    const poise_token *path, *sheet;
     poise_span range_where;
-    bool clamped;
+    bool clamped, stepped;
+    int sequence; ///< Its place in the whole model.
     struct poise_statement *body, *otherwise, *next;
 } poise_statement;
 

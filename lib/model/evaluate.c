@@ -1,6 +1,5 @@
 // A system's change and its Jacobian, from the tape or from callbacks.
 #include "base/text.h"
-#include "base/unicode.h"
 #include "model/cache.h"
 #include "numeric/newton.h"
 
@@ -361,7 +360,7 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
         poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i),
                    POISE_NUM(x[i]));
     snprintf(error->message, sizeof error->message, "%s", text->data);
-    poise_error_quote(error, s->model->source);
+    poise_error_quote(error, &s->model->files);
     poise_fail_with(error);
 }
 

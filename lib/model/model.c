@@ -181,6 +181,9 @@ void poise_model_settle(poise_model *model)
     for (int i = 0; i < model->jump_count; i++)
         if (model->jumps[i].kind == POISE_EVERY)
             positive_time(system, model->jumps[i].trigger, model->jumps[i].where, "every");
+    for (const poise_label *rule = model->rules; rule && rule < model->rules + model->rule_count;
+         rule++)
+        poise_system_constant(system, rule->node, rule->where, rule->text);
     if (model->hidden) {
         check_rules(system, model->rates, model->state_count);
         check_rules(system, model->frame.next, poise_width(model));
@@ -233,7 +236,10 @@ static void make_changed(poise_pool *pool, void *result, void *context)
 poise_model *poise_model_with(const poise_model *model, const char *name, double value,
                               poise_error *error)
 {
-    return poise_produce(sizeof *model, make_changed, &(change){model, name, value}, error);
+    poise_model *changed =
+        poise_produce(sizeof *model, make_changed, &(change){model, name, value}, error);
+    poise_error_quote(error, &model->files);
+    return changed;
 }
 
 void poise_model_free(poise_model *model)
@@ -249,6 +255,11 @@ const char *poise_model_title(const poise_model *model)
 const char *poise_model_source(const poise_model *model)
 {
     return model->source;
+}
+
+const char *poise_model_file(const poise_model *model, int index)
+{
+    return index >= 0 && index < model->files.count - 1 ? model->files.items[index + 1].path : NULL;
 }
 
 int poise_model_state_count(const poise_model *model)

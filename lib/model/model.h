@@ -2,6 +2,7 @@
 #ifndef POISE_MODEL_MODEL_H
 #define POISE_MODEL_MODEL_H
 
+#include "base/files.h"
 #include "expr/graph.h"
 #include "poise/model.h"
 
@@ -12,6 +13,7 @@ typedef struct poise_variable {
     int value, low, high;
     int velocity; ///< For a position, the state that is its rate; otherwise -1.
     poise_span where;
+    const char *alias; ///< A table's cell has two names: diet.grass[hare] and diet[hare,grass].
 } poise_variable;
 
 /// One line of a block, kept for export. Its nodes read the values of that moment as inputs.
@@ -85,6 +87,7 @@ typedef struct poise_label {
 /// the time, the step, the params and the measures.
 struct poise_model {
     const char *title, *time_unit, *source;
+    poise_files files;
     poise_graph *graph;
     int state_count, var_count, param_count;
     poise_variable *states, *params;
@@ -121,7 +124,8 @@ struct poise_model {
     bool maximize;
 
     poise_label *lets, *consts;
-    int let_count, const_count;
+    poise_label *rules; ///< Of params alone: each is NaN where they make no sense together.
+    int let_count, const_count, rule_count;
     poise_load_options loaded; ///< As it was given, with its own copy of the settings.
     poise_error *warnings;
     int warning_count;

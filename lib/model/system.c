@@ -7,14 +7,21 @@
 
 #include <string.h>
 
+static poise_variable *variable_of(const poise_model *model, poise_knob knob)
+{
+    return &(knob.kind == POISE_KNOB_PARAM ? model->params : model->states)[knob.index];
+}
+
 poise_knob poise_knob_named(const poise_model *model, const char *name)
 {
     POISE_SCRATCH(scratch);
+    name = poise_tight_indices(scratch, name);
     poise_guess guess = {.typed = name};
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
         poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START,
                            i < 0 ? i + model->param_count : i};
-        if (strcmp(name, poise_knob_name(model, knob)) == 0)
+        const char *alias = variable_of(model, knob)->alias;
+        if (strcmp(name, poise_knob_name(model, knob)) == 0 || (alias && strcmp(name, alias) == 0))
             return knob;
         poise_guess_offer(&guess, poise_knob_name(model, knob));
     }
@@ -24,11 +31,6 @@ poise_knob poise_knob_named(const poise_model *model, const char *name)
         if (strcmp(name, model->consts[i].text) == 0)
             POISE_REFUSE("'%s' is a const, fixed on loading; make it a param to vary it", name);
     POISE_REFUSE("the model has no param or state '%s'%s", name, poise_guess_hint(scratch, &guess));
-}
-
-static poise_variable *variable_of(const poise_model *model, poise_knob knob)
-{
-    return &(knob.kind == POISE_KNOB_PARAM ? model->params : model->states)[knob.index];
 }
 
 const char *poise_knob_name(const poise_model *model, poise_knob knob)

@@ -42,6 +42,9 @@ typedef struct poise_error {
     char excerpt[400]; ///< The source line and a line with a caret under `where`, or empty.
 } poise_error;
 
+/// The path of the included file or the table that `where` is in; NULL for the model's own text.
+POISE_API const char *poise_error_file(const poise_error *error);
+
 /// Frees the result of any analysis, with all that it points to. Accepts NULL.
 POISE_API void poise_result_free(void *result);
 

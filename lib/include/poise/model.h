@@ -33,18 +33,26 @@ typedef struct poise_setting {
     const char *value; ///< An expression, which may use the model's params.
 } poise_setting;
 
+/// Gives the bytes of a file that a model names; they must last until the parse returns. Returns
+/// NULL, or else why the file cannot be read.
+typedef const char *poise_loader(void *context, const char *path, const char **bytes,
+                                 size_t *length);
+
 typedef struct poise_load_options {
     size_t size;                   ///< Set by poise_load_defaults.
     const poise_setting *settings; ///< Of two for one name, the later wins.
     int setting_count;
-    poise_method method; ///< Replaces the method of the `step` line.
-    double dt;           ///< If positive, replaces the step.
-    double until;        ///< If positive, replaces the `until` line.
+    poise_method method;  ///< Replaces the method of the `step` line.
+    double dt;            ///< If positive, replaces the step.
+    double until;         ///< If positive, replaces the `until` line.
+    const char *path;     ///< Of the model's text. The paths in it start there; may be NULL.
+    poise_loader *loader; ///< Without one, `table` and `include` are refused.
+    void *loader_context;
 } poise_load_options;
 
 static inline poise_load_options poise_load_defaults(void)
 {
-    poise_load_options options = {sizeof options, NULL, 0, POISE_NO_METHOD, 0, 0};
+    poise_load_options options = {sizeof options, NULL, 0, POISE_NO_METHOD, 0, 0, NULL, NULL, NULL};
     return options;
 }
 
@@ -111,6 +119,8 @@ POISE_API void poise_model_free(poise_model *model);
 POISE_API const char *poise_model_title(const poise_model *model);
 /// Its text, as UTF-8; NULL for a callback model.
 POISE_API const char *poise_model_source(const poise_model *model);
+/// The path of each file that it includes or reads a table from. NULL past the last one.
+POISE_API const char *poise_model_file(const poise_model *model, int index);
 /// A state vector holds the states, then the vars.
 POISE_API int poise_model_state_count(const poise_model *model);
 POISE_API int poise_model_var_count(const poise_model *model);

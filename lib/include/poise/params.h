@@ -17,8 +17,8 @@ typedef struct poise_params {
     const char *note; ///< The names that the model lacks, with suggestions; or NULL.
 } poise_params;
 
-/// Tells JSON from CSV or TSV by the contents. A file that matches no name of the model is an
-/// error. On failure, returns NULL and fills `error`. Free the result with poise_result_free.
+/// Tells JSON, CSV, TSV and .xlsx apart by the contents. A file that matches no name of the model
+/// is an error. On failure, returns NULL and fills `error`. Free the result with poise_result_free.
 POISE_API poise_params *poise_params_parse(const poise_model *model, const char *bytes,
                                            size_t length, poise_error *error);
 

@@ -1,0 +1,209 @@
+// A table's cells as params. Only those that the model reads become symbols, so no other is
+// checked.
+#include "lang/compiler.h"
+
+#include <limits.h>
+#include <string.h>
+
+static unsigned char *use_of(const poise_sheet *sheet, int row, int column)
+{
+    return &sheet->uses[(size_t)(column + 1) * sheet->rows.count + row];
+}
+
+static void put_name(poise_text *out, const poise_program *p, const poise_sheet *sheet, int row,
+                     int column, bool by_column)
+{
+    const int heading =
+        column < 0 ? poise_find_element(p, poise_table_cell(sheet->header, sheet->label_column))
+                   : sheet->columns.indices[column];
+    poise_put(out, sheet->statement->target.name);
+    poise_put(out, by_column ? "." : "[");
+    poise_put_index(out, p, by_column ? heading : sheet->rows.indices[row]);
+    poise_put(out, by_column ? "[" : ",");
+    poise_put_index(out, p, by_column ? sheet->rows.indices[row] : heading);
+    poise_put(out, "]");
+}
+
+const char *poise_cell_alias(poise_pool *pool, const poise_compiler *c, const poise_symbol *cell)
+{
+    poise_text *name = poise_text_new(pool);
+    put_name(name, c->program, cell->sheet, cell->ordinal, cell->column, !cell->sheet->by_column);
+    return name->data;
+}
+
+int poise_placeholder(poise_compiler *c)
+{
+    return poise_input(c->graph, INT_MIN + c->missing++);
+}
+
+/// The element that the cell's text names, or 0.
+static int element_in(const poise_compiler *c, const poise_sheet *sheet, int row, int column)
+{
+    const char *text = poise_sheet_text(sheet, row, column);
+    return !*text || poise_is_value(text) || poise_is_error_cell(text)
+               ? 0
+               : poise_find_element(c->program, text);
+}
+
+static poise_symbol *symbol_at(poise_compiler *c, poise_sheet *sheet, int row, int column)
+{
+    poise_text_clear(c->name);
+    put_name(c->name, c->program, sheet, row, column, sheet->by_column);
+    poise_symbol *cell = poise_symbol_find(c, c->name->data);
+    const bool fixed = *use_of(sheet, row, column) == POISE_CELL_FIXED;
+    return cell ? cell
+                : poise_symbol_add(
+                      c, c->name->data,
+                      (poise_symbol){.statement = sheet->statement,
+                                     .kind = fixed ? POISE_STMT_CONST : POISE_STMT_PARAM,
+                                     .index = {sheet->rows.indices[row],
+                                               column < 0 ? 0 : sheet->columns.indices[column]},
+                                     .ordinal = row,
+                                     .total = sheet->rows.count,
+                                     .sheet = sheet,
+                                     .column = column});
+}
+
+static poise_symbol *use_cell(poise_compiler *c, poise_sheet *sheet, int row, int column)
+{
+    unsigned char *use = use_of(sheet, row, column);
+    const poise_cell_use before = *use;
+    if (c->fixing || column < 0 || (!before && element_in(c, sheet, row, column)))
+        *use = POISE_CELL_FIXED;
+    else if (!before)
+        *use = POISE_CELL_PARAM;
+    poise_symbol *cell = symbol_at(c, sheet, row, column);
+    if (before == POISE_CELL_PARAM && *use == POISE_CELL_FIXED)
+        cell->kind = POISE_STMT_CONST;
+    c->missing += *use != before;
+    return cell;
+}
+
+int poise_cell_value(poise_compiler *c, poise_symbol *cell)
+{
+    const int element = cell->kind == POISE_STMT_CONST
+                            ? element_in(c, cell->sheet, cell->ordinal, cell->column)
+                            : 0;
+    c->element = element != 0;
+    return poise_constant(c->graph, element
+                                        ? element
+                                        : poise_sheet_number(c->program, cell->sheet, cell->ordinal,
+                                                             cell->column, cell->name));
+}
+
+static int place_in(poise_compiler *c, const poise_reference *ref, const poise_set *set, int index,
+                    const char *what)
+{
+    const int place = poise_set_place(set, index);
+    if (place < 0)
+        POISE_REJECT(ref->where, "the table '%.*s' has no %s '%s'", (int)strcspn(ref->name, "."),
+                     ref->name, what, poise_index_text(c->scratch, c->program, index));
+    return place;
+}
+
+static void require_indices(const poise_reference *ref, int count)
+{
+    const int length = (int)strcspn(ref->name, ".");
+    if (ref->primes || count != (ref->name[length] ? 1 : 2))
+        POISE_REJECT(ref->where, "a cell is written %.*s.%s[ROW], or %.*s[ROW, COLUMN]", length,
+                     ref->name, ref->name[length] ? ref->name + length + 1 : "COLUMN", length,
+                     ref->name);
+}
+
+poise_symbol *poise_cell_resolve(poise_compiler *c, const poise_reference *ref)
+{
+    poise_sheet *sheet = poise_sheet_named(c->program, ref->name);
+    if (!sheet)
+        return NULL;
+    const int named = strchr(ref->name, '.') ? poise_column_named(c->program, sheet, ref) : 0;
+    require_indices(ref, ref->subscript_count);
+    const int row = place_in(c, ref, &sheet->rows, poise_fixed_index(c, ref, 0), "row");
+    return use_cell(c, sheet, row,
+                    ref->subscript_count == 1 ? named
+                                              : place_in(c, ref, &sheet->columns,
+                                                         poise_fixed_index(c, ref, 1), "column"));
+}
+
+/// As the last level's "XP to next" is: empty, or a word.
+static bool is_left_open(const poise_compiler *c, const poise_sheet *sheet, int row, int column)
+{
+    const char *text = poise_sheet_text(sheet, row, column);
+    return !poise_is_value(text) && !poise_is_error_cell(text) &&
+           strcmp(text, poise_bare_formula) != 0 && !element_in(c, sheet, row, column);
+}
+
+/// The places that an index may mean.
+static void span_of(poise_compiler *c, const poise_reference *ref, const poise_set *set,
+                    const int *index, const char *what, int span[2])
+{
+    const double value =
+        index && poise_is_constant(c->graph, *index) ? c->graph->nodes[*index].value : NAN;
+    const bool known = value == floor(value) && fabs(value) <= 1e9;
+    span[0] = known ? place_in(c, ref, set, (int)value, what) : 0;
+    span[1] = known ? span[0] : set->count - 1;
+}
+
+poise_symbol **poise_cells_at(poise_compiler *c, const poise_reference *ref, const int *index,
+                              int *count)
+{
+    poise_sheet *sheet = poise_sheet_named(c->program, ref->name);
+    poise_symbol **cells = NULL;
+    int rows[2], columns[2] = {-1, -1};
+    require_indices(ref, index ? ref->subscript_count : strchr(ref->name, '.') ? 1 : 2);
+    span_of(c, ref, &sheet->rows, index, "row", rows);
+    if (strchr(ref->name, '.'))
+        columns[0] = columns[1] = poise_column_named(c->program, sheet, ref);
+    else if (index)
+        span_of(c, ref, &sheet->columns, index + 1, "column", columns);
+    *count = 0;
+    for (int column = columns[0]; column <= columns[1]; column++) {
+        int first = rows[0], last = rows[1];
+        while (index && last > first && is_left_open(c, sheet, last, column))
+            last--;
+        while (index && first < last && is_left_open(c, sheet, first, column))
+            first++;
+        poise_spend(c, last - first, ref->where);
+        for (int row = first; row <= last; row++)
+            POISE_PUSH(c->scratch, cells, *count, use_cell(c, sheet, row, column));
+    }
+    return cells;
+}
+
+static void give_range(poise_compiler *c, poise_symbol *cell, const poise_statement *s)
+{
+    if (cell->statement->kind == POISE_STMT_RANGE)
+        POISE_REJECT(s->target.where, "'%s' already has a range, on %s", cell->name,
+                     poise_line_of(c, cell->statement->where));
+    cell->statement = s;
+}
+
+static void give_ranges(poise_compiler *c, const poise_statement *s)
+{
+    if (!poise_sheet_named(c->program, s->target.name))
+        POISE_REJECT(s->target.where,
+                     "a param needs a value before its range: param %s = 1 in [0, 10]",
+                     s->target.name);
+    if (s->target.subscript_count || !strchr(s->target.name, '.')) {
+        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
+            give_range(c, poise_cell_resolve(c, &s->target), s);
+        return;
+    }
+    int count;
+    poise_symbol **cells = poise_cells_at(c, &s->target, NULL, &count);
+    for (int k = 0; k < count; k++)
+        give_range(c, cells[k], s);
+}
+
+void poise_declare_cells(poise_compiler *c)
+{
+    for (int k = 0; k < c->program->sheet_count; k++) {
+        poise_sheet *sheet = c->program->sheets[k];
+        for (int column = -1; column < sheet->columns.count; column++)
+            for (int row = 0; row < sheet->rows.count; row++)
+                if (*use_of(sheet, row, column))
+                    symbol_at(c, sheet, row, column);
+    }
+    for (const poise_statement *s = c->statements; s; s = s->next)
+        if (s->kind == POISE_STMT_RANGE)
+            give_ranges(c, s);
+}

@@ -1,0 +1,164 @@
+// From bytes to a model: the rounds of compiling, and the public calls.
+#include "base/unicode.h"
+#include "lang/compiler.h"
+#include "lang/objective.h"
+
+#include <string.h>
+
+static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *model)
+{
+    model->graph = poise_graph_new(pool);
+    return (poise_compiler){.pool = pool,
+                            .scratch = scratch,
+                            .model = model,
+                            .graph = model->graph,
+                            .settings = {.pool = scratch},
+                            .set = {.pool = scratch},
+                            .symbol_names = {.pool = scratch},
+                            .local_names = {.pool = scratch},
+                            .name = poise_text_new(scratch)};
+}
+
+typedef struct source {
+    const char *text;
+    size_t length;
+    const poise_load_options *given;
+    const poise_files *known;
+    const char *objective;
+    poise_model *model;
+    poise_pool *pool;
+    poise_program program;
+    poise_load_options options;
+} source;
+
+static void keep_options(source *in)
+{
+    poise_load_options *options = &in->options;
+    *options = poise_load_defaults();
+    poise_adopt_options(options, in->given);
+    if (options->method && !poise_method_name(options->method))
+        POISE_REFUSE("there is no method number %d", (int)options->method);
+    poise_setting *settings = POISE_NEW(in->pool, poise_setting, options->setting_count);
+    for (int i = 0; i < options->setting_count; i++)
+        settings[i] = (poise_setting){poise_format(in->pool, "%s", options->settings[i].name),
+                                      poise_format(in->pool, "%s", options->settings[i].value)};
+    options->settings = settings;
+    options->path = options->path ? poise_format(in->pool, "%s", options->path) : NULL;
+}
+
+static void empty_pool(void *pool)
+{
+    poise_pool_empty(pool);
+}
+
+/// One round. Returns whether it was whole, and in `chances` whether the model has chance in it.
+static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool rolls, bool *chances)
+{
+    POISE_SCRATCH(scratch);
+    poise_program *program = &in->program;
+    *model = (poise_model){
+        .source = program->files.items->text, .files = program->files, .loaded = in->options};
+    model->loaded.loader = NULL;
+    poise_compiler c = start(pool, scratch, model);
+    c.program = program;
+    c.statements = program->statements;
+    c.options = &in->options;
+    c.rolls = rolls;
+    if (!poise_compile(&c, in->objective))
+        return false;
+    *chances = c.chances > 0;
+    if (!rolls)
+        poise_warn_of_slips(&c);
+    return true;
+}
+
+static void compile(void *context)
+{
+    POISE_SCRATCH(scratch);
+    source *in = context;
+    poise_program *program = &in->program;
+    program->pool = scratch;
+    poise_read_program(in->pool, program);
+    poise_pool *pool = poise_own(in->pool, POISE_NEW(in->pool, poise_pool, 1), empty_pool);
+    const int warned = program->warning_count;
+    poise_model *model = in->model, *dice = POISE_NEW(in->pool, poise_model, 1);
+    bool chances = false;
+    while (!compile_as(in, pool, model, false, &chances) ||
+           (chances && !compile_as(in, pool, dice, true, &chances))) {
+        poise_pool_empty(pool);
+        program->warning_count = warned;
+    }
+    model->dice = chances ? dice : NULL;
+    model->warnings = POISE_CLONE(pool, program->warnings, program->warning_count);
+    model->warning_count = program->warning_count;
+}
+
+static void compile_and_settle(void *context)
+{
+    compile(context);
+    poise_model_settle(((source *)context)->model);
+}
+
+static void make_model(poise_pool *pool, void *result, void *context)
+{
+    source *in = context;
+    if (in->length > POISE_MAX_FILE_BYTES)
+        POISE_REFUSE("the model is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
+    in->pool = pool;
+    in->model = result;
+    keep_options(in);
+    in->program = (poise_program){.known = in->known, .options = &in->options};
+    const char *text = poise_decode(pool, in->text ? in->text : "", in->length);
+    poise_files *files = &in->program.files;
+    POISE_PUSH(pool, files->items, files->count,
+               (poise_file){in->options.path, text, strlen(text), text});
+    poise_error error;
+    if (poise_job(compile_and_settle, in, &error) != POISE_OK) {
+        poise_error_quote(&error, files);
+        poise_fail_with(&error);
+    }
+}
+
+poise_model *poise_model_parse(const char *text, size_t length, const poise_load_options *options,
+                               poise_error *error)
+{
+    return poise_produce(sizeof(poise_model), make_model, &(source){text, length, options}, error);
+}
+
+poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *model,
+                                        const char *expression)
+{
+    if (!model->source)
+        POISE_REFUSE("a callback model has no measures");
+    poise_model *copy = POISE_NEW(pool, poise_model, 1);
+    make_model(
+        pool, copy,
+        &(source){model->source, strlen(model->source), &model->loaded, &model->files, expression});
+    return copy;
+}
+
+typedef struct number_text {
+    const char *text;
+    double value;
+} number_text;
+
+static void evaluate(void *context)
+{
+    number_text *number = context;
+    POISE_SCRATCH(scratch);
+    poise_model model = {0};
+    poise_compiler c = start(scratch, scratch, &model);
+    int node = poise_lower(&c, poise_parse_lone_expression(scratch, number->text));
+    number->value = c.graph->nodes[node].value;
+    if (!poise_is_constant(c.graph, node) || !isfinite(number->value))
+        POISE_REFUSE("'%s' is not a finite number", number->text);
+}
+
+bool poise_number_parse(const char *text, double *value, poise_error *error)
+{
+    number_text number = {text, 0};
+    bool read = poise_job(evaluate, &number, error) == POISE_OK;
+    if (read)
+        *value = number.value;
+    return read;
+}

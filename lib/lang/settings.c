@@ -1,0 +1,85 @@
+// Values given from outside the model: --set and parameter files.
+#include "lang/compiler.h"
+
+#include <string.h>
+
+enum { MOST_NAMES = 4 };
+
+void poise_note_settings(poise_compiler *c)
+{
+    for (int i = 0; i < c->options->setting_count; i++)
+        poise_names_set(&c->settings, poise_tight_indices(c->scratch, c->options->settings[i].name),
+                        i);
+}
+
+typedef struct setting_use {
+    poise_compiler *c;
+    poise_symbol *symbol;
+    const char *text;
+} setting_use;
+
+static void lower_setting(void *context)
+{
+    const setting_use *use = context;
+    const poise_expr *e = poise_parse_lone_expression(use->c->scratch, use->text);
+    use->symbol->node = poise_lower_for(use->c, use->symbol, e);
+    use->symbol->element = use->c->element;
+}
+
+/// The latest of the settings for this element and for its whole array, or -1.
+static int setting_for(poise_compiler *c, const poise_symbol *symbol)
+{
+    POISE_SCRATCH(scratch);
+    const char *names[MOST_NAMES] = {symbol->name,
+                                     symbol->sheet ? poise_cell_alias(scratch, c, symbol) : NULL};
+    int latest = -1;
+    for (int k = 0; k < 2; k++)
+        if (names[k] && !poise_ends_with(names[k], "'"))
+            names[2 + k] = poise_substring(scratch, names[k], strcspn(names[k], "["));
+    for (int k = 0; k < MOST_NAMES; k++) {
+        const int found = names[k] ? poise_names_get(&c->settings, names[k]) : -1;
+        latest = found > latest ? found : latest;
+        if (found >= 0 && symbol->sheet)
+            poise_names_set(&c->set, names[k], found);
+    }
+    return latest;
+}
+
+void poise_apply_setting(poise_compiler *c, poise_symbol *symbol)
+{
+    const int setting = c->settings.count ? setting_for(c, symbol) : -1;
+    if (setting < 0 || symbol->kind >= POISE_STMT_LET)
+        return;
+    const poise_setting *given = &c->options->settings[setting];
+    poise_error error;
+    // Inside its own setting, the name means the file's value: growth=2*growth.
+    poise_symbol *outer = c->being_set;
+    c->being_set = symbol;
+    if (poise_job(lower_setting, &(setting_use){c, symbol, given->value}, &error) != POISE_OK)
+        poise_fail(error.status, error.where, "in the setting %s=%s: %s", given->name, given->value,
+                   error.message);
+    c->being_set = outer;
+}
+
+void poise_check_settings(poise_compiler *c)
+{
+    for (int i = 0; i < c->options->setting_count; i++) {
+        const char *name = poise_tight_indices(c->scratch, c->options->settings[i].name);
+        const poise_symbol *symbol = poise_symbol_find(c, name);
+        if (poise_names_get(&c->set, name) >= 0 || (symbol && symbol->kind < POISE_STMT_LET))
+            continue;
+        if (symbol)
+            POISE_REFUSE("cannot set '%s': it is a %s; make it a param", name,
+                         poise_statement_keyword(symbol->kind));
+        poise_guess guess = {.typed = name};
+        for (int k = 0; k < c->symbol_count; k++)
+            if (c->symbols[k]->kind < POISE_STMT_LET)
+                poise_guess_offer(&guess, c->symbols[k]->name);
+        const bool cell =
+            poise_sheet_named(c->program, poise_substring(c->scratch, name, strcspn(name, "[")));
+        POISE_REFUSE("cannot set '%s': the model %s%s", name,
+                     cell ? "uses no such cell" : "has no such param, const or state",
+                     strcmp(name, "dt") == 0 ? "; the step is set with --dt"
+                                             : poise_guess_hint(c->scratch, &guess));
+    }
+}
