@@ -63,6 +63,8 @@ static void rewrite_motion(poise_pool *pool, rewriter *w, const int *replacement
     rewrite_all(w, replacement, poise_constant(model->graph, time));
     model->rates = rewritten(pool, w, model->rates, model->state_count);
     model->frame = rewritten_block(pool, w, model->frame);
+    for (int k = 0; k < model->lag_count; k++)
+        model->lags[k].source = w->image[model->lags[k].source];
     for (int j = 0; j < model->jump_count; j++) {
         model->jumps[j].trigger = w->image[model->jumps[j].trigger];
         model->jumps[j].body = rewritten_block(pool, w, model->jumps[j].body);
@@ -247,6 +249,11 @@ static const char *why_no_period(poise_pool *pool, poise_system *s, double perio
     double tick = s->is_map ? s->dt : INFINITY;
     for (int k = 0; k < count; k++)
         tick = fmin(tick, beats[k].period);
+    if (count && s->delay_count)
+        return poise_format(
+            pool,
+            "the schedule on %s, since a period with a delay in it is no map of the states alone",
+            name_lines(scratch, beats, count));
     if (period > POISE_MOST_TICKS_A_PERIOD * tick)
         return poise_format(pool,
                             "the schedule on %s, whose period of %s holds over %s frames or events",

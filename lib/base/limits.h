@@ -9,6 +9,7 @@ enum {
     POISE_MAX_FILES = 200,               ///< That one model names.
     POISE_MAX_INCLUDE_DEPTH = 16,
     POISE_MAX_DELAY_FRAMES = 100000, ///< Of one delay, at the shipped step.
+    POISE_MAX_LAGS = 5000,           ///< Delays and smooths.
     POISE_MAX_NESTING = 200,         ///< Brackets and blocks.
     POISE_MAX_DEPTH = 4000,          ///< Operations, names and functions inside one another.
     POISE_MAX_INDICES = 3,           ///< Of one array.

@@ -99,6 +99,7 @@ static void write_state(poise_coder *c)
     const poise_program *p = c->program;
     const poise_model *model = p->system->model;
     const char *flag = c->csharp ? "bool" : "int", *whole = c->csharp ? "long" : "long long";
+    poise_write_line_types(c);
     poise_code_line(c, c->csharp ? "public struct State {" : "typedef struct {");
     for (int i = 0; i < poise_stop_input(model); i++)
         write_field(c, c->real, i, ";");
@@ -109,6 +110,7 @@ static void write_state(poise_coder *c)
                           flagged ? "has run and not yet turned false" : "times run",
                           model->jumps[j].where.line));
     }
+    poise_write_line_fields(c);
     write_field(c, flag, poise_stop_input(model), ";");
     write_field(c, whole, p->frame, ";");
     poise_code_line(c, "%sdouble leftover; // time not yet stepped", c->csharp ? "public " : "");
@@ -210,6 +212,9 @@ static void name_fields(poise_coder *c)
     for (int slot = 0; slot < p->t && !c->csharp; slot++)
         if (c->fields[slot] && poise_cpp_keyword_test(c->fields[slot]))
             c->fields[slot] = poise_safe_local(c, c->aliases[slot] = c->fields[slot]);
+    c->lines = POISE_NEW(c->pool, const char *, p->system->delay_count);
+    for (int k = 0; k < p->system->delay_count; k++)
+        c->lines[k] = poise_safe_name(c, WORDS("%s_line", c->fields[p->system->delays[k].state]));
     poise_names_set(&c->taken, c->prefix, 1);
     c->values = poise_safe_name(c, "ParamValues");
 }

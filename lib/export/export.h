@@ -18,6 +18,7 @@ typedef struct poise_coder {
     const char *prefix;
     const char *values;                 ///< In C#, the struct of params.
     const char **fields;                ///< The name of each slot that is kept, and of each param.
+    const char **lines;                 ///< The field that holds each delay's line.
     const char **aliases;               ///< Its name in C, where that is a keyword of C++.
     const char **places;                ///< How each slot is written in the present function.
     double *defaults, *narrow_defaults; ///< Of each param, by slot: in double, and in float.
@@ -66,8 +67,17 @@ void poise_write_routines(poise_coder *c);
 
 void poise_write_draws(poise_coder *c);
 
+// lines.c
+
+/// The types that hold the lines of delays, and their fields in the state.
+void poise_write_line_types(poise_coder *c);
+void poise_write_line_fields(poise_coder *c);
+void poise_write_line_statement(poise_coder *c, const poise_stmt *s);
+
 // support.c
 
+/// A struct with an indexer, since an array would be allocated, and a pointer is unsafe.
+void poise_write_csharp_array(poise_coder *c, const char *declaration, const char *type, int count);
 /// The functions that the routines have called for.
 void poise_write_support(poise_coder *c);
 

@@ -215,6 +215,8 @@ static void write_statement(poise_coder *c, const poise_stmt *s, const bool *nee
     case POISE_ADD_PRODUCT: write_product(c, s); break;
     case POISE_CALL: write_call(c, s); break;
     case POISE_HOST: POISE_REFUSE("a Jacobian by differences cannot be exported");
+    case POISE_FILL_LINE:
+    case POISE_PASS_LINE: poise_write_line_statement(c, s); break;
     case POISE_MARK: break;
     }
 }

@@ -96,14 +96,12 @@ static const char csharp_hypot[] =
     "return unit * System.Math.Sqrt(a / unit * (a / unit) + b / unit * (b / unit));\n"
     "}\n\n";
 
-/// An array would be allocated, and a pointer is unsafe.
-static void write_csharp_cells(poise_coder *c)
+void poise_write_csharp_array(poise_coder *c, const char *declaration, const char *type, int count)
 {
-    const int n = c->program->system->n, count = n * (n + 2);
-    poise_code_line(c, "struct %s_cells {", c->prefix);
+    poise_code_line(c, "%s {", declaration);
     for (int k = 0; k < count; k++)
-        poise_code_line(c, "double c%d;", k);
-    poise_code_line(c, "public double this[int k] {");
+        poise_code_line(c, "%s c%d;", type, k);
+    poise_code_line(c, "public %s this[int k] {", type);
     for (int sets = 0; sets < 2; sets++) {
         poise_code_line(c, sets ? "set {" : "get {");
         poise_code_line(c, "switch (k) {");
@@ -134,7 +132,8 @@ void poise_write_support(poise_coder *c)
     if (!c->solves)
         return;
     if (c->csharp)
-        write_csharp_cells(c);
+        poise_write_csharp_array(c, WORDS("struct %s_cells", c->prefix), "double",
+                                 c->program->system->n * (c->program->system->n + 2));
     write_lines(c, "// Gaussian elimination on a matrix by column, a right side and room for a "
                    "vector.\n");
     write_lines(c, c->csharp ? "static void @_solve(ref @_cells m)\n"

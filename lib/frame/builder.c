@@ -18,7 +18,7 @@ int poise_new_vector(poise_builder *b, const char *name, poise_slot_type type)
     const int first = b->program->slot_count;
     for (int i = 0; i < b->system->n; i++) {
         const bool named = type != POISE_REAL && b->as_written;
-        const char *state = poise_state_name(b->system->model, i);
+        const char *state = b->program->slots[i].name;
         poise_new_slot(b, named ? poise_format(b->pool, "%s_%s", name, state) : name, type);
         b->program->slots[first + i].member = type == POISE_REAL ? i : -1;
     }
@@ -30,8 +30,14 @@ static void lay_out_slots(poise_builder *b)
     poise_program *p = b->program;
     const poise_system *s = b->system;
     const poise_model *model = s->model;
-    for (int i = 0; i < s->width - 1; i++)
-        b->slot_of[i] = poise_new_slot(b, poise_state_name(model, i), POISE_REAL);
+    for (int i = 0; i < s->width - 1; i++) {
+        const char *name =
+            !poise_is_lag(model, i)
+                ? poise_state_name(model, i)
+                : poise_format(b->pool, "%s_%d", poise_is_delayed(s, i) ? "delayed" : "smoothed",
+                               i - model->lags->state + 1);
+        b->slot_of[i] = poise_new_slot(b, name, POISE_REAL);
+    }
     b->slot_of[s->width - 1] = poise_new_slot(b, "stopped", POISE_FLAG);
     for (int j = 0; j < model->jump_count; j++)
         poise_new_slot(b, poise_format(b->pool, "jump_%d", j + 1),

@@ -276,6 +276,8 @@ static void compile_routine(compiler *c, poise_routine_name name)
         case POISE_MARK:
             emit(c, (poise_operation){POISE_DO_MARK, .c = s->number}, POISE_NOWHERE);
             break;
+        case POISE_FILL_LINE:
+        case POISE_PASS_LINE: break;
         }
     }
 }

@@ -67,6 +67,7 @@ static void hold_in_slots(poise_builder *b, const char *name, int *nodes, int n)
 static void differences(poise_system *s, double t, const double *x, double *out)
 {
     poise_jacobian_at(s, t, x, NULL, NULL, 0, out, NULL, NULL);
+    poise_hold_delayed(s, out);
 }
 
 /// At the guess, and the time in that slot.
@@ -94,7 +95,8 @@ static void take_jacobian(poise_builder *b, workspace *w, int time)
     nodes = poise_import(b, nodes, g->count);
     b->slot_of = usual;
     for (int k = 0; k < g->count; k++)
-        if (g->partials[k].row < w->n && g->partials[k].input < w->n)
+        if (g->partials[k].row < w->n && g->partials[k].input < w->n &&
+            !poise_is_delayed(s, g->partials[k].row))
             POISE_AT(w->jacobian, w->n, g->partials[k].row, g->partials[k].input) = nodes[k];
     hold_in_slots(b, "jacobian", w->jacobian, w->n);
 }
@@ -262,6 +264,7 @@ static void exact(poise_builder *b)
                    "the method 'exact' is for linear rates that do not use t");
     double *jacobian = poise_matrix(b->scratch, s->n), *integral = poise_matrix(b->pool, s->n);
     poise_jacobian_at(s, 0, s->start, NULL, NULL, 0, jacobian, NULL, NULL);
+    poise_hold_delayed(s, jacobian);
     poise_exponential_integral(s->n, jacobian, s->dt, integral);
     const int slope = poise_new_vector(b, "slope", POISE_REAL);
     poise_emit_rates(b, 0, SLOT(b->now), slope, true);

@@ -64,8 +64,11 @@ static void lower_rates(poise_builder *b)
     const poise_system *s = b->system;
     poise_program *p = b->program;
     p->rate = poise_new_vector(b, "rate", POISE_REAL);
+    int *rates = POISE_CLONE(b->scratch, s->change, s->n);
+    for (int k = 0; k < s->delay_count; k++)
+        rates[s->delays[k].state] = POISE_ZERO;
     if (s->has_tape)
-        poise_emit_assign_all(b, false, p->rate, poise_import(b, s->change, s->n), s->n);
+        poise_emit_assign_all(b, false, p->rate, poise_import(b, rates, s->n), s->n);
     else
         poise_emit(b, (poise_stmt){POISE_HOST, .number = s->n, .to = p->rate, .time = p->t,
                                    .host = host_rates});
@@ -180,13 +183,37 @@ static void lower_jumps(poise_builder *b)
     poise_emit(b, (poise_stmt){POISE_END});
 }
 
+/// A delayed state stands still through the method, and then takes what its source was before it.
+static void lower_method_with_delays(poise_builder *b, poise_method method)
+{
+    const poise_system *s = b->system;
+    const int first = b->program->slot_count;
+    for (int k = 0; k < s->delay_count; k++) {
+        const poise_delay *delay = &s->delays[k];
+        const int source = poise_new_slot(b, "source", POISE_REAL);
+        poise_emit_assign(b, false, source, *poise_import(b, &delay->source, 1));
+        poise_emit_assign(b, false, delay->state,
+                          CHOOSE(OP(EQ, *poise_import(b, &delay->frames, 1), POISE_ZERO),
+                                 SLOT(source), SLOT(delay->state)));
+    }
+    poise_lower_method(b, method);
+    for (int k = 0; k < s->delay_count; k++)
+        poise_emit_assign(b, false, s->delays[k].state, SLOT(first + k));
+}
+
+static void mark_delays(poise_builder *b, enum poise_stmt_kind kind)
+{
+    for (int k = 0; k < b->system->delay_count && b->as_written; k++)
+        poise_emit(b, (poise_stmt){kind, .number = k});
+}
+
 static void lower_step(poise_builder *b, poise_method method)
 {
     const poise_system *s = b->system;
     const int frame = b->program->frame;
     read_clock(b);
     if (method != POISE_UPDATE) {
-        poise_lower_method(b, method);
+        lower_method_with_delays(b, method);
     } else if (s->has_tape) {
         lower_block(b, &s->model->frame);
         lower_clamps(b, false);
@@ -195,6 +222,7 @@ static void lower_step(poise_builder *b, poise_method method)
                    (poise_stmt){POISE_HOST, .number = s->n, .time = b->now, .host = host_update});
     }
     call(b, POISE_CLAMP);
+    mark_delays(b, POISE_PASS_LINE);
     poise_emit_assign(b, true, frame, OP(ADD, SLOT(frame), POISE_ONE));
     mark(b, POISE_MARK_MOVED);
     call(b, POISE_JUMPS);
@@ -210,6 +238,12 @@ static void lower_start(poise_builder *b)
         if (s->knobs[k].kind == POISE_KNOB_START)
             values[s->knobs[k].index] = SLOT(b->program->first_knob + k);
     poise_emit_assign_all(b, true, 0, values, b->program->kept);
+    if (s->model->lag_count && poise_turns_start(s))
+        read_clock(b);
+    for (int k = 0; k < s->model->lag_count && poise_turns_start(s); k++)
+        poise_emit_assign(b, false, s->model->lags[k].state,
+                          poise_import_one(b, s->model->lags[k].source));
+    mark_delays(b, POISE_FILL_LINE);
     mark(b, POISE_MARK_MOVED);
     call(b, POISE_JUMPS);
 }

@@ -49,6 +49,11 @@ typedef struct poise_stmt {
         POISE_CALL,        ///< Routine `number`. The rates read `from` and `time`, and write `to`.
         POISE_HOST,        ///< A user's callback or a difference, which no source code can hold.
         POISE_MARK,        ///< Mark `number`.
+        /// Only as written; otherwise whoever runs the program keeps the lines of the delays. The
+        /// first fills that of delay `number` with its state. The second puts the state in at one
+        /// end, and gives it what comes out at the other.
+        POISE_FILL_LINE,
+        POISE_PASS_LINE,
     } kind;
     bool wide; ///< It is worked out in double, whatever the game's arithmetic.
     int count;

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/random.h"
 #include "integrate/inside.h"
+#include "integrate/past.h"
 
 #include <string.h>
 
@@ -15,6 +16,10 @@ static const double VANISHED = 1e-240;
 /// As a share of the time. It matches how finely a callback is probed.
 static const double CALLBACK_STEP = 0.02;
 
+/// A delayed state is known already. Its tolerance is this much wider: a step need only see its
+/// shape.
+static const double ONLY_SEEN = 1e4;
+
 static bool rates(void *context, double t, const double *x, double *dxdt)
 {
     poise_run *run = context;
@@ -22,6 +27,7 @@ static bool rates(void *context, double t, const double *x, double *dxdt)
     const poise_system *s = run->system;
     for (int i = 0; i < s->width; i++)
         a->point[i] = i < s->n ? x[i] : run->x[i];
+    poise_read_past(run, t, a->point, NULL);
     if (poise_regime_rates(run, t, a->point, dxdt))
         return true;
     // A trial point may lie past a clamp, where the game never is.
@@ -85,6 +91,8 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     a->cost = 20 + 8 * n + 4 * m;
     a->cost += s->has_tape ? poise_tape_new(pool, s->graph, s->sided, n)->length : 10 * n;
     find_multiplying_states(run);
+    if (s->delay_count)
+        poise_lagging_new(pool, run);
 }
 
 void poise_accurate_restart(poise_run *run, const poise_run *other)
@@ -118,7 +126,7 @@ void poise_accurate_restart(poise_run *run, const poise_run *other)
         run->regime.level[k] = run->regime.edge[k] = a->touch[k] = NAN;
 }
 
-static double error_weight(const poise_run *run, int i, double size)
+double poise_error_weight(const poise_run *run, int i, double size)
 {
     const poise_accurate *a = run->accurate;
     // A population near zero can come back, so it is followed relative to itself. Other states need
@@ -134,8 +142,9 @@ static double error_ratio(const poise_run *run, double h)
     double worst = 0;
     for (int i = 0; i < run->system->n; i++) {
         double size = poise_larger(fabs(run->x0[i]), fabs(run->x[i]));
-        double allowed = run->options.tolerance * error_weight(run, i, size) +
+        double allowed = run->options.tolerance * poise_error_weight(run, i, size) +
                          !a->multiplies[i] * a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
+        allowed *= a->lagging && poise_is_delayed(run->system, i) ? ONLY_SEEN : 1;
         worst = poise_larger(worst, fabs(a->error[i]) / allowed);
     }
     return worst;
@@ -163,7 +172,7 @@ static void update_radius(poise_run *run)
         a->probe[i] += 1e-3 * sin(i + 1.0);
     for (int round = 0; round < 3; round++) {
         for (int i = 0; i < n; i++) {
-            a->size[i] = error_weight(run, i, fabs(run->x0[i]));
+            a->size[i] = poise_error_weight(run, i, fabs(run->x0[i]));
             a->error[i] = run->x0[i] + 1e-7 * a->probe[i] * a->size[i];
         }
         if (!rates(run, run->t, a->error, a->dfdt))
@@ -219,12 +228,12 @@ static bool linearise(poise_run *run)
         a->filter_matrix = poise_matrix(a->pool, n);
         a->filter = poise_solver_new(a->pool, n);
     }
-    bool direct = !a->sliding_count && !s->is_map && !s->differences;
+    bool direct = !a->sliding_count && !s->is_map && !s->differences && !a->lagging;
     if (direct &&
         !poise_jacobian_at(s, run->t, run->x0, run->regime.level, NULL, 0, a->jacobian, NULL, NULL))
         return false;
     for (int j = 0; j < n; j++) {
-        a->size[j] = error_weight(run, j, fabs(run->x0[j]));
+        a->size[j] = poise_error_weight(run, j, fabs(run->x0[j]));
         double *column = &POISE_AT(a->jacobian, n, 0, j), nudge = 1e-7 * a->size[j];
         poise_copy(a->error, run->x0, direct ? 0 : n);
         a->error[j] += nudge;
@@ -238,7 +247,7 @@ static bool linearise(poise_run *run)
             POISE_AT(a->jacobian, n, i, j) =
                 POISE_AT(a->jacobian, n, run->regime.pin[i] ? poise_driver(s, i) : i, j) = 0;
     double later = run->t + fmax(1e-6 * a->h, 1e-12 * run->t);
-    bool timed = s->uses_time && rates(run, later, run->x0, a->dfdt);
+    bool timed = (s->uses_time || a->lagging) && rates(run, later, run->x0, a->dfdt);
     for (int i = 0; i < n; i++)
         a->dfdt[i] = timed ? (a->dfdt[i] - a->rate0[i]) / (later - run->t) : 0;
     return true;
@@ -278,12 +287,12 @@ static _Noreturn void give_up(poise_run *run)
     poise_fail_at(s, &error, run->t, run->x);
 }
 
-static bool try_step(poise_run *run, double h)
+bool poise_try_step(poise_run *run, double h, double *x, double *error)
 {
     poise_accurate *a = run->accurate;
     double n = run->system->n;
     run->work += a->from.jacobian ? n * n * (200 + n) + 5000 : 40 * n;
-    return poise_ode_step(a->stepper, &a->from, h, run->x, a->error);
+    return poise_ode_step(a->stepper, &a->from, h, x, error);
 }
 
 /// A population that has vanished may stay gone, but when it would come back cannot be known.
@@ -303,20 +312,32 @@ static void keep_populations(poise_run *run)
     }
 }
 
+/// At the start of the step, with only the time moved. The row of a delay shows its source.
+static void rates_in_time(poise_run *run, double t, double *out)
+{
+    if (run->accurate->lagging)
+        poise_change(run->system, t, run->x0, run->regime.level, out);
+    else
+        rates(run, t, run->x0, out);
+}
+
 /// The solver sees the rates at a few times only, so a long step could pass over a smooth pulse.
 static void look_ahead(poise_run *run, double end)
 {
     poise_system *s = run->system;
     poise_accurate *a = run->accurate;
+    const double *now = a->lagging ? a->trouble : a->rate0;
+    if (a->lagging)
+        rates_in_time(run, run->t, a->trouble);
     for (int halvings = 0; halvings < 60; halvings++) {
         const double h = fmin(a->h, end - run->t);
         bool hidden = false;
         poise_change_over_time(s, run->t, run->t + h, run->x0, run->regime.level, a->size);
-        rates(run, run->t + h, run->x0, a->error);
-        rates(run, run->t + 0.47 * h, run->x0, a->dfdt);
+        rates_in_time(run, run->t + h, a->error);
+        rates_in_time(run, run->t + 0.47 * h, a->dfdt);
         run->work += 5 * a->cost;
         for (int i = 0; i < s->n; i++) {
-            double seen = fabs(a->error[i] - a->rate0[i]) + fabs(a->dfdt[i] - a->rate0[i]);
+            double seen = fabs(a->error[i] - now[i]) + fabs(a->dfdt[i] - now[i]);
             hidden |= isfinite(a->size[i]) && a->size[i] > 100 * seen && !run->regime.pin[i] &&
                       !a->sliding_count && a->size[i] * h > 1e-6 * fmax(run->peak[i], s->scale[i]);
         }
@@ -350,7 +371,8 @@ static void take_step(poise_run *run, double end)
     for (int failures = 0;; failures++) {
         bool last = a->h >= end - run->t;
         double h = last ? end - run->t : (run->t + a->h) - run->t;
-        const bool stepped = try_step(run, h);
+        const bool stepped = poise_try_step(run, h, run->x, a->error) &&
+                             (!a->lagging || poise_agree_with_past(run, h));
         // Time, a var or a threshold can lift a state off zero where a sample showed nothing.
         for (int i = 0; i < s->n && stepped; i++)
             a->multiplies[i] &= run->x0[i] != 0 || run->x[i] == 0;
@@ -373,6 +395,7 @@ static void take_step(poise_run *run, double end)
     }
     if (a->stiff)
         prepare_filter(run);
+    poise_read_past(run, run->t, run->x, NULL);
     keep_populations(run);
     a->rate_known = true;
 }
@@ -389,6 +412,7 @@ void poise_accurate_sample(poise_run *run, double offset, double *x, double *rat
         if (!poise_ode_step(a->stepper, &a->from, offset, state, a->error))
             for (int i = 0; i < s->n; i++)
                 state[i] = run->x0[i] + (run->x[i] - run->x0[i]) * offset / a->taken;
+        poise_read_past(run, run->t0 + offset, state, NULL);
     }
     if (!rate)
         return;
@@ -412,6 +436,8 @@ static bool run_jump(poise_run *run)
     poise_copy(a->before, run->watched, s->switch_count);
     poise_watch_pile_up(run);
     poise_release_switches(run);
+    if (run->past)
+        run->past->order = 1;
     a->phase = POISE_CHAINING;
     return true;
 }
@@ -421,6 +447,8 @@ poise_piece poise_accurate_next(poise_run *run, double until)
     poise_accurate *a = run->accurate;
     if (a->phase == POISE_CROSSED)
         poise_cross_switches(run);
+    if (a->lagging)
+        poise_take_breaks(run);
     if (a->phase != POISE_FLOWING) {
         a->phase = POISE_CHAINING;
         if (run_jump(run))
@@ -434,13 +462,16 @@ poise_piece poise_accurate_next(poise_run *run, double until)
     if (run->t >= until)
         return POISE_RUN_ENDED;
     double timer = poise_run_next_timer(run);
-    take_step(run, fmin(until, timer));
+    take_step(run,
+              a->lagging ? poise_begin_lagging_step(run, fmin(until, timer)) : fmin(until, timer));
     if (a->guard_count && poise_find_crossing(run)) {
         a->phase = POISE_CROSSED;
     } else {
         a->progress = run->t;
         a->phase = run->t + 4 * DBL_EPSILON * run->t >= timer ? POISE_CHAINING : POISE_FLOWING;
     }
+    if (a->lagging)
+        poise_end_lagging_step(run, a->phase == POISE_CROSSED);
     run->chain = a->progress == run->t ? 0 : run->chain;
     return POISE_RUN_MOVED;
 }

@@ -17,8 +17,8 @@ typedef struct ensemble {
 bool poise_ensemble_applies(poise_system *s)
 {
     const poise_model *model = s->model;
-    return s->has_tape && s->method && poise_program_is_reusable(s->method) && s->until > 0 &&
-           s->until / s->dt < POISE_MAX_STEPS / 100.0 &&
+    return s->has_tape && !s->delay_count && s->method && poise_program_is_reusable(s->method) &&
+           s->until > 0 && s->until / s->dt < POISE_MAX_STEPS / 100.0 &&
            poise_is_constant(s->graph, s->image[model->step]) &&
            poise_is_constant(s->graph, s->image[model->until]);
 }

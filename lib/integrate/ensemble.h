@@ -13,7 +13,7 @@ typedef struct poise_ensemble {
     double work;
 } poise_ensemble;
 
-/// The model needs a step and an `until` that do not follow the knobs.
+/// The model needs a step and an `until` that do not follow the knobs, and no delay.
 bool poise_ensemble_applies(poise_system *system);
 
 /// `values` holds the knobs of each of `count` lanes in turn.

@@ -1,5 +1,6 @@
 // A run of the frame program, cut into pieces at its marks.
 #include "integrate/inside.h"
+#include "integrate/past.h"
 
 typedef struct poise_frames {
     poise_machine *machine;
@@ -72,6 +73,8 @@ static poise_piece end_piece(poise_run *run, poise_mark mark)
     run->work += f->machine->work;
     f->machine->work = 0;
     if (mark == POISE_MARK_MOVED) {
+        if (run->past)
+            poise_past_exchange(run);
         run->t = run->x[p->frame] * run->x[p->tick];
         run->work += f->machine->code->cost + 4 * run->system->n + 20;
         return POISE_RUN_MOVED;

@@ -50,6 +50,8 @@ typedef struct poise_accurate {
     bool *lifted; ///< The guard has been above zero since the last event.
     poise_reading *readings;
 
+    struct poise_lagging *lagging; ///< NULL without delays.
+
     // Pile-ups.
     int *held_by; ///< For each state, the jump that holds it, plus one.
     double *press, *history;
@@ -76,6 +78,23 @@ void poise_accurate_restart(poise_run *run, const poise_run *other);
 poise_piece poise_accurate_next(poise_run *run, double until);
 /// As `poise_run_sample`, by the offset from the start of the step.
 void poise_accurate_sample(poise_run *run, double offset, double *x, double *rate);
+
+/// One step of that length from the start of the step in hand.
+bool poise_try_step(poise_run *run, double h, double *x, double *error);
+/// What the tolerance of a state is a share of, when it is that large.
+double poise_error_weight(const poise_run *run, int state, double size);
+
+// lagging.c
+void poise_lagging_new(poise_pool *pool, poise_run *run);
+/// Sets the delayed states and their rates; either may be NULL.
+void poise_read_past(const poise_run *run, double t, double *x, double *rate);
+/// Lets through the breaks that are due.
+void poise_take_breaks(poise_run *run);
+/// Returns the latest that the step may end.
+double poise_begin_lagging_step(poise_run *run, double end);
+/// After a trial step. False if it is too long to be made to agree with its own past.
+bool poise_agree_with_past(poise_run *run, double h);
+void poise_end_lagging_step(poise_run *run, bool crossed);
 
 // sides.c
 /// The rates in the present regime; `free_rate` is left with those that no clamp or hold has cut.

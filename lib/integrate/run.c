@@ -1,8 +1,8 @@
 #include "base/limits.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "base/unicode.h"
 #include "integrate/inside.h"
+#include "integrate/past.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +31,7 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options op
                        .watched = poise_vector(pool, poise_watch_count(s))};
     for (int j = 0; j < model->jump_count && !options.method; j++)
         run->bodies[j] = poise_system_tape(pool, s, model->jumps[j].body.next, s->width);
+    run->past = s->delay_count ? poise_past_new(pool, run) : NULL;
     if (!options.method && poise_can_coast(s))
         run->coasting = poise_vector(pool, s->n);
     else
@@ -66,10 +67,17 @@ void poise_run_restart(poise_run *run, double t, const double *x)
         poise_clamp(s, run->x);
     else
         (run->frames ? poise_frames_restart : poise_accurate_restart)(run, NULL);
+    if (run->past)
+        poise_past_reset(run);
     poise_copy(run->x0, run->x, s->width);
 }
 
 void poise_run_follow(poise_run *run, const poise_run *other, const double *x)
+{
+    poise_run_follow_partly(run, other, x, 0);
+}
+
+void poise_run_follow_partly(poise_run *run, const poise_run *other, const double *x, double share)
 {
     const poise_system *s = run->system;
     poise_copy(run->x, other->x, s->width);
@@ -84,6 +92,10 @@ void poise_run_follow(poise_run *run, const poise_run *other, const double *x)
     run->next_in_chain = other->next_in_chain;
     if (!run->coasting)
         (run->frames ? poise_frames_restart : poise_accurate_restart)(run, other);
+    if (run->past)
+        poise_past_follow(run, other, share);
+    if (run->past && run->accurate)
+        poise_read_past(run, run->t, run->x, NULL);
 }
 
 poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames)

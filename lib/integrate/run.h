@@ -58,7 +58,8 @@ typedef struct poise_run {
     double next_heartbeat;
     struct poise_accurate *accurate;
     struct poise_frames *frames;
-    double *coasting; ///< With neither of those: room for the rates.
+    struct poise_past *past; ///< NULL without delays.
+    double *coasting;        ///< With neither of those: room for the rates.
 } poise_run;
 
 /// Starts at the system's start values.
@@ -66,6 +67,11 @@ poise_run *poise_run_new(poise_pool *pool, poise_system *system, poise_run_optio
 void poise_run_restart(poise_run *run, double t, const double *x);
 /// Makes `run` go on from where `other`, a run of the same sort, is; but from `x`, if given.
 void poise_run_follow(poise_run *run, const poise_run *other, const double *x);
+/// The same, keeping `share` of the way in which what its delays held differed from the other's.
+void poise_run_follow_partly(poise_run *run, const poise_run *other, const double *x, double share);
+/// The most by which a delayed state is still to move, as a share of its size; or, with `other`, by
+/// which that differs between the two runs.
+double poise_past_gap(poise_run *run, const poise_run *other, const double *size);
 /// An accurate run that goes on from where those frames are, as if they were rates.
 poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames);
 

@@ -31,6 +31,7 @@ static bool plain_rates(poise_run *run, double t, const double *x, double *rate)
     for (int i = 0; i < s->n && s->has_clamps; i++)
         if (run->regime.pin[i])
             rate[i] = rate[poise_driver(s, i)] = 0;
+    poise_read_past(run, t, NULL, rate);
     return finite;
 }
 

@@ -78,7 +78,8 @@ static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
 static void lay_out_inputs(poise_compiler *c)
 {
     poise_model *model = c->model;
-    c->own_states = model->state_count = number(c, POISE_STMT_STATE, 0);
+    c->own_states = number(c, POISE_STMT_STATE, 0);
+    model->state_count = c->own_states + c->program->lag_count;
     model->var_count = number(c, POISE_STMT_VAR, model->state_count);
     // The waits must be states, so the vars before them are too, and all keep their numbers.
     if (c->rolls) {
@@ -93,6 +94,7 @@ static void lay_out_inputs(poise_compiler *c)
     c->cells = POISE_NEW(c->scratch, int, poise_width(model));
     for (int i = 0; i < poise_width(model); i++)
         c->cells[i] = poise_input(c->graph, i);
+    c->inputs = POISE_CLONE(c->scratch, c->cells, poise_width(model));
 }
 
 static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_variable *variable)
@@ -226,11 +228,12 @@ static void compile_motion(poise_compiler *c)
             end_run_on(c, fault, &jump);
         POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
     }
-    model->is_map = update != NULL;
+    c->in_update = update != NULL;
     if (update)
         model->frame = poise_lower_block(c, update->body);
     else
         compile_rates(c);
+    c->in_update = false;
     int ordinal = 0;
     for (const poise_statement *s = c->statements; s; s = s->next)
         if (s->kind == POISE_STMT_RANDOMLY)
@@ -319,6 +322,7 @@ bool poise_compile(poise_compiler *c, const char *objective)
     poise_note_settings(c);
     model->title = words_of(c, POISE_STMT_TITLE, NULL);
     model->time_unit = words_of(c, POISE_STMT_TIME, "second");
+    model->is_map = only_statement(c, POISE_STMT_UPDATE) != NULL;
     poise_declare_all(c);
     declare_velocities(c);
     poise_promote_vars(c);
@@ -344,6 +348,7 @@ bool poise_compile(poise_compiler *c, const char *objective)
         model->objective =
             (poise_label){poise_lower(c, poise_parse_lone_expression(c->scratch, objective)),
                           objective, POISE_NOWHERE};
+    poise_finish_lags(c);
     if (c->missing)
         return false;
     if (objective && c->rolls) {

@@ -28,7 +28,7 @@ typedef struct poise_symbol {
 typedef struct poise_local {
     const char *name;
     int node, scope, hides;
-    bool assignable, element;
+    bool assignable, element, loop;
 } poise_local;
 
 /// In the mean model: how likely each index of a `pick` is.
@@ -59,6 +59,7 @@ typedef struct poise_compiler {
     int local_count, scope, scope_count; ///< A local is seen only from its own scope.
     poise_names local_names;
 
+    const int *inputs;           ///< The cells outside any block.
     int *cells;                  ///< The present value of each state and var.
     int version;                 ///< Changes whenever a cell does.
     bool at_start;               ///< A state's name means its start value.
@@ -66,7 +67,10 @@ typedef struct poise_compiler {
     int listed_inputs;           ///< A listing numbers its locals as inputs below zero.
     const poise_expr **products; ///< The powers in this block that were multiplied out.
     int product_count;
-    bool in_block;
+    bool in_block, in_update;
+    struct poise_lag_use *lag_uses;
+    int lag_use_count;
+    poise_names lag_numbers, lag_names;
     int depth, work;
     bool element; ///< What was last lowered is an element of a set.
     bool fixing;  ///< A number is needed on loading, so a cell that gives it is a const.
@@ -152,6 +156,12 @@ void poise_note_settings(poise_compiler *c);
 void poise_apply_setting(poise_compiler *c, poise_symbol *symbol);
 /// Fails on one that has set nothing.
 void poise_check_settings(poise_compiler *c);
+
+// lags.c
+/// POISE_NO_NODE when the call is no `delay` and no `smooth`.
+int poise_lower_lag(poise_compiler *c, const poise_expr *e);
+/// Gives each its start and its motion, once all have been met.
+void poise_finish_lags(poise_compiler *c);
 
 // curves.c
 int poise_lower_curve(poise_compiler *c, poise_symbol *curve, const poise_expr *call);

@@ -14,6 +14,8 @@ static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *
                             .graph = model->graph,
                             .settings = {.pool = scratch},
                             .set = {.pool = scratch},
+                            .lag_numbers = {.pool = scratch},
+                            .lag_names = {.pool = scratch},
                             .symbol_names = {.pool = scratch},
                             .local_names = {.pool = scratch},
                             .name = poise_text_new(scratch)};

@@ -201,6 +201,8 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
     int node = poise_lower_builtin(c, e);
     if (node == POISE_NO_NODE && c->cells)
         node = poise_lower_chance(c, e);
+    if (node == POISE_NO_NODE && c->cells)
+        node = poise_lower_lag(c, e);
     if (node != POISE_NO_NODE)
         return node;
     if (symbol)
@@ -212,6 +214,8 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
             poise_guess_offer(&guess, c->symbols[i]->name);
     poise_offer_builtins(&guess, true);
     poise_offer_chance(&guess);
+    poise_guess_offer(&guess, "delay");
+    poise_guess_offer(&guess, "smooth");
     POISE_REJECT(e->ref.where, "unknown function '%s'%s", e->ref.name,
                  poise_guess_hint(c->scratch, &guess));
 }

@@ -50,6 +50,7 @@ typedef struct poise_program {
     poise_set **sets;
     poise_sheet **sheets;
     int element_count, set_count, sheet_count;
+    int lag_count; ///< As compiling has last found it.
     poise_error *warnings;
     int warning_count;
 } poise_program;

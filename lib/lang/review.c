@@ -44,6 +44,11 @@ void poise_check_uses(poise_compiler *c)
     uses u = {poise_graph_depends(c->scratch, c->graph, 0, step),
               poise_graph_depends(c->scratch, c->graph, poise_measure_input(model, 0), INT32_MAX),
               poise_graph_depends(c->scratch, c->graph, step, step + 1)};
+    for (int k = 0; k < model->lag_count; k++) {
+        must_be_fixed(&u, model->lags[k].time, model->lags[k].where,
+                      "the time of a delay or a smooth");
+        must_run(c, &u, &model->lags[k].source, 1);
+    }
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
         const poise_variable *v =
             i < 0 ? &model->params[i + model->param_count] : &model->states[i];
@@ -57,7 +62,7 @@ void poise_check_uses(poise_compiler *c)
                          "a const must be a number made only of numbers and consts");
     for (int i = 0; i < model->rule_count; i++)
         must_be_fixed(&u, model->rules[i].node, model->rules[i].where,
-                      "the time of a delay, like the place of a curve's point,");
+                      "the place of a curve's point");
     must_be_fixed(&u, model->step, model->step_where, "the step");
     must_be_fixed(&u, model->shortest_step, model->step_range_where, "the range of the step");
     must_be_fixed(&u, model->longest_step, model->step_range_where, "the range of the step");

@@ -93,10 +93,13 @@ poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
 
 static void bind_indices(poise_compiler *c, const poise_reference *ref, const int *index)
 {
-    for (int i = 0; i < ref->subscript_count; i++)
-        if (ref->subscripts[i].name)
-            poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]),
-                             !ref->subscripts[i].to && poise_is_element(index[i]));
+    for (int i = 0; i < ref->subscript_count; i++) {
+        if (!ref->subscripts[i].name)
+            continue;
+        poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]),
+                         !ref->subscripts[i].to && poise_is_element(index[i]));
+        c->locals[c->local_count - 1].loop = true;
+    }
 }
 
 bool poise_elements_next(poise_compiler *c, poise_elements *e)

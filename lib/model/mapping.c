@@ -31,6 +31,7 @@ poise_system *poise_system_of_mapping(poise_pool *pool, poise_system *base, int 
     *model = (poise_model){.title = model->title,
                            .time_unit = model->time_unit,
                            .source = model->source,
+                           .files = model->files,
                            .graph = model->graph,
                            .state_count = n,
                            .var_count = base->width - 1 - n,

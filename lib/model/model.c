@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "expr/tape.h"
 #include "model/system.h"
@@ -90,6 +91,23 @@ bool poise_has_positions(const poise_model *model)
     return any;
 }
 
+void poise_start_lags(poise_model *model)
+{
+    POISE_SCRATCH(scratch);
+    const int count = model->lag_count ? poise_measure_input(model, model->measure_count) : 0;
+    int *starts = POISE_NEW(scratch, int, count);
+    for (int i = 0; i < count; i++)
+        starts[i] = i < poise_stop_input(model)    ? model->states[i].value
+                    : i < poise_step_input(model)  ? POISE_ZERO
+                    : i == poise_step_input(model) ? model->step
+                                                   : POISE_NO_NODE;
+    for (int k = 0; k < model->lag_count; k++) {
+        int *start = &starts[model->lags[k].state], source = model->lags[k].source;
+        poise_graph_substitute(model->graph, &source, 1, starts);
+        model->states[model->lags[k].state].value = *start = source;
+    }
+}
+
 void poise_adopt_options(void *defaults, const void *given)
 {
     if (!given)
@@ -146,6 +164,19 @@ static void settle_step_range(poise_system *system, const poise_model *model)
                    POISE_NUM(low), POISE_NUM(high), POISE_NUM(step));
 }
 
+static void settle_delay(poise_system *system, const poise_lag *lag)
+{
+    const poise_model *model = system->model;
+    const double time = poise_system_constant(system, lag->time, lag->where, "delay");
+    if (model->step_range_where.line)
+        poise_fail(POISE_BAD_INPUT, lag->where,
+                   "a delay is a whole number of frames, so it does not go with a range for the "
+                   "step; drop the range, or use smooth");
+    if (model->shipped_dt > 0 && time / model->shipped_dt > POISE_MAX_DELAY_FRAMES)
+        poise_fail(POISE_BAD_INPUT, lag->where, "this delay is %s frames long: the limit is %d",
+                   POISE_NUM(time / model->shipped_dt), POISE_MAX_DELAY_FRAMES);
+}
+
 /// A rule that is broken whatever the state is an error at once.
 static void check_rules(poise_system *system, const int *nodes, int count)
 {
@@ -184,6 +215,9 @@ void poise_model_settle(poise_model *model)
     for (const poise_label *rule = model->rules; rule && rule < model->rules + model->rule_count;
          rule++)
         poise_system_constant(system, rule->node, rule->where, rule->text);
+    for (int k = 0; k < model->lag_count; k++)
+        if (model->lags[k].frames != POISE_NO_NODE)
+            settle_delay(system, &model->lags[k]);
     if (model->hidden) {
         check_rules(system, model->rates, model->state_count);
         check_rules(system, model->frame.next, poise_width(model));
@@ -204,6 +238,7 @@ void poise_model_derive(poise_pool *pool, poise_model *copy, const poise_model *
     *copy = *model;
     copy->graph = poise_graph_clone(pool, model->graph);
     copy->states = POISE_CLONE(pool, model->states, poise_stop_input(model));
+    copy->lags = POISE_CLONE(pool, model->lags, model->lag_count);
     copy->params = POISE_CLONE(pool, model->params, model->param_count);
     if (model->dice)
         poise_model_derive(pool, copy->dice = POISE_NEW(pool, poise_model, 1), model->dice);

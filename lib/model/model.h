@@ -47,6 +47,14 @@ typedef struct poise_jump {
     bool random; ///< A `randomly`.
 } poise_jump;
 
+/// A `delay` or a `smooth`: a state that follows its source. To all that seeks rests or totals, a
+/// delay is a first-order lag too, which has the same. Only runs and roots tell the two apart.
+typedef struct poise_lag {
+    int state, source, time;
+    int frames; ///< For a delay: its time in whole frames. Otherwise POISE_NO_NODE.
+    poise_span where;
+} poise_lag;
+
 typedef enum poise_measure_kind {
     POISE_MEASURE_SETTLES,
     POISE_MEASURE_STEADY,
@@ -99,6 +107,8 @@ struct poise_model {
     bool is_map; ///< It advances by frames of its own, not by rates.
     poise_jump *jumps;
     int jump_count;
+    poise_lag *lags; ///< Their states follow the declared ones. A source reads only earlier lags.
+    int lag_count;
 
     /// A model with chance is its own mean model. `dice` is the same with its draws, or NULL. That
     /// has `hidden` more quantities after the others, and one more param: the first key of a run.
@@ -171,6 +181,15 @@ static inline const char *poise_state_name(const poise_model *model, int index)
 {
     return model->states[index].shipped.name;
 }
+
+static inline bool poise_is_lag(const poise_model *model, int state)
+{
+    return model->lag_count && state >= model->lags->state &&
+           state < model->lags->state + model->lag_count;
+}
+
+/// Starts each lag at its source.
+void poise_start_lags(poise_model *model);
 
 /// Whether every position has a velocity that is not itself a position, and there is one.
 bool poise_has_positions(const poise_model *model);

@@ -54,6 +54,10 @@ static int sided_node(finder *f, int node)
     if (!stairs && !compares && n.op != POISE_OP_MIN && n.op != POISE_OP_MAX &&
         n.op != POISE_OP_ABS)
         return natural;
+    // The roots take care of a delay's whole frames.
+    for (int k = 0; k < f->s->delay_count && stairs; k++)
+        if (f->s->delays[k].frames == node)
+            return natural;
     // The side that moves comes first, so that "above" means above a fixed threshold.
     bool swap = !stairs && (poise_is_constant(g, a) || (b > a && !poise_is_constant(g, b)));
     int k = switch_on(f, node, swap ? b : a, stairs ? node : swap ? a : b, stairs);
@@ -109,6 +113,9 @@ void poise_find_switches(poise_system *s)
             moves[order[i]] || turns[order[i]] ? sided_node(&f, order[i]) : order[i];
     mark_uses(&f, roots, n, true);
     mark_uses(&f, roots + n, jumps, false);
+
+    for (int k = 0; k < s->delay_count && !s->is_map; k++)
+        s->delays[k].source = f.image[s->delays[k].source];
 
     const int m = s->switch_count;
     s->sided = POISE_NEW(s->pool, int, n + 2 * m + jumps);

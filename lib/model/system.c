@@ -20,6 +20,8 @@ poise_knob poise_knob_named(const poise_model *model, const char *name)
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
         poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START,
                            i < 0 ? i + model->param_count : i};
+        if (i >= 0 && poise_is_lag(model, i))
+            continue;
         const char *alias = variable_of(model, knob)->alias;
         if (strcmp(name, poise_knob_name(model, knob)) == 0 || (alias && strcmp(name, alias) == 0))
             return knob;
@@ -50,6 +52,8 @@ void poise_model_assign(poise_model *model, poise_knob knob, double value)
     *(knob.kind == POISE_KNOB_STEP ? &model->step : &variable_of(model, knob)->value) = node;
     if (knob.kind == POISE_KNOB_STEP && !model->method)
         model->method = POISE_EULER;
+    if (knob.kind == POISE_KNOB_START)
+        poise_start_lags(model);
     if (model->dice)
         poise_model_assign(model->dice, knob, value);
 }
@@ -134,12 +138,14 @@ void poise_system_require_dense(const poise_system *s)
             s->n, POISE_MAX_DENSE);
 }
 
-/// One tape gives the start, the ranges, the params, the times of jumps, the step and `until`.
+/// One tape gives the start, the ranges, the params, the times of jumps, the step, `until`
+/// and the times of lags.
 static void build_fixed(poise_system *s)
 {
     POISE_SCRATCH(scratch);
     const poise_model *model = s->model;
-    const size_t width = s->width, count = 3 * width + model->param_count + model->jump_count + 5;
+    const size_t width = s->width,
+                 count = 3 * width + model->param_count + model->jump_count + 5 + model->lag_count;
     int *roots = POISE_NEW(scratch, int, count), *next = roots + 3 * width;
     for (size_t i = 0; i + 1 < width; i++) {
         roots[i] = model->states[i].value;
@@ -156,12 +162,15 @@ static void build_fixed(poise_system *s)
     next[2] = model->written_step;
     next[3] = model->shortest_step;
     next[4] = model->longest_step;
+    for (int k = 0; k < model->lag_count; k++)
+        next[5 + k] = model->lags[k].time;
     s->cache->fixed = poise_system_tape(s->pool, s, roots, (int)count);
     s->start = s->cache->fixed_values = poise_vector(s->pool, count);
     s->low = s->start + width;
     s->high = s->low + width;
     s->params = s->high + width;
     s->jump_times = s->params + model->param_count;
+    poise_list_delays(s, s->start + count - model->lag_count);
 }
 
 /// `node - x` with x cancelled, or -1.
@@ -293,6 +302,7 @@ void poise_system_turn(poise_system *s, const double *values)
           : knob.kind == POISE_KNOB_START ? &s->start[knob.index]
                                           : &s->params[knob.index]) = values[k];
     }
+    poise_restart_lags(s);
     // A step that is moved out of its range takes the range along.
     const double *range = s->jump_times + model->jump_count + 2;
     const double stretch =

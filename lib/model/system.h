@@ -62,6 +62,13 @@ typedef struct poise_mapping {
     bool affine;
 } poise_mapping;
 
+/// The change of its state is that of a first-order lag with the same time.
+typedef struct poise_delay {
+    int state;
+    int source, frames; ///< Nodes: the first with its switches locked, as in `sided`.
+    const double *time; ///< It follows the knobs.
+} poise_delay;
+
 typedef struct poise_system {
     poise_pool *pool;
     const poise_model *model;
@@ -90,6 +97,8 @@ typedef struct poise_system {
     int *frame;              ///< A map's next state vector, clamped.
     poise_switch *switches;
     int switch_count;
+    poise_delay *delays;
+    int delay_count;
     /// With each switch locked by an input: the change, each `u`, the size of each `u`'s terms,
     /// and the condition of each jump.
     int *sided;
@@ -182,6 +191,22 @@ poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const in
                                   int input_end);
 /// A box of inputs that holds just the loaded point.
 poise_interval *poise_load_box(poise_pool *pool, const poise_system *system);
+
+// delays.c
+void poise_list_delays(poise_system *system, const double *lag_times);
+/// Starts the lags afresh, if a knob has moved the start.
+void poise_restart_lags(poise_system *system);
+bool poise_turns_start(const poise_system *system);
+bool poise_is_delayed(const poise_system *system, int state);
+/// All the delays, end to end.
+double poise_total_delay(const poise_system *system);
+/// Zeroes the rows of the delayed states, which a frame holds still.
+void poise_hold_delayed(const poise_system *system, double *jacobian);
+
+static inline double poise_delay_frames(const poise_delay *delay, double dt)
+{
+    return round(*delay->time / dt);
+}
 
 // switches.c
 void poise_find_switches(poise_system *system);

@@ -103,6 +103,17 @@ void poise_lapack_solve(int n, const double *lu, const int *pivot, double *b, in
     LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, columns, lu, n, pivot, b, n);
 }
 
+bool poise_complex_factor(int n, double _Complex *a, int *pivot)
+{
+    return LAPACKE_zgetrf_work(LAPACK_COL_MAJOR, n, n, a, n, pivot) == 0;
+}
+
+void poise_complex_solve(int n, const double _Complex *lu, const int *pivot, bool transposed,
+                         double _Complex *b, int columns)
+{
+    LAPACKE_zgetrs_work(LAPACK_COL_MAJOR, transposed ? 'T' : 'N', n, columns, lu, n, pivot, b, n);
+}
+
 bool poise_least_squares(int n, const double *a, double *b, double cutoff)
 {
     if (!poise_all_finite(a, square(n)) || !poise_all_finite(b, n))

@@ -24,6 +24,10 @@ bool poise_eigen_pencil(poise_pool *pool, int n, const double *a, const double *
 bool poise_is_positive_definite(int n, double *a);
 bool poise_lapack_factor(int n, double *a, int *pivot);
 void poise_lapack_solve(int n, const double *lu, const int *pivot, double *b, int columns);
+bool poise_complex_factor(int n, double _Complex *a, int *pivot);
+/// With `transposed`, solves with the transpose, not conjugated.
+void poise_complex_solve(int n, const double _Complex *lu, const int *pivot, bool transposed,
+                         double _Complex *b, int columns);
 /// The shortest x that minimises |a x - b|, in place of b, ignoring singular values below
 /// `cutoff` times the largest.
 bool poise_least_squares(int n, const double *a, double *b, double cutoff);

@@ -69,7 +69,7 @@ static double size_of(double complex z)
     return fabs(creal(z)) + fabs(cimag(z));
 }
 
-static void rank_share(poise_eigenvalue *value, int state, double share)
+void poise_rank_share(poise_eigenvalue *value, int state, double share)
 {
     for (int k = 0; k < POISE_LEADING_STATES; k++) {
         if (share > value->share[k] * (1 + 1e-9)) {
@@ -107,7 +107,7 @@ static void estimate(const poise_uncertain *m, const poise_eigensystem *e, poise
             bound += size_of(y) * (POISE_AT(spread, n, i, k) + residual);
             overlap += x * y;
             total += share;
-            rank_share(&out[k], m->state[i], share);
+            poise_rank_share(&out[k], m->state[i], share);
         }
         out[k].error = bound > 0 || overlap == 0 ? SAFETY * (bound + DBL_MIN) / cabs(overlap) : 0;
         for (int s = 0; s < POISE_LEADING_STATES; s++)
@@ -156,12 +156,10 @@ static void mend_clusters(const poise_uncertain *m, const poise_eigensystem *e,
     }
 }
 
-static bool block_spectrum(const poise_uncertain *whole, const int *members, int n,
-                           poise_eigenvalue *out)
+static poise_uncertain block_of(poise_pool *pool, const poise_uncertain *whole, const int *members,
+                                int n)
 {
-    POISE_SCRATCH(scratch);
-    poise_uncertain m = {n, poise_matrix(scratch, n), poise_matrix(scratch, n),
-                         POISE_NEW(scratch, int, n)};
+    poise_uncertain m = {n, poise_matrix(pool, n), poise_matrix(pool, n), POISE_NEW(pool, int, n)};
     for (int j = 0; j < n; j++) {
         m.state[j] = whole->state ? whole->state[members[j]] : members[j];
         for (int i = 0; i < n; i++) {
@@ -171,6 +169,13 @@ static bool block_spectrum(const poise_uncertain *whole, const int *members, int
                 2 * DBL_EPSILON * fabs(whole->a[from]) + (whole->error ? whole->error[from] : 0);
         }
     }
+    return m;
+}
+
+bool poise_block_spectrum(poise_uncertain m, poise_eigenvalue *out)
+{
+    POISE_SCRATCH(scratch);
+    const int n = m.n;
     if (n == 1) {
         *out = (poise_eigenvalue){m.a[0], 0, SAFETY * m.error[0], {m.state[0]}, {1}};
         return isfinite(m.a[0]);
@@ -192,8 +197,9 @@ static bool block_spectrum(const poise_uncertain *whole, const int *members, int
 typedef struct blocks {
     const poise_uncertain *m;
     int *order, *low, *stack;
-    int visited, depth, done;
-    poise_eigenvalue *out;
+    poise_block_solver *solve;
+    void *context;
+    int visited, depth;
     bool solved;
 } blocks;
 
@@ -211,27 +217,35 @@ static void visit(blocks *b, int j)
     }
     if (b->low[j] != b->order[j])
         return;
-    int count = b->depth - bottom;
-    b->solved &= block_spectrum(b->m, b->stack + bottom, count, b->out + b->done);
-    b->done += count;
+    POISE_SCRATCH(scratch);
+    b->solved &=
+        b->solve(b->context, block_of(scratch, b->m, b->stack + bottom, b->depth - bottom));
     while (b->depth > bottom)
         b->low[b->stack[--b->depth]] = n + 1;
+}
+
+bool poise_each_block(const poise_uncertain *m, poise_block_solver *solve, void *context)
+{
+    POISE_SCRATCH(scratch);
+    const int n = m->n;
+    int *room = POISE_NEW(scratch, int, 3 * (size_t)n);
+    blocks b = {m, room, room + n, room + 2 * (size_t)n, solve, context, .solved = true};
+    for (int j = 0; j < n; j++)
+        if (!b.order[j])
+            visit(&b, j);
+    return b.solved && poise_all_finite(m->a, (size_t)n * n);
+}
+
+static bool append_spectrum(void *context, poise_uncertain block)
+{
+    poise_eigenvalue **end = context;
+    *end += block.n;
+    return poise_block_spectrum(block, *end - block.n);
 }
 
 // Block by block, so that a slow state is not drowned by the rounding of a fast one that it drives.
 poise_eigenvalue *poise_spectrum(poise_pool *pool, const poise_uncertain *m)
 {
-    POISE_SCRATCH(scratch);
-    const int n = m->n;
-    int *room = POISE_NEW(scratch, int, 3 * (size_t)n);
-    blocks b = {m,
-                room,
-                room + n,
-                room + 2 * (size_t)n,
-                .out = POISE_NEW(pool, poise_eigenvalue, n),
-                .solved = true};
-    for (int j = 0; j < n; j++)
-        if (!b.order[j])
-            visit(&b, j);
-    return b.solved && poise_all_finite(m->a, (size_t)n * n) ? b.out : NULL;
+    poise_eigenvalue *out = POISE_NEW(pool, poise_eigenvalue, m->n), *end = out;
+    return poise_each_block(m, append_spectrum, &end) ? out : NULL;
 }

@@ -8,6 +8,13 @@
 /// `n` eigenvalues, in no order, or NULL if LAPACK fails. `error` and `state` may be NULL.
 poise_eigenvalue *poise_spectrum(poise_pool *pool, const poise_uncertain *m);
 
+/// Gives `solve` each set of states that feed back into one another, as a matrix that it may spoil.
+typedef bool poise_block_solver(void *context, poise_uncertain block);
+bool poise_each_block(const poise_uncertain *m, poise_block_solver *solve, void *context);
+bool poise_block_spectrum(poise_uncertain block, poise_eigenvalue *out);
+/// Keeps the states that have most part in the mode.
+void poise_rank_share(poise_eigenvalue *value, int state, double share);
+
 /// How far outside the stable region an eigenvalue lies: of rates, or of a map less the identity.
 static inline double poise_growth(bool is_map, double re, double im)
 {

@@ -382,7 +382,7 @@ bool poise_confirm_escape(watcher *w)
     poise_system *s = w->system;
     bool proposed = false;
     for (int i = 0; i < w->count; i++)
-        proposed |= w->growth[i].streak >= LEAST_STREAK;
+        proposed |= w->growth[i].streak >= LEAST_STREAK && !s->delay_count;
     if (!proposed || !s->has_tape)
         return proposed && samples_keep_growing(w) &&
                poise_conclude(w, POISE_RUNAWAY, POISE_BY_ESCAPE);

@@ -35,6 +35,8 @@ const char *poise_grounds_words(poise_grounds grounds)
     static const char *const words[] = {
         [POISE_BY_LINEARITY] = "the model is linear, so its modes decide",
         [POISE_BY_CONTRACTION] = "the run is inside a region that contracts to the rest",
+        [POISE_BY_ROOTS] =
+            "the run, with all that its delays hold, closes in on a rest whose roots are stable",
         [POISE_BY_STANDSTILL] = "the state no longer changes, and nothing is still to come",
         [POISE_BY_RETURN] = "the whole state returns",
         [POISE_BY_SHIFT] = "the state returns shifted by a constant, with no threshold ahead",
@@ -184,7 +186,7 @@ static void blur_frames(watcher *w)
 {
     poise_system *s = w->system;
     bool smooth = w->run->frames && poise_may_hurry(w) && !w->run->options.arithmetic &&
-                  !w->now.jumps && w->period == 0;
+                  !w->now.jumps && w->period == 0 && !s->delay_count;
     for (int k = 0; k < s->switch_count && smooth; k++)
         smooth = !s->switches[k].jumps;
     for (int i = 0; i < w->count && smooth; i++)
@@ -225,7 +227,7 @@ static void watch(void *context)
     for (int k = 0; k < MOST_WINDOWS && w->run->t < END_OF_TIME && run_window(w); k++) {
         if (poise_run_stopped(w->run) && poise_conclude(w, POISE_STOPS, POISE_BY_STOP))
             return;
-        if (k == 0)
+        if (k == 0 || w->before.length < poise_total_delay(w->system))
             continue;
         out->grounds = poise_watch_growth(w) > 2 ? POISE_SAW_GROWTH : POISE_SAW_NO_PATTERN;
         if (poise_confirm_rest(w) || poise_confirm_escape(w) || poise_confirm_return(w) ||

@@ -144,6 +144,20 @@ static bool decide_by_modes(watcher *w, const poise_linear *equations, double *h
     return poise_conclude(w, POISE_KEEPS_SWING, POISE_BY_LINEARITY);
 }
 
+/// With delays only growth is decided, and any start that is no rest is taken to wake it.
+static bool decide_by_roots(watcher *w, const poise_linear *l, double *horizon)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = w->system;
+    double *velocity = poise_vector(scratch, s->n);
+    poise_change(s, 0, w->run->x, NULL, velocity);
+    if (!l->unstable || poise_distance(s->n, velocity, NULL, s->scale) == 0)
+        return false;
+    *horizon =
+        SHOWN / (w->run->frames ? log1p(l->growth) / s->dt : l->growth) + poise_total_delay(s);
+    return poise_conclude(w, POISE_RUNAWAY, POISE_BY_LINEARITY);
+}
+
 bool poise_confirm_linear(watcher *w, double *horizon)
 {
     POISE_SCRATCH(scratch);
@@ -155,10 +169,13 @@ bool poise_confirm_linear(watcher *w, double *horizon)
     if (!has_root)
         poise_copy(out->rest.x, out->start, s->n);
     out->sides = poise_linearise_sides(w->pool, s, &out->rest, &out->side_count);
-    const poise_stability stability =
-        w->is_loop ? poise_loop_near(scratch, w, out->sides).stability : out->sides->stability;
-    if (!has_root || stability != POISE_STABLE)
-        return decide_by_modes(w, out->sides, horizon);
+    const poise_linear own = w->is_loop ? poise_loop_near(scratch, w, out->sides) : *out->sides;
+    if (!has_root || own.stability != POISE_STABLE)
+        return s->delay_count ? decide_by_roots(w, &own, horizon)
+                              : decide_by_modes(w, out->sides, horizon);
+    // What a line holds counts in a total by its whole frames.
+    if (w->is_loop && s->delay_count && poise_system_totals(s)->count)
+        return false;
     poise_note_state(w, out->rest.x);
     out->rest_is_root = true;
     return poise_conclude(w, POISE_SETTLES, POISE_BY_LINEARITY);

@@ -113,7 +113,8 @@ static int closing_turns(watcher *w, const poise_returns *r)
             return 0;
         if (poise_distance(w->count, map->shot->x, map->base->x, size) <
                 (frames ? FRAMES_NEAR : NEAR) &&
-            same_memory(map))
+            same_memory(map) &&
+            poise_past_gap(map->shot, map->base, r->size) < (frames ? FRAMES_NEAR : NEAR))
             return turns;
     }
     return 0;
@@ -157,7 +158,8 @@ static bool goes_on_for_ever(watcher *w, const poise_returns *r, double *shift, 
     if (!holds && !grows && poise_all_finite(proposed.shift, w->count)) {
         w->out->grounds =
             w->out->grounds == POISE_SAW_GROWTH ? POISE_SAW_GROWTH : POISE_SAW_CHANGE_AHEAD;
-        poise_leap_along(w, r, &proposed);
+        if (!w->run->past)
+            poise_leap_along(w, r, &proposed);
     }
     return holds;
 }
@@ -166,6 +168,8 @@ static bool runs_away(watcher *w, const poise_returns *r, double *shift)
 {
     const double period = r->map->shot->t - r->map->base->t;
     bool never_stops, grows = false;
+    if (poise_past_gap(r->map->shot, r->map->base, r->size) > SAME_SHIFT)
+        return false;
     goes_on_for_ever(w, r, shift, &never_stops);
     for (int i = 0; i < w->count && never_stops; i++) {
         if (shift[i] != 0 && !isnan(shift[i]) && !poise_is_time_stamp(w->system, i)) {
@@ -225,8 +229,10 @@ static bool find_cycle(poise_pool *pool, watcher *w, poise_return_map *map, cons
         return false;
     for (int i = 0; i < w->count; i++)
         miss[i] = poise_is_time_stamp(w->system, i) ? 0 : miss[i];
-    const double gap = poise_distance(w->count, miss, NULL, map->size);
-    const bool nudged = w->count <= MOST_NUDGED && !w->run->options.arithmetic;
+    const double gap = fmax(poise_distance(w->count, miss, NULL, map->size),
+                            poise_past_gap(map->shot, map->base, map->size));
+    // A nudge does not reach what the delays hold.
+    const bool nudged = w->count <= MOST_NUDGED && !w->run->options.arithmetic && !w->run->past;
     *c = (cycle){rest.x, {.stability = POISE_UNDECIDED}, gap == 0 && w->run->frames};
     for (int i = 0; i < w->count; i++)
         if (kept[i] && !(fabs(miss[i]) < CLOSED * map->size[i]))
@@ -412,7 +418,7 @@ static bool examine(poise_pool *pool, watcher *w, poise_return_map *map)
     map->size = r.size;
     const int turns = closing_turns(w, &r);
     map->turns = turns ? turns : 1;
-    if ((!turns && !poise_may_hurry(w)) || !poise_take_returns(&r, map->base->x))
+    if ((!turns && (w->run->past || !poise_may_hurry(w))) || !poise_take_returns(&r, map->base->x))
         return false;
     const double t = w->run->t + w->skipped;
     bool shifts = false;
@@ -420,7 +426,8 @@ static bool examine(poise_pool *pool, watcher *w, poise_return_map *map)
     if (turns && (shifts ? runs_away(w, &r, shift) : repeats(w, &r, shift)))
         return true;
     // An interval that is not the model's own has no turns to pass over.
-    if (w->run->t + w->skipped == t && (w->period > 0 || w->run->frames || map->section.state >= 0))
+    if (w->run->t + w->skipped == t && !w->run->past &&
+        (w->period > 0 || w->run->frames || map->section.state >= 0))
         poise_leap_slowly(w, &r);
     return false;
 }

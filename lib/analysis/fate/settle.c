@@ -10,6 +10,8 @@ enum {
 
 /// As shares of a state's size. A root is looked for once a window's motion is under the first.
 static const double QUIETER = 1e-2, STILL = 1e-7, AT_ROOT = 1e-5;
+/// Within this of a rest, a run with delays is taken to follow its roots.
+static const double CLOSE = 1e-3;
 /// Motion is slowing if a window has less than this share of the last one's, in twice the time.
 static const double SLOWING = 0.95;
 /// What an accurate run, and a frame, can show of motion where there is none, beside the value.
@@ -28,6 +30,7 @@ static void count_calm(watcher *w)
         calm &= motion <= noise || (motion <= STILL * w->size[i] &&
                                     motion <= SLOWING * poise_motion_in(&w->before, i));
     }
+    calm = calm && poise_past_gap(w->run, NULL, w->size) <= STILL;
     w->calm = calm ? w->calm + 1 : 0;
 }
 
@@ -67,6 +70,11 @@ double poise_solve_from_run(watcher *w)
 poise_linear poise_loop_near(poise_pool *pool, const watcher *w, const poise_linear *equations)
 {
     poise_system *s = w->system;
+    if (s->delay_count) {
+        poise_linear frames = {equations->matrix, .dropped = equations->dropped};
+        poise_find_delay_roots(pool, s, w->out->how.method, s->dt, &frames);
+        return frames;
+    }
     poise_linear l = {poise_frame_matrix(pool, s, w->out->how.method, equations->matrix),
                       poise_matrix(pool, s->n), .count = s->n};
     for (size_t k = 0; k < (size_t)s->n * s->n; k++)
@@ -133,6 +141,44 @@ static bool stands_still(watcher *w, const poise_linear *linear)
     return poise_nothing_jumps(w, box);
 }
 
+static double reach_in(const watcher *w, const window *span)
+{
+    const double *rest = w->out->rest.x;
+    return fmax(poise_distance(w->count, span->low, rest, w->size),
+                poise_distance(w->count, span->high, rest, w->size));
+}
+
+/// With delays no region of the states alone contracts. It is enough that the run and its past are
+/// close to a stable rest and closing in, with no threshold or jump within reach.
+static bool closes_in(watcher *w)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = w->system;
+    const poise_rest *rest = &w->out->rest;
+    const double reach = reach_in(w, &w->now);
+    if (!(reach < CLOSE && reach < SLOWING * reach_in(w, &w->before)) ||
+        poise_past_gap(w->run, NULL, w->size) > 2 * reach || (s->uses_time && w->period > 0))
+        return false;
+    const poise_linear linear = poise_linearise(scratch, s, rest, NULL);
+    if ((w->is_loop ? poise_loop_near(scratch, w, &linear) : linear).stability != POISE_STABLE)
+        return false;
+    poise_interval *box = poise_box_ahead(scratch, w),
+                   *u = POISE_NEW(scratch, poise_interval, s->switch_count);
+    bool clear = true;
+    for (int i = 0; i < s->n; i++) {
+        const double room =
+            2 * fmax(fabs(w->now.high[i] - rest->x[i]), fabs(w->now.low[i] - rest->x[i]));
+        box[i] = (poise_interval){rest->x[i] - room, rest->x[i] + room};
+        clear &= !poise_is_clamped(s, i) || room == 0 ||
+                 (box[i].low > s->low[i] && box[i].high < s->high[i]);
+    }
+    poise_tape_enclose(poise_tape_new(scratch, s->graph, s->sided + s->n, s->switch_count), box, u);
+    for (int k = 0; k < s->switch_count; k++)
+        clear &=
+            poise_level_at(&s->switches[k], u[k].low) == poise_level_at(&s->switches[k], u[k].high);
+    return clear && poise_nothing_jumps(w, box);
+}
+
 bool poise_confirm_rest(watcher *w)
 {
     POISE_SCRATCH(scratch);
@@ -149,7 +195,7 @@ bool poise_confirm_rest(watcher *w)
     const double distance = poise_solve_from_run(w);
     if (isinf(distance) || (w->is_loop && !frame_keeps_root(w)))
         return false;
-    const bool contracts = poise_contracts(w);
+    const bool contracts = s->delay_count ? closes_in(w) : poise_contracts(w);
     if (!contracts && !(calm && distance < AT_ROOT))
         return false;
     poise_linear linear = {.stability = POISE_UNDECIDED};
@@ -160,7 +206,7 @@ bool poise_confirm_rest(watcher *w)
         return false;
     }
     if (contracts)
-        return settle_at_root(w, POISE_BY_CONTRACTION);
+        return settle_at_root(w, s->delay_count ? POISE_BY_ROOTS : POISE_BY_CONTRACTION);
     // Under a season the eigenvalues of one moment say nothing, and the returns must decide.
     if ((s->uses_time && w->period > 0) || !stands_still(w, &linear))
         return false;

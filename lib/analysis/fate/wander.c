@@ -63,7 +63,7 @@ static double renormalise(twin *w, const poise_run *run, bool afresh)
     }
     for (int i = 0; i < n; i++)
         w->x[i] = run->x[i] + (norm > 0 ? w->x[i] * w->size[i] * w->gap / norm : 0);
-    poise_run_follow(w->run, run, w->x);
+    poise_run_follow_partly(w->run, run, w->x, afresh ? 0 : w->gap / norm);
     return log(norm / w->gap);
 }
 

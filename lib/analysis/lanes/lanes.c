@@ -109,8 +109,8 @@ poise_lane_solver *poise_lane_solver_new(poise_pool *pool, poise_system *s)
     // Backward Euler and the exact step are stable wherever the rest is.
     const bool steps =
         s->method && !s->is_map && s->method != POISE_BACKWARD_EULER && s->method != POISE_EXACT;
-    bool possible = !s->differences && !s->mapping && n >= 1 && n <= MOST_UNKNOWNS &&
-                    !poise_totals_follow_knobs(s) &&
+    bool possible = !s->differences && !s->mapping && !s->delay_count && n >= 1 &&
+                    n <= MOST_UNKNOWNS && !poise_totals_follow_knobs(s) &&
                     !(steps && (!poise_method_stages(s->method) ||
                                 (totals->count && poise_method_needs_positions(s->method))));
     for (int k = 0; k < s->knob_count; k++)

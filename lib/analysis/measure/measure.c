@@ -326,7 +326,7 @@ static void measure_to_rest(meter *m)
     for (bool settled = false; !settled && until < 1e280 && !poise_run_stopped(m->run);
          until *= 2) {
         follow_stretch(m, until);
-        settled = m->run->t >= o->watched && has_lasted(m);
+        settled = m->run->t >= fmax(o->watched, 2 * poise_total_delay(m->system)) && has_lasted(m);
         for (int i = 0; i < out->count; i++)
             settled &= is_condition(m, i) ||
                        !(fmax(m->late_high[i] - out->final[i], out->final[i] - m->late_low[i]) >
@@ -496,7 +496,8 @@ double poise_settling_time(const poise_system *s, const poise_measured *m)
 {
     double longest = 0;
     for (int i = 0; i < s->n; i++)
-        longest = m->settling[i] > longest || isnan(m->settling[i]) ? m->settling[i] : longest;
+        if (!poise_is_lag(s->model, i))
+            longest = m->settling[i] > longest || isnan(m->settling[i]) ? m->settling[i] : longest;
     return longest;
 }
 

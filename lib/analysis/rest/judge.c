@@ -34,8 +34,8 @@ const char *poise_describe_switch(poise_pool *pool, const poise_system *s, int i
 {
     const poise_node *node = &s->graph->nodes[s->switches[index].node];
     bool compares = node->op == POISE_OP_LT || node->op == POISE_OP_LE;
-    return poise_format(pool, "the %s on line %d",
-                        compares ? "threshold" : poise_op_spelling(node->op), node->where.line);
+    return poise_format(pool, "the %s on %s", compares ? "threshold" : poise_op_spelling(node->op),
+                        poise_line_words(pool, &s->model->files, node->where));
 }
 
 const char *poise_describe_caps(poise_pool *pool, poise_system *s, const poise_rest *rest)
@@ -103,6 +103,8 @@ static poise_kind kind_of(poise_system *s, const poise_rest *rest, const poise_l
             return POISE_PINNED;
     if (l->has_zero || !l->values)
         return POISE_DEGENERATE;
+    if (s->delay_count)
+        return l->values->im != 0 ? POISE_FOCUS : l->unstable ? POISE_SADDLE : POISE_NODE;
     if (l->unstable && l->unstable + l->marginal < l->count)
         return POISE_SADDLE;
     bool turns = false;
@@ -122,7 +124,8 @@ bool poise_decide_stability(poise_equilibrium *e, poise_system *s, const poise_r
         all_stable &= !s->switches[k].jumps;
     e->stability = worst->stability;
     // Stable pieces make a stable whole along a line, and in the plane across one kink.
-    if (kinked && all_stable && (s->n == 1 || (!s->is_map && worst->count <= 2 && count == 2))) {
+    if (kinked && all_stable && !s->delay_count &&
+        (s->n == 1 || (!s->is_map && worst->count <= 2 && count == 2))) {
         e->note = "it lies on a kink, and is stable on each side";
         return true;
     }

@@ -88,6 +88,36 @@ bool poise_rest_fixes(const poise_system *s, const poise_rest *rest, int i)
     return rest->held[i];
 }
 
+/// A slide is instant, so one that a delay has a part in is none.
+static bool slides_through_delay(const poise_system *s, int slides, const double *whole)
+{
+    const int size = s->n + slides;
+    for (int k = 0; k < s->delay_count; k++)
+        for (int j = s->n; j < size; j++)
+            if (POISE_AT(whole, size, j, s->delays[k].state) != 0 ||
+                POISE_AT(whole, size, s->delays[k].state, j) != 0)
+                return true;
+    return false;
+}
+
+static void find_free_spectrum(poise_pool *pool, const poise_system *s, double *constraints,
+                               poise_linear *l)
+{
+    POISE_SCRATCH(scratch);
+    const int n = s->n;
+    poise_uncertain free = {n, POISE_CLONE(scratch, l->matrix, (size_t)n * n),
+                            POISE_CLONE(scratch, l->error, (size_t)n * n),
+                            POISE_NEW(scratch, int, n)};
+    for (int i = 0; i < n; i++)
+        free.state[i] = i;
+    for (int k = 0; k < l->dropped; k++)
+        poise_restrict(&free, &POISE_AT(constraints, n, 0, k), l->dropped - k, n, s->scale);
+    l->values = poise_spectrum(pool, &free);
+    l->count = free.n;
+    l->dropped = n - free.n;
+    poise_classify(l, s->is_map);
+}
+
 poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest *rest,
                              const double *doubt)
 {
@@ -115,7 +145,10 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
         poise_copy(&POISE_AT(l.matrix, n, 0, j), &POISE_AT(whole, size, 0, j), n);
         poise_copy(&POISE_AT(l.error, n, 0, j), &POISE_AT(error, size, 0, j), n);
     }
-    poise_stability pull = slides ? project_sliding(n, slides, whole, &l) : POISE_STABLE;
+    poise_stability pull = !slides ? POISE_STABLE
+                           : slides_through_delay(s, slides, whole)
+                               ? POISE_UNDECIDED
+                               : project_sliding(n, slides, whole, &l);
     for (int k = 0; k < slides + totals->count; k++) {
         constraints = poise_reserve(scratch, constraints, (size_t)count * n, n, sizeof(double));
         bool broken = false;
@@ -128,16 +161,13 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
         count += !broken;
     }
 
-    poise_uncertain free = {n, whole, error, POISE_NEW(scratch, int, n)};
-    poise_copy(whole, l.matrix, (size_t)n * n);
-    poise_copy(error, l.error, (size_t)n * n);
-    for (int i = 0; i < n; i++)
-        free.state[i] = i;
-    for (int k = 0; k < count; k++)
-        poise_restrict(&free, &POISE_AT(constraints, n, 0, k), count - k, n, s->scale);
-    l.values = pull == POISE_UNDECIDED ? NULL : poise_spectrum(pool, &free);
-    l.count = free.n;
-    poise_classify(&l, s->is_map);
+    l.dropped = count;
+    if (pull == POISE_UNDECIDED)
+        poise_classify(&l, s->is_map);
+    else if (s->delay_count)
+        poise_find_delay_roots(pool, s, POISE_NO_METHOD, s->dt, &l);
+    else
+        find_free_spectrum(pool, s, constraints, &l);
     if (pull == POISE_UNSTABLE) {
         l.stability = POISE_UNSTABLE;
         l.unstable++;

@@ -54,6 +54,7 @@ typedef struct poise_linear {
     double *matrix, *error;   ///< n by n, with what is pinned or slides projected out.
     poise_eigenvalue *values; ///< Of the change, least stable first; NULL if they cannot be had.
     int count;
+    int dropped; ///< How many were left out for clamps, thresholds and totals.
     int unstable,
         marginal; ///< How many lie outside the stable region, and within error of its edge.
     bool has_zero;
@@ -61,9 +62,16 @@ typedef struct poise_linear {
     double growth;             ///< Of the least stable.
 } poise_linear;
 
+/// With delays there is no end of eigenvalues, and this many more than the states are kept.
+enum { POISE_SPARE_ROOTS = 8 };
+
 /// With `doubt` NULL the errors cover rounding alone.
 poise_linear poise_linearise(poise_pool *pool, poise_system *system, const poise_rest *rest,
                              const double *doubt);
+/// Fills in the leading roots of a system with delays, from its matrix: those of the equations or,
+/// with a method, those of its frames at that step. `dropped` roots at zero are left out.
+void poise_find_delay_roots(poise_pool *pool, const poise_system *system, poise_method method,
+                            double dt, poise_linear *linear);
 /// Sorts the eigenvalues and counts them by stability.
 void poise_classify(poise_linear *linear, bool is_map);
 /// One linearisation for each side of the kinks that the rest is on, least stable first.

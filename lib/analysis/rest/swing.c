@@ -149,7 +149,7 @@ int poise_swing_tendency(poise_system *s, const poise_rest *rest, poise_eigenval
     for (int k = 0; k < s->switch_count; k++)
         if (!isnan(rest->regime.edge[k]))
             return 0;
-    if (s->n > MOST_STATES)
+    if (s->n > MOST_STATES || s->delay_count)
         return 0;
     POISE_SCRATCH(scratch);
     setting c = {scratch, s, rest, s->n, poise_linearise(scratch, s, rest, NULL).matrix};

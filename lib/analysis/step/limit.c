@@ -8,7 +8,16 @@ bool poise_uses_step(const poise_system *s)
     POISE_SCRATCH(scratch);
     if (!s->frame)
         return true;
-    const bool *uses = poise_graph_depends(scratch, s->graph, s->width + 1, s->width + 2);
+    bool *uses = poise_graph_depends(scratch, s->graph, s->width + 1, s->width + 2);
+    // The length of a delay is no use of the step by itself.
+    for (int i = 0; i < s->graph->count && s->delay_count; i++) {
+        const poise_node *node = &s->graph->nodes[i];
+        uses[i] = node->op == POISE_OP_INPUT
+                      ? uses[i]
+                      : uses[node->operand[0]] || uses[node->operand[1]] || uses[node->operand[2]];
+        for (int k = 0; k < s->delay_count && node->op == POISE_OP_ROUND; k++)
+            uses[i] &= s->delays[k].frames != i;
+    }
     for (int i = 0; i < s->n; i++)
         if (uses[s->frame[i]])
             return true;
@@ -49,8 +58,10 @@ static double fastest_rate(poise_system *s, const poise_run *run)
     POISE_SCRATCH(scratch);
     double *jacobian = poise_matrix(scratch, s->n), rate = 0;
     poise_eigensystem e;
-    if (poise_jacobian_at(s, run->t, run->x, run->regime.level, NULL, 0, jacobian, NULL, NULL) &&
-        s->n > MOST_FOR_EIGENVALUES)
+    const bool finite =
+        poise_jacobian_at(s, run->t, run->x, run->regime.level, NULL, 0, jacobian, NULL, NULL);
+    poise_hold_delayed(s, jacobian);
+    if (finite && s->n > MOST_FOR_EIGENVALUES)
         rate = rate_by_powers(s->n, jacobian);
     else if (s->n <= MOST_FOR_EIGENVALUES && poise_eigen(scratch, s->n, jacobian, false, &e))
         for (int k = 0; k < s->n; k++)
@@ -192,15 +203,15 @@ poise_reference poise_reference_of(poise_pool *pool, poise_system *s, const pois
 
 poise_motion poise_motion_of(poise_pool *pool, const poise_system *s, const poise_linear *l)
 {
-    return (poise_motion){s->n,      l->matrix, poise_velocities(pool, s->model),
-                          l->values, l->count,  false};
+    return (poise_motion){s->n,     l->matrix, poise_velocities(pool, s->model), l->values,
+                          l->count, false,     s->delay_count ? s : NULL,        l->dropped};
 }
 
 typedef struct frame_trial {
     poise_system *system;
     poise_rest known, moved; ///< `known` is the last that was stable.
     int culprit;
-    bool marginal;
+    bool marginal, undecided;
 } frame_trial;
 
 static double frame_excess(void *context, double dt)
@@ -225,6 +236,7 @@ static double frame_excess(void *context, double dt)
         poise_rest_copy(s, &f->known, &f->moved);
         f->marginal = l.marginal > 0;
     }
+    f->undecided |= !l.values && s->delay_count;
     return l.values ? excess : NAN;
 }
 
@@ -254,7 +266,7 @@ double poise_frame_limit(poise_system *s, const poise_rest *rest, int *culprit)
     s->dt = shipped;
     if (culprit)
         *culprit = f.culprit;
-    return limit;
+    return f.undecided ? NAN : limit;
 }
 
 /// A schedule's rest is a whole orbit, and its limit that of the stiffest place on it.
@@ -277,6 +289,8 @@ double poise_step_room(poise_system *s, const poise_rest *rest, const poise_line
     motion.growth_is_meant = true;
     if (!stepped->method || stepped->is_map || !linear->values)
         return INFINITY;
+    if (s->delay_count)
+        return 1 - poise_delayed_excess(&motion, s->method, s->dt);
     return (s->mapping ? limit_over_period(s, rest)
                        : poise_linear_limit(&motion, s->method, NULL)) /
            stepped->dt;
@@ -304,6 +318,9 @@ double poise_limit_where_stiffest(poise_reference *r, poise_method method, int *
     poise_linear linear = poise_linearise(scratch, s, &there, NULL);
     poise_motion motion = poise_motion_of(scratch, s, &linear);
     motion.growth_is_meant = true;
+    // The run is not there for as long as a delay, so what that holds is no part of the motion.
+    if (s->delay_count)
+        motion = poise_held_motion(scratch, &motion);
     // A mode that is only passing from growth to decay gives a limit near zero, which means
     // nothing.
     double limit = poise_linear_limit(&motion, method, culprit);

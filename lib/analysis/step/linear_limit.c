@@ -257,6 +257,8 @@ static double limit_by_springs(const poise_motion *m, poise_method method, int *
 
 double poise_linear_limit(const poise_motion *m, poise_method method, int *culprit)
 {
+    if (m->delayed)
+        return poise_delayed_limit(m, method, culprit);
     int blamed = -1;
     double limit = NAN;
     if (m->values && !poise_method_needs_positions(method))
@@ -272,6 +274,8 @@ double poise_linear_limit(const poise_motion *m, poise_method method, int *culpr
 
 double poise_linear_step_excess(const poise_motion *m, poise_method method, double dt)
 {
+    if (m->delayed)
+        return poise_delayed_excess(m, method, dt);
     if (!poise_method_needs_positions(method)) {
         double limit = poise_linear_limit(m, method, NULL);
         return limit == 0 ? 1 : dt / limit - 1;

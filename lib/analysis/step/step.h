@@ -22,7 +22,9 @@ typedef struct poise_motion {
     const int *velocity;
     const poise_eigenvalue *values;
     int count;
-    bool growth_is_meant; ///< Modes that grow in the equations set no limit.
+    bool growth_is_meant;        ///< Modes that grow in the equations set no limit.
+    const poise_system *delayed; ///< The system, if it has delays.
+    int dropped;
 } poise_motion;
 
 /// `culprit` may be NULL.
@@ -38,6 +40,12 @@ double poise_first_unstable(poise_function *excess, void *context, double from, 
                             double to);
 /// A method's growth factor on x' = λ x, as a polynomial in dt λ; returns its degree, or 0.
 int poise_growth_polynomial(poise_method method, double coefficients[5]);
+
+// delayed.c
+/// With what the delays hold taken as fixed.
+poise_motion poise_held_motion(poise_pool *pool, const poise_motion *motion);
+double poise_delayed_limit(const poise_motion *motion, poise_method method, int *culprit);
+double poise_delayed_excess(const poise_motion *motion, poise_method method, double dt);
 
 // energy.c
 /// M q'' + C q' + K q = 0. `implicit` is the part of C that implicit damping treats so.
@@ -84,7 +92,7 @@ double poise_frame_limit(poise_system *system, const poise_rest *rest, int *culp
 /// The limit of the system's own method at one rest, however the start fares.
 double poise_limit_at(poise_system *system, const poise_rest *rest, const poise_linear *linear);
 /// That limit over the shipped step, where growth in the equations is meant; infinity without a
-/// step of rates.
+/// step of rates. With delays it is only some number that is above 1 where the step is stable.
 double poise_step_room(poise_system *system, const poise_rest *rest, const poise_linear *linear);
 bool poise_uses_step(const poise_system *system);
 bool poise_method_applies(poise_system *system, poise_method method);

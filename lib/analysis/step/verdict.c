@@ -100,10 +100,11 @@ poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_m
     *check = (poise_step_check){method, dt,
                                 r->side_count ? poise_step_limit(r, method, NULL)
                                               : poise_limit_where_stiffest(r, method, NULL)};
-    if (r->side_count && isnan(check->limit)) {
+    // With delays, a step above the limit may be stable again.
+    if (r->side_count && (isnan(check->limit) || (s->delay_count && r->has_rest && !s->is_map))) {
         poise_motion motion = poise_motion_of(scratch, s, r->sides);
         check->fails_near_rest =
-            motion.values && !s->is_map && !poise_linear_step_is_stable(&motion, method, dt);
+            motion.values && !s->is_map && poise_linear_step_excess(&motion, method, dt) >= 0;
     } else {
         check->fails_near_rest = dt >= check->limit;
     }

@@ -19,11 +19,12 @@ void poise_curve_prepare(poise_pool *pool, poise_curve *c, int capacity)
 poise_curve_point poise_curve_point_new(poise_pool *pool, const poise_curve *c)
 {
     double *room = poise_vector(pool, 2 * (c->capacity + 1) + c->guard_count);
-    return (poise_curve_point){room,
-                               room + c->capacity + 1,
-                               0,
-                               room + 2 * (size_t)(c->capacity + 1),
-                               {.values = POISE_NEW(pool, poise_eigenvalue, c->capacity)}};
+    return (poise_curve_point){
+        room,
+        room + c->capacity + 1,
+        0,
+        room + 2 * (size_t)(c->capacity + 1),
+        {.values = POISE_NEW(pool, poise_eigenvalue, c->capacity + POISE_SPARE_ROOTS)}};
 }
 
 void poise_curve_take_spectrum(poise_curve_point *point, const poise_linear *linear)

@@ -318,6 +318,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         POISE_REFUSE("the two ends of the sweep are the same");
     if (request->options.cycles && s->n > MOST_CYCLING_STATES)
         POISE_REFUSE("--cycles takes up to %d states", MOST_CYCLING_STATES);
+    if (request->options.cycles && s->delay_count && !s->is_map)
+        POISE_REFUSE("--cycles does not take rates with a delay; 'check' and 'map --fate' find "
+                     "their cycles by running");
     if (request->options.cycles && s->mapping)
         POISE_REFUSE("--cycles does not take a schedule, whose own rhythm is followed without it; "
                      "to freeze the time, add --at");

@@ -148,7 +148,7 @@ void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibr
             poise_plot_text(p, POISE_WORDS(p, "change in %s a %s", poise_state_name(p->model, 0),
                                            s->is_map ? "frame" : poise_time_unit(p))));
         draw_rate(&v);
-    } else if (s->n == 2) {
+    } else if (s->n == 2 && !s->delay_count) {
         draw_flow(&v);
     }
     poise_plot_curve(p, run, left > 0 ? NULL : "run",
