@@ -63,6 +63,7 @@ sources = files(
   'analysis/sweep/sweep.c',
   'analysis/sweep/tracer.c',
   'analysis/tune.c',
+  'analysis/vary.c',
   'base/csv.c',
   'base/files.c',
   'base/job.c',

@@ -32,7 +32,7 @@ static const flag flags[] = {
      "run each cell from the start; an axis may be a start value"},
     {"--color", "WHAT", AT(options.colour), false,
      "colour by stability, settling, limit, or a measure such as 'final(deer)'"},
-    {"--vary", "A,B", AT(vary), false, "the params to search (all that have a range)"},
+    {"--vary", "A,B", AT(vary), false, "the params to search, or A=LO:HI (all that have a range)"},
     {"--population", "N", AT(population), false, "candidates in a generation"},
     {"--generations", "N", AT(generations), false, "how many generations"},
     {"--seed", "N", AT(seed), false, "for everything random"},
@@ -92,7 +92,11 @@ words split(invocation *call, const char *text, const char *separators)
     words parts = {0};
     for (;; text++) {
         text += strspn(text, " ");
-        int length = (int)strcspn(text, separators), kept = length;
+        int length = 0;
+        for (int depth = 0; text[length] && (depth > 0 || !strchr(separators, text[length]));
+             length++)
+            depth += (text[length] == '[') - (text[length] == ']');
+        int kept = length;
         while (kept && text[kept - 1] == ' ')
             kept--;
         append(call, &parts, format_text(call, "%.*s", kept, text));

@@ -47,5 +47,12 @@ poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis)
         POISE_REFUSE("the ends of '%s' are too far apart, or not numbers", axis->name);
     if (knob.kind == POISE_KNOB_STEP && !(axis->from > 0 && axis->to > 0))
         POISE_REFUSE("a step must be above 0, at both ends");
+    for (int end = 0; end < 2 && model->lag_count && knob.kind == POISE_KNOB_PARAM; end++) {
+        POISE_SCRATCH(scratch);
+        poise_model moved;
+        poise_model_derive(scratch, &moved, model);
+        poise_model_assign(&moved, knob, end ? axis->to : axis->from);
+        poise_model_check_rules(&moved);
+    }
     return knob;
 }

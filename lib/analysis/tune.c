@@ -3,6 +3,7 @@
 #include "poise/tune.h"
 
 #include "analysis/check/check.h"
+#include "analysis/vary.h"
 #include "base/random.h"
 
 #include <stdlib.h>
@@ -182,33 +183,6 @@ static double polish_cost(void *context, const double *genes)
     return c.shortfall > 0 ? 1e100 * (c.shortfall + outside) : c.cost + outside * fabs(c.cost);
 }
 
-static void choose_knobs(poise_pool *pool, tuner *t)
-{
-    const poise_options *options = &t->request->options;
-    const poise_model *model = t->request->model;
-    t->knobs = options->vary_count > 0 ? POISE_NEW(pool, poise_knob, options->vary_count)
-                                       : poise_ranged_params(pool, model, &t->count);
-    for (; t->count < options->vary_count; t->count++) {
-        const char *name = options->vary[t->count];
-        t->knobs[t->count] = poise_knob_named(model, name);
-        if (t->knobs[t->count].kind != POISE_KNOB_PARAM ||
-            !isfinite(param_of(t, t->count)->high - param_of(t, t->count)->low) ||
-            param_of(t, t->count)->high == param_of(t, t->count)->low)
-            POISE_REFUSE("'%s' is not a param with a finite range; give it one, as in 'param %s = "
-                         "1 in [0, 10]'",
-                         name, name);
-        for (int k = 0; k < t->count; k++)
-            if (t->knobs[k].index == t->knobs[t->count].index)
-                POISE_REFUSE("--vary names '%s' twice", name);
-    }
-    if (!t->count)
-        POISE_REFUSE(
-            "no param has a range to search; give one, as in 'param growth = 0.1 in [0.01, 0.5]'");
-    t->shipped = poise_vector(pool, t->count);
-    for (int k = 0; k < t->count; k++)
-        t->shipped[k] = poise_share_of_range(param_of(t, k), param_of(t, k)->value);
-}
-
 static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
 {
     const poise_options *options = &t->request->options;
@@ -276,13 +250,19 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
 {
     POISE_SCRATCH(scratch);
     poise_tune_result *out = result;
-    tuner t = {request, out, .seed = request->options.seed};
-    choose_knobs(scratch, &t);
+    const poise_varied varied = poise_choose_varied(scratch, request);
+    request = &varied.request;
+    tuner t = {request,
+               out,
+               varied.knobs,
+               varied.count,
+               .shipped = poise_vector(scratch, varied.count),
+               .seed = request->options.seed};
     t.batched = poise_ensemble_suffices(poise_dense_system(scratch, request, t.knobs, t.count),
                                         &request->options);
     double *shipped = poise_vector(scratch, out->param_count = t.count);
     for (int k = 0; k < t.count; k++)
-        shipped[k] = param_of(&t, k)->value;
+        t.shipped[k] = poise_share_of_range(param_of(&t, k), shipped[k] = param_of(&t, k)->value);
     confirm(pool, &t, shipped);
     out->before = out->params;
     out->objective_before = out->objective;

@@ -8,6 +8,7 @@ enum {
     SMOOTH_ORDER = 5,  ///< A break in this derivative or a higher one is left to the error control;
     CROWDED_ORDER = 3, ///< with more than FEW_DELAYS, whose breaks multiply, in this one.
     FEW_DELAYS = 2,
+    PATH_TERMS = 8,
     MOST_HALVINGS = 8,
     MOST_ROUNDS = 12,
     LONG_STEP = 16, ///< In delays. A shorter step does not repay its iteration.
@@ -22,6 +23,7 @@ static const double SAME_TIME = 64 * DBL_EPSILON;
 typedef struct poise_lagging {
     poise_tape *sources;
     double *x, *error, *before, *values;
+    double *terms; ///< Of the states over the step in hand: PATH_TERMS vectors, in Newton's form.
     poise_fifo *fresh;    ///< For each delay, the stretches of the step in hand.
     int waited, patience; ///< Short steps since a long one was tried, and how many there must be.
 } poise_lagging;
@@ -35,6 +37,7 @@ void poise_lagging_new(poise_pool *pool, poise_run *run)
                        poise_vector(pool, s->width),
                        poise_vector(pool, s->width),
                        poise_vector(pool, s->delay_count),
+                       poise_vector(pool, PATH_TERMS * (size_t)s->n),
                        POISE_NEW(pool, poise_fifo, s->delay_count),
                        0,
                        LONG_STEP};
@@ -78,6 +81,65 @@ static double size_of(const poise_run *run, int k, double value)
     return fabs(value) + 1e-4 * run->peak[i] + 1e-12 * run->system->scale[i];
 }
 
+/// Hermite's polynomial takes the value and the slope at each of four places, as shares of the
+/// step.
+static double path_node(int term)
+{
+    static const double nodes[] = {0, 1, 0.3, 0.7};
+    return nodes[term / 2];
+}
+
+static void state_at(poise_run *run, double offset, double whole)
+{
+    poise_lagging *l = run->accurate->lagging;
+    poise_copy(l->x, offset == whole ? run->x : run->x0, run->system->width);
+    if (offset > 0 && offset < whole && !poise_try_step(run, offset, l->x, l->error))
+        poise_copy(l->x, run->x0, run->system->width);
+    poise_read_past(run, run->accurate->from.t + offset, l->x, NULL);
+}
+
+static void trace_path(poise_run *run, double whole)
+{
+    const int n = run->system->n;
+    poise_lagging *l = run->accurate->lagging;
+    for (int j = 0; j < PATH_TERMS; j += 2) {
+        state_at(run, whole * path_node(j), whole);
+        poise_copy(&POISE_AT(l->terms, n, 0, j), l->x, n);
+        poise_regime_rates(run, run->accurate->from.t + whole * path_node(j), l->x,
+                           &POISE_AT(l->terms, n, 0, j + 1));
+    }
+    for (int i = 0; i < n; i++) {
+        double *term = l->terms + i;
+        for (int j = PATH_TERMS - 1; j > 0; j--)
+            POISE_AT(term, n, 0, j) =
+                j % 2 ? whole * POISE_AT(term, n, 0, j)
+                      : (POISE_AT(term, n, 0, j) - POISE_AT(term, n, 0, j - 2)) /
+                            (path_node(j) - path_node(j - 1));
+        for (int order = 2; order < PATH_TERMS; order++)
+            for (int j = PATH_TERMS - 1; j >= order; j--)
+                POISE_AT(term, n, 0, j) = (POISE_AT(term, n, 0, j) - POISE_AT(term, n, 0, j - 1)) /
+                                          (path_node(j) - path_node(j - order));
+    }
+}
+
+/// In a stiff step the slopes magnify every error, so each place is stepped to.
+static void follow_path(poise_run *run, double offset, double whole)
+{
+    poise_lagging *l = run->accurate->lagging;
+    const int n = run->system->n;
+    if (run->accurate->from.jacobian || offset == 0 || offset == whole) {
+        state_at(run, offset, whole);
+        return;
+    }
+    poise_copy(l->x, run->x0, run->system->width);
+    for (int i = 0; i < n; i++) {
+        l->x[i] = 0;
+        for (int j = PATH_TERMS - 1; j >= 0; j--)
+            l->x[i] = l->x[i] * (offset / whole - path_node(j)) + POISE_AT(l->terms, n, i, j);
+    }
+    poise_read_past(run, run->accurate->from.t + offset, l->x, NULL);
+}
+
 /// Fits the part of the step between two offsets. Returns the shortest length that it took.
 static double fit(poise_run *run, double from, double to, double whole, int halvings)
 {
@@ -90,10 +152,7 @@ static double fit(poise_run *run, double from, double to, double whole, int halv
     for (int j = 0; j < POISE_PAST_NODES; j++) {
         const double offset = j == 1 ? to : from + (to - from) * poise_stretch_node(j),
                      t = a->from.t + offset;
-        poise_copy(l->x, offset == whole ? run->x : run->x0, s->width);
-        if (offset > 0 && offset < whole && !poise_try_step(run, offset, l->x, l->error))
-            poise_copy(l->x, run->x0, s->width);
-        poise_read_past(run, t, l->x, NULL);
+        follow_path(run, offset, whole);
         const double *values = sources_at(run, t, l->x);
         for (int k = 0; k < s->delay_count; k++) {
             made[k].terms[j] = values[k];
@@ -121,8 +180,12 @@ static double fit(poise_run *run, double from, double to, double whole, int halv
 static double record(poise_run *run, double length, int halvings)
 {
     poise_accurate *a = run->accurate;
-    const double shortest =
-        length > SAME_TIME * a->from.t ? fit(run, 0, length, length, halvings) : length;
+    double shortest = length;
+    if (length > SAME_TIME * a->from.t) {
+        if (!a->from.jacobian)
+            trace_path(run, length);
+        shortest = fit(run, 0, length, length, halvings);
+    }
     for (int k = 0; k < run->system->delay_count; k++) {
         poise_line_of_past *line = &run->past->lines[k];
         poise_fifo *fresh = &a->lagging->fresh[k];

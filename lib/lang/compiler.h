@@ -154,6 +154,7 @@ int poise_placeholder(poise_compiler *c);
 void poise_note_settings(poise_compiler *c);
 /// Replaces the symbol's node, if a setting says so.
 void poise_apply_setting(poise_compiler *c, poise_symbol *symbol);
+bool poise_is_array_of(const poise_compiler *c, const char *name, const poise_symbol *element);
 /// Fails on one that has set nothing.
 void poise_check_settings(poise_compiler *c);
 

@@ -190,7 +190,7 @@ static void set_motion(poise_compiler *c, const poise_lag *lag)
     if (!model->is_map)
         model->rates[lag->state] = OP(DIV, gap, time);
     else if (pure)
-        model->frame.next[lag->state] = OP(ADD, lag->source, fault);
+        model->frame.next[lag->state] = lag->source;
     else
         model->frame.next[lag->state] =
             OP(ADD, value,

@@ -45,6 +45,15 @@ static int setting_for(poise_compiler *c, const poise_symbol *symbol)
     return latest;
 }
 
+bool poise_is_array_of(const poise_compiler *c, const char *name, const poise_symbol *element)
+{
+    POISE_SCRATCH(scratch);
+    const char *stem = poise_format(scratch, "%s[", name);
+    return strncmp(element->name, stem, strlen(stem)) == 0 ||
+           (element->sheet &&
+            strncmp(poise_cell_alias(scratch, c, element), stem, strlen(stem)) == 0);
+}
+
 void poise_apply_setting(poise_compiler *c, poise_symbol *symbol)
 {
     const int setting = c->settings.count ? setting_for(c, symbol) : -1;

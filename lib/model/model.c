@@ -91,6 +91,14 @@ bool poise_has_positions(const poise_model *model)
     return any;
 }
 
+bool poise_has_delay(const poise_model *model)
+{
+    for (int k = 0; k < model->lag_count; k++)
+        if (model->lags[k].frames != POISE_NO_NODE)
+            return true;
+    return false;
+}
+
 void poise_start_lags(poise_model *model)
 {
     POISE_SCRATCH(scratch);
@@ -177,6 +185,23 @@ static void settle_delay(poise_system *system, const poise_lag *lag)
                    POISE_NUM(time / model->shipped_dt), POISE_MAX_DELAY_FRAMES);
 }
 
+static void check_fixed_rules(poise_system *system)
+{
+    const poise_model *model = system->model;
+    for (const poise_label *rule = model->rules; rule && rule < model->rules + model->rule_count;
+         rule++)
+        poise_system_constant(system, rule->node, rule->where, rule->text);
+    for (int k = 0; k < model->lag_count; k++)
+        if (model->lags[k].frames != POISE_NO_NODE)
+            settle_delay(system, &model->lags[k]);
+}
+
+void poise_model_check_rules(const poise_model *model)
+{
+    POISE_SCRATCH(scratch);
+    check_fixed_rules(poise_system_specialise(scratch, model, NULL, 0));
+}
+
 /// A rule that is broken whatever the state is an error at once.
 static void check_rules(poise_system *system, const int *nodes, int count)
 {
@@ -212,12 +237,7 @@ void poise_model_settle(poise_model *model)
     for (int i = 0; i < model->jump_count; i++)
         if (model->jumps[i].kind == POISE_EVERY)
             positive_time(system, model->jumps[i].trigger, model->jumps[i].where, "every");
-    for (const poise_label *rule = model->rules; rule && rule < model->rules + model->rule_count;
-         rule++)
-        poise_system_constant(system, rule->node, rule->where, rule->text);
-    for (int k = 0; k < model->lag_count; k++)
-        if (model->lags[k].frames != POISE_NO_NODE)
-            settle_delay(system, &model->lags[k]);
+    check_fixed_rules(system);
     if (model->hidden) {
         check_rules(system, model->rates, model->state_count);
         check_rules(system, model->frame.next, poise_width(model));

@@ -188,6 +188,7 @@ static inline bool poise_is_lag(const poise_model *model, int state)
            state < model->lags->state + model->lag_count;
 }
 
+bool poise_has_delay(const poise_model *model);
 /// Starts each lag at its source.
 void poise_start_lags(poise_model *model);
 
@@ -202,6 +203,8 @@ poise_method poise_method_lookup(const char *name);
 
 /// Works out the shipped numbers from the nodes, and refuses those that make no sense.
 void poise_model_settle(poise_model *model);
+/// Only the part of that which concerns lags and curves.
+void poise_model_check_rules(const poise_model *model);
 /// A copy with its own variables and graph, which can be changed and settled again.
 void poise_model_derive(poise_pool *pool, poise_model *copy, const poise_model *model);
 

@@ -24,6 +24,8 @@ static const double NO_GAIN = 0.95, SCAN_RATIO = 1.25;
 static const double POINTS_A_RADIAN = 0.7;
 /// A guess that Newton's method moves by more than this, in radians over the longest lag, was none.
 static const double FAR_MOVE = 0.05;
+/// In radians of the fastest mode. The guesses for a shorter lag would be lost in rounding.
+static const double NO_LAG = 1e-10;
 /// First-order estimates are widened by this much.
 static const double SAFETY = 4;
 /// Past this many e-foldings over a lag, a root has died before it can be told from rounding.
@@ -347,7 +349,7 @@ static bool solve_loop(search *s, loop *l)
     bool more = false;
     const bool affordable = share_points(l, highest_frequency(l, &open, lead), finer);
     for (int k = 0; k < l->line_count; k++)
-        more |= affordable && finer[k] > points[k] + LEAST_POINTS / 2;
+        more |= affordable && finer[k] > points[k] + 1;
     s->count = more ? before : s->count;
     return !more || find_roots(s, l, finer, &lead);
 }
@@ -392,12 +394,30 @@ static void bypass(poise_uncertain *m, int line)
     }
 }
 
+/// The lag below which the system cannot tell one from none.
+static double least_lag(const poise_uncertain *m, const double *lag)
+{
+    POISE_SCRATCH(scratch);
+    const size_t area = (size_t)m->n * m->n;
+    poise_uncertain prompt = {m->n, POISE_CLONE(scratch, m->a, area), poise_vector(scratch, area)};
+    poise_eigensystem e;
+    double fastest = 0;
+    for (int i = 0; i < m->n; i++)
+        if (!isnan(lag[m->state[i]]))
+            bypass(&prompt, i);
+    const bool solved = poise_eigen(scratch, m->n, prompt.a, false, &e);
+    for (int k = 0; k < m->n && solved; k++)
+        fastest = fmax(fastest, hypot(e.re[k], e.im[k]));
+    return fastest > 0 ? NO_LAG / fastest : 0;
+}
+
 poise_eigenvalue *poise_delay_roots(poise_pool *pool, poise_uncertain *m, const double *lag,
                                     bool frames, int *count)
 {
     search s = {pool, lag, frames, POISE_NEW(pool, poise_eigenvalue, 1), 0};
+    const double least = frames ? 0 : least_lag(m, lag);
     for (int i = 0; i < m->n; i++)
-        if (lag[m->state[i]] == 0)
+        if (lag[m->state[i]] <= least)
             bypass(m, i);
     const bool solved =
         poise_all_finite(m->a, (size_t)m->n * m->n) && poise_each_block(m, solve_block, &s);

@@ -50,7 +50,8 @@ void poise_say_rhythm(poise_page *p, const poise_check_result *r)
 {
     const poise_rhythm *h = r->rhythm;
     const char *each = poise_period_words(p, r->period), *name = name_of(p, r->period);
-    for (int i = 0; i < p->model->state_count && i < MOST_STATES; i++) {
+    for (int i = 0; i < p->model->state_count && i < MOST_STATES && !poise_is_lag(p->model, i);
+         i++) {
         const char *state = poise_state_name(p->model, i),
                    *mean = POISE_WORDS(p, "%s on average", poise_rounded(h->mean[i], 5).text);
         if (h->highest[i] - h->lowest[i] <= 1e-7 * fabs(h->mean[i]))

@@ -86,9 +86,10 @@ void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
     if (!rest->eigenvalue_count)
         return;
     poise_say(page, POISE_LINE,
-              page->calendar.period > 0 ? "Multipliers of a period, and what a nudge does:"
-              : page->model->is_map     ? "Multipliers of a frame, and what a nudge does:"
-                                        : "Eigenvalues, and what a nudge does:");
+              page->calendar.period > 0      ? "Multipliers of a period, and what a nudge does:"
+              : page->model->is_map          ? "Multipliers of a frame, and what a nudge does:"
+              : poise_has_delay(page->model) ? "The leading roots, and what a nudge does:"
+                                             : "Eigenvalues, and what a nudge does:");
     for (int k = 0, said = 0; k < rest->eigenvalue_count; k++) {
         const poise_eigenvalue *v = &rest->eigenvalues[k];
         if (said == MOST_MODES && k < rest->eigenvalue_count - 2) {

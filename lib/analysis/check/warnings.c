@@ -59,6 +59,8 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
 {
     const int most = out->warning_count + MOST_OF_A_KIND;
     for (int i = 0; i < s->n && out->warning_count < most; i++) {
+        if (poise_is_lag(s->model, i))
+            continue;
         const char *name = poise_state_name(s->model, i);
         double lowest = out->lowest[i], highest = out->highest[i],
                slack = 1e-7 * fmin(highest - lowest, s->scale[i]);

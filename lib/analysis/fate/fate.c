@@ -11,6 +11,7 @@ enum {
     TELLING_STREAK = 8,    ///< Windows of the same growth, after which its rate has settled.
     STATES_A_BUDGET = 100, ///< A larger model gets more, in proportion,
     MOST_BUDGETS = 10,     ///< up to this.
+    DELAY_BUDGETS = 4,     ///< A step with delays costs about this many plain ones.
 };
 
 static const double END_OF_TIME = 1e280;
@@ -292,7 +293,9 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
                  out->run,
                  count,
                  how.method && !s->is_map,
-                 effort * fmin(fmax(1, (double)s->n / STATES_A_BUDGET), MOST_BUDGETS),
+                 effort * fmin(fmax(1, (double)s->n / STATES_A_BUDGET) *
+                                   (s->delay_count ? DELAY_BUDGETS : 1),
+                               MOST_BUDGETS),
                  poise_schedule_period(s, how.method ? s->dt : 0),
                  window_new(pool, count, start),
                  window_new(pool, count, start),

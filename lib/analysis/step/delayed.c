@@ -71,7 +71,7 @@ poise_motion poise_held_motion(poise_pool *pool, const poise_motion *m)
 
 static double first_unstable(trial *t, double from, double to)
 {
-    enum { MOST_HALVINGS = 40 };
+    enum { MOST_HALVINGS = 40, CALM_TEETH = 3, MOST_TEETH = 300 };
     const double ratio = 1.3;
     double stable = 0, ends[2], unstable[2] = {0, 0};
     for (double dt = from; unstable[1] == 0;
@@ -91,7 +91,15 @@ static double first_unstable(trial *t, double from, double to)
         else
             poise_copy(unstable, ends, 2);
     }
-    stable = fmax(stable, unstable[0]);
+    // The teeth are uneven, most of all with several delays, so those below are tried one by one.
+    const int calm_enough = CALM_TEETH * (t->motion->delayed->delay_count > 1 ? 10 : 1);
+    ends[0] = unstable[0];
+    for (int k = 0, calm = 0; k < MOST_TEETH && calm < calm_enough && ends[0] > stable / MOST_TEETH;
+         k++) {
+        calm = worst_of_tooth(t, ends[0] * (1 - 4 * INSIDE), ends) <= 0 ? calm + 1 : 0;
+        poise_copy(unstable, ends, calm ? 0 : 2);
+    }
+    stable = stable < unstable[1] ? fmax(stable, unstable[0]) : unstable[0];
     const double low = excess_at(t, stable);
     return low <= 0 ? poise_root(excess_at, t, stable, unstable[1], fmin(low, -DBL_MIN),
                                  excess_at(t, unstable[1]), 1e-12 * stable)
@@ -110,6 +118,9 @@ double poise_delayed_limit(const poise_motion *m, poise_method method, int *culp
         fastest = fmax(fastest, hypot(still.values[k].re, still.values[k].im));
     if (m->count && m->values->re > m->values->error)
         return m->growth_is_meant ? held : 0;
+    // On the edge, whole frames always tip it.
+    if (m->count && m->values->im != 0 && m->values->re >= -m->values->error)
+        return 0;
     for (const poise_eigenvalue *v = m->values; v < m->values + m->count; v++)
         slowest = hypot(v->re, v->im) > v->error ? fmin(slowest, hypot(v->re, v->im)) : slowest;
     if (isinf(slowest))

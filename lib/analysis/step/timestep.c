@@ -78,7 +78,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         .dt = s->dt,
         .culprit = -1,
         .gap_state = -1,
-        .stiffness_ratio = r.side_count ? poise_stiffness_ratio(r.sides, s->is_map) : NAN};
+        .stiffness_ratio =
+            r.side_count && !s->delay_count ? poise_stiffness_ratio(r.sides, s->is_map) : NAN};
     if (r.has_rest)
         out->rest = poise_describe_rest(pool, s, &r.rest, r.sides, r.side_count);
     // The limits come from runs, which leave nothing out unless that was asked for.

@@ -46,7 +46,8 @@ typedef struct poise_options {
     bool (*on_cell)(void *context, double a, double b, const char *name, bool step_unstable,
                     double value);
 
-    const char *const *vary; ///< tune: the params to search; by default, all that have a range.
+    /// tune: the params to search, each as NAME or NAME=LO:HI; by default, all that have a range.
+    const char *const *vary;
     int vary_count;
     int population, generations;
 
