@@ -17,6 +17,7 @@ endif
 
 foreach name : [
   'analysis/chance',
+  'analysis/delays',
   'analysis/equilibria',
   'analysis/fates',
   'analysis/map',
@@ -50,6 +51,7 @@ foreach group : [
   'pages',
   'replays',
   'rigs',
+  'sheets',
   'shipped',
   'sweeps',
   'trust',
@@ -67,7 +69,7 @@ if mujoco.found()
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif
 
-foreach name : ['report/export', 'report/pages']
+foreach name : ['base/workbooks', 'report/export', 'report/pages']
   test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
 endforeach
 

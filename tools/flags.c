@@ -93,7 +93,8 @@ words split(invocation *call, const char *text, const char *separators)
     for (;; text++) {
         text += strspn(text, " ");
         int length = 0;
-        for (int depth = 0; text[length] && (depth > 0 || !strchr(separators, text[length]));
+        for (int depth = 0; text[length] && ((depth > 0 && text[length] == ',') ||
+                                             !strchr(separators, text[length]));
              length++)
             depth += (text[length] == '[') - (text[length] == ']');
         int kept = length;

@@ -67,7 +67,7 @@ int read_number(invocation *call, const char *flag, const char *text, double low
                 double *value);
 /// NAME=LO:HI, with :N if `counted`.
 int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis);
-/// Not inside square brackets.
+/// A comma inside square brackets separates nothing.
 words split(invocation *call, const char *text, const char *separators);
 /// The name most like `typed`, if it is close, as "; did you mean ...?".
 const char *suggest(invocation *call, const char *typed, const char *const *names, int count);

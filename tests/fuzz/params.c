@@ -1,4 +1,4 @@
-// Any bytes as JSON or a table of values, which are then given to a model.
+// Any bytes as JSON or a table of values, which are then given to a model, and as a model's table.
 #include "fuzz.h"
 
 static const char text[] = "const n = 3; param gain[i in 1..n] = 1\n"
@@ -6,6 +6,17 @@ static const char text[] = "const n = 3; param gain[i in 1..n] = 1\n"
                            "param efficiency = 0.25; param death = 0.08\n"
                            "state deer = 50; state wolves = 8\n"
                            "deer' = growth * deer; wolves'' = -death * wolves\n";
+
+static const char reader[] = "table t = \"t\"; state x = 1\n"
+                             "x' = sum(r in t, sum(c in t.columns, t[r, c])) - x\n";
+
+static const char *load_table(void *table, const char *path, const char **bytes, size_t *length)
+{
+    (void)path;
+    *bytes = ((poise_bytes *)table)->data;
+    *length = ((poise_bytes *)table)->length;
+    return NULL;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -21,5 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         poise_model_free(poise_model_parse(text, sizeof text - 1, &load, &error));
     }
     poise_result_free(params);
+    poise_load_options tables = poise_load_defaults();
+    tables.loader = load_table;
+    tables.loader_context = &(poise_bytes){(char *)data, size};
+    poise_model_free(poise_model_parse(reader, sizeof reader - 1, &tables, &error));
     return 0;
 }
