@@ -27,14 +27,14 @@ static poise_knob take_knob(poise_pool *pool, poise_model *model, const char *it
         q.low = end_of_range(pool, item, range, first);
         q.high = end_of_range(pool, item, range + first + !!range[first],
                               strlen(range + first + !!range[first]));
-    } else if (param && param->alias && isinf(q.low) && isinf(q.high)) {
+    } else if (param && param->is_cell && isinf(q.low) && isinf(q.high)) {
         q.low = fmin(q.value / CELL_REACH, q.value * CELL_REACH);
         q.high = fmax(q.value / CELL_REACH, q.value * CELL_REACH);
     }
     if (!param || !isfinite(q.high - q.low) || !(q.low < q.high))
         POISE_REFUSE("'%s' is not a param with a finite range; give it one, as in 'param %s%s in "
                      "[0, 10]', or write --vary %s=0:10",
-                     name, name, param && param->alias ? "" : " = 1", name);
+                     name, name, param && param->is_cell ? "" : " = 1", name);
     param->shipped = q;
     param->low = poise_constant(model->graph, q.low);
     param->high = poise_constant(model->graph, q.high);

@@ -159,6 +159,7 @@ poise_table poise_read_separated(poise_pool *pool, const char *text)
     const char separator = (char)(hinted ? hint[4] : likely_separator(text));
     poise_table table = split(
         pool, strchr(text, '"') ? with_quotes_mended(scratch, text, separator) : text, separator);
-    table.decimal = poise_decimal_mark(&table);
+    const bool points = poise_has_decimal(&table, '.'), commas = poise_has_decimal(&table, ',');
+    table.decimal = (char)(points == commas ? 0 : points ? '.' : ',');
     return table;
 }

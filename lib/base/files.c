@@ -18,6 +18,13 @@ const char *poise_error_file(const poise_error *error)
     return *after ? after : NULL;
 }
 
+const char *poise_error_line_words(poise_pool *pool, const poise_error *error)
+{
+    const char *file = poise_error_file(error);
+    return poise_format(pool, "line %d%s%s", error->where.line, file ? " of " : "",
+                        file ? file : "");
+}
+
 static bool continues(char byte)
 {
     return (byte & 0xc0) == 0x80;

@@ -34,6 +34,8 @@ static inline poise_span poise_in_file(poise_span where, int file)
 
 /// "line 4", or "line 4 of parts/prices.poise".
 const char *poise_line_words(poise_pool *pool, const poise_files *files, poise_span where);
+/// The same for an error that has been quoted.
+const char *poise_error_line_words(poise_pool *pool, const poise_error *error);
 /// Fills the error's excerpt and file, unless it has them. Accepts a NULL error.
 void poise_error_quote(poise_error *error, const poise_files *files);
 /// Runs `work`, and puts any failure down to that file.

@@ -170,15 +170,15 @@ double poise_cell_number(const poise_table *table, const poise_table_row *row, i
     return isfinite(value) ? value : poise_table_number(table, cell, row->line, what);
 }
 
-char poise_decimal_mark(const poise_table *table)
+bool poise_has_decimal(const poise_table *table, char mark)
 {
-    bool points = false, commas = false;
     for (int r = 0; r < table->count; r++) {
         for (int c = 0; c < table->rows[r].count; c++) {
-            numeral n = read_numeral(table->rows[r].cells[c]);
-            points |= n.decimal == '.' && !isnan(value_of(&n, '.'));
-            commas |= n.decimal == ',' && !isnan(value_of(&n, ','));
+            const char *cell = table->rows[r].cells[c];
+            const numeral n = strpbrk(cell, ".,") ? read_numeral(cell) : (numeral){0};
+            if (n.decimal == mark && !isnan(value_of(&n, mark)))
+                return true;
         }
     }
-    return (char)(points == commas ? 0 : points ? '.' : ',');
+    return false;
 }

@@ -72,7 +72,7 @@ double poise_cell_number(const poise_table *table, const poise_table_row *row, i
                          const char *what);
 /// Whether `poise_cell_number` takes it.
 bool poise_is_value(const char *text);
-/// The decimal mark that all of the table's numbers agree on, or 0.
-char poise_decimal_mark(const poise_table *table);
+/// Whether some number in it can only be read with that decimal mark.
+bool poise_has_decimal(const poise_table *table, char mark);
 
 #endif

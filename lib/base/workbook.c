@@ -147,7 +147,8 @@ static void read_cell(package *p, poise_xml *xml, poise_text *text)
                      p->builder.row.line);
     p->builder.width = column ? column - 1 : p->builder.width;
     const char *type = poise_xml_attribute(xml, "t");
-    const bool shared = strcmp(type, "s") == 0, words = strcmp(type, "str") == 0;
+    const bool shared = strcmp(type, "s") == 0, words = strcmp(type, "str") == 0,
+               number = !*type || strcmp(type, "n") == 0;
     bool formula = false;
     poise_text_clear(text);
     for (const int depth = poise_xml_depth(xml); poise_xml_next(xml, depth);) {
@@ -157,6 +158,9 @@ static void read_cell(package *p, poise_xml *xml, poise_text *text)
         else if (poise_xml_is(xml, "is"))
             read_string(xml, text);
     }
+    // A stored 1.234 must not look like a typed one, whose point may separate thousands.
+    const char *point = number ? strchr(text->data, '.') : NULL;
+    poise_put(text, point && strlen(point + 1) == 3 && !strpbrk(point, "eE") ? "0" : "");
     const long index = shared && text->length ? strtol(text->data, NULL, 10) : -1;
     if (index >= p->string_count)
         POISE_REFUSE("this workbook is damaged: a text of row %d is missing", p->builder.row.line);
@@ -201,10 +205,10 @@ poise_book poise_read_workbook(poise_pool *pool, const char *bytes, size_t lengt
     while (poise_xml_next(xml, -1)) {
         if (!poise_xml_is(xml, "sheet"))
             continue;
-        poise_table table = {.decimal = '.',
-                             .sheet = poise_format(pool, "%s", poise_xml_attribute(xml, "name"))};
+        poise_table table = {.sheet = poise_format(pool, "%s", poise_xml_attribute(xml, "name"))};
         table.hidden = strstr(poise_xml_attribute(xml, "state"), "idden") != NULL;
         read_sheet(&p, path_of(&parts, &parts.by_id, poise_xml_attribute(xml, "id")), &table);
+        table.decimal = poise_has_decimal(&table, ',') ? ',' : '.';
         POISE_PUSH(pool, book.sheets, book.count, table);
     }
     if (!book.count)

@@ -11,8 +11,9 @@ static unsigned char *use_of(const poise_sheet *sheet, int row, int column)
 }
 
 static void put_name(poise_text *out, const poise_program *p, const poise_sheet *sheet, int row,
-                     int column, bool by_column)
+                     int column)
 {
+    const bool by_column = sheet->by_column;
     const int heading =
         column < 0 ? poise_find_element(p, poise_table_cell(sheet->header, sheet->label_column))
                    : sheet->columns.indices[column];
@@ -22,13 +23,6 @@ static void put_name(poise_text *out, const poise_program *p, const poise_sheet 
     poise_put(out, by_column ? "[" : ",");
     poise_put_index(out, p, by_column ? sheet->rows.indices[row] : heading);
     poise_put(out, "]");
-}
-
-const char *poise_cell_alias(poise_pool *pool, const poise_compiler *c, const poise_symbol *cell)
-{
-    poise_text *name = poise_text_new(pool);
-    put_name(name, c->program, cell->sheet, cell->ordinal, cell->column, !cell->sheet->by_column);
-    return name->data;
 }
 
 int poise_placeholder(poise_compiler *c)
@@ -48,7 +42,7 @@ static int element_in(const poise_compiler *c, const poise_sheet *sheet, int row
 static poise_symbol *symbol_at(poise_compiler *c, poise_sheet *sheet, int row, int column)
 {
     poise_text_clear(c->name);
-    put_name(c->name, c->program, sheet, row, column, sheet->by_column);
+    put_name(c->name, c->program, sheet, row, column);
     poise_symbol *cell = poise_symbol_find(c, c->name->data);
     const bool fixed = *use_of(sheet, row, column) == POISE_CELL_FIXED;
     return cell ? cell

@@ -99,16 +99,13 @@ static void lay_out_inputs(poise_compiler *c)
 
 static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_variable *variable)
 {
-    POISE_SCRATCH(scratch);
     const poise_statement *s = symbol->statement;
     bool ranged = s && s->low;
-    *variable = (poise_variable){
-        .shipped = {.name = symbol->name, .clamped = s && s->clamped},
-        .value = poise_symbol_define(c, symbol),
-        .velocity = -1,
-        .where = s ? s->target.where : POISE_NOWHERE,
-        .alias = symbol->sheet ? poise_format(c->pool, "%s", poise_cell_alias(scratch, c, symbol))
-                               : NULL};
+    *variable = (poise_variable){.shipped = {.name = symbol->name, .clamped = s && s->clamped},
+                                 .value = poise_symbol_define(c, symbol),
+                                 .velocity = -1,
+                                 .where = s ? s->target.where : POISE_NOWHERE,
+                                 .is_cell = symbol->sheet != NULL};
     variable->low =
         ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
     variable->high =

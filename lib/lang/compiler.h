@@ -145,8 +145,6 @@ poise_symbol *poise_cell_resolve(poise_compiler *c, const poise_reference *ref);
 poise_symbol **poise_cells_at(poise_compiler *c, const poise_reference *ref, const int *index,
                               int *count);
 int poise_cell_value(poise_compiler *c, poise_symbol *cell);
-/// Its other name.
-const char *poise_cell_alias(poise_pool *pool, const poise_compiler *c, const poise_symbol *cell);
 /// Stands for a cell or a lag that has no input in this round.
 int poise_placeholder(poise_compiler *c);
 
@@ -154,7 +152,7 @@ int poise_placeholder(poise_compiler *c);
 void poise_note_settings(poise_compiler *c);
 /// Replaces the symbol's node, if a setting says so.
 void poise_apply_setting(poise_compiler *c, poise_symbol *symbol);
-bool poise_is_array_of(const poise_compiler *c, const char *name, const poise_symbol *element);
+bool poise_is_array_of(const char *name, const poise_symbol *element);
 /// Fails on one that has set nothing.
 void poise_check_settings(poise_compiler *c);
 

@@ -63,7 +63,12 @@ int poise_lower_curve(poise_compiler *c, poise_symbol *curve, const poise_expr *
 
 void poise_check_curves(poise_compiler *c)
 {
-    for (int i = 0; i < c->symbol_count; i++)
-        if (c->symbols[i]->kind == POISE_STMT_CURVE)
-            curve_at(c, c->symbols[i], POISE_ZERO, c->symbols[i]->statement->where);
+    for (int i = 0; i < c->symbol_count; i++) {
+        poise_symbol *curve = c->symbols[i];
+        if (curve->kind != POISE_STMT_CURVE)
+            continue;
+        const poise_span where = curve->statement->target.where;
+        POISE_PUSH(c->pool, c->model->curves, c->model->curve_count,
+                   (poise_label){curve_at(c, curve, POISE_ZERO, where), curve->name, where});
+    }
 }

@@ -149,7 +149,7 @@ static int lower_name(poise_compiler *c, const poise_expr *e)
     if (local)
         return local->node;
     // In a setting of a whole array, its bare name is the element that is being set.
-    if (c->being_set && !ref->subscript_count && poise_is_array_of(c, ref->name, c->being_set))
+    if (c->being_set && !ref->subscript_count && poise_is_array_of(ref->name, c->being_set))
         return c->being_set->node;
     if (!ref->subscript_count && !ref->primes && !poise_symbol_find(c, ref->name)) {
         int builtin = poise_lower_builtin(c, e);

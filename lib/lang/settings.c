@@ -30,8 +30,8 @@ static void lower_setting(void *context)
 static int setting_for(poise_compiler *c, const poise_symbol *symbol)
 {
     POISE_SCRATCH(scratch);
-    const char *names[MOST_NAMES] = {symbol->name,
-                                     symbol->sheet ? poise_cell_alias(scratch, c, symbol) : NULL};
+    const char *names[MOST_NAMES] = {
+        symbol->name, symbol->sheet ? poise_other_cell_name(scratch, symbol->name) : NULL};
     int latest = -1;
     for (int k = 0; k < 2; k++)
         if (names[k] && !poise_ends_with(names[k], "'"))
@@ -45,13 +45,13 @@ static int setting_for(poise_compiler *c, const poise_symbol *symbol)
     return latest;
 }
 
-bool poise_is_array_of(const poise_compiler *c, const char *name, const poise_symbol *element)
+bool poise_is_array_of(const char *name, const poise_symbol *element)
 {
     POISE_SCRATCH(scratch);
     const char *stem = poise_format(scratch, "%s[", name);
     return strncmp(element->name, stem, strlen(stem)) == 0 ||
            (element->sheet &&
-            strncmp(poise_cell_alias(scratch, c, element), stem, strlen(stem)) == 0);
+            strncmp(poise_other_cell_name(scratch, element->name), stem, strlen(stem)) == 0);
 }
 
 void poise_apply_setting(poise_compiler *c, poise_symbol *symbol)

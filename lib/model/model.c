@@ -91,6 +91,18 @@ bool poise_has_positions(const poise_model *model)
     return any;
 }
 
+const char *poise_other_cell_name(poise_pool *pool, const char *name)
+{
+    const int table = (int)strcspn(name, ".["), open = (int)strcspn(name, "["),
+              comma = (int)strcspn(name, ","), close = (int)strcspn(name, "]");
+    if (!name[close] || close < open || (table == open && !(open < comma && comma < close)))
+        return name;
+    return table < open ? poise_format(pool, "%.*s[%.*s,%.*s]", table, name, close - open - 1,
+                                       name + open + 1, open - table - 1, name + table + 1)
+                        : poise_format(pool, "%.*s.%.*s[%.*s]", table, name, close - comma - 1,
+                                       name + comma + 1, comma - open - 1, name + open + 1);
+}
+
 bool poise_has_delay(const poise_model *model)
 {
     for (int k = 0; k < model->lag_count; k++)

@@ -13,7 +13,7 @@ typedef struct poise_variable {
     int value, low, high;
     int velocity; ///< For a position, the state that is its rate; otherwise -1.
     poise_span where;
-    const char *alias; ///< A table's cell has two names: diet.grass[hare] and diet[hare,grass].
+    bool is_cell; ///< Of a table.
 } poise_variable;
 
 /// One line of a block, kept for export. Its nodes read the values of that moment as inputs.
@@ -133,9 +133,9 @@ struct poise_model {
     poise_label objective; ///< Its text is NULL without one.
     bool maximize;
 
-    poise_label *lets, *consts;
+    poise_label *lets, *consts, *curves; ///< The nodes of a curve have its place.
     poise_label *rules; ///< Of params alone: each is NaN where they make no sense together.
-    int let_count, const_count, rule_count;
+    int let_count, const_count, curve_count, rule_count;
     poise_load_options loaded; ///< As it was given, with its own copy of the settings.
     poise_error *warnings;
     int warning_count;
@@ -189,6 +189,8 @@ static inline bool poise_is_lag(const poise_model *model, int state)
 }
 
 bool poise_has_delay(const poise_model *model);
+/// A cell is both diet.grass[hare] and diet[hare,grass]. Any other name is returned as it is.
+const char *poise_other_cell_name(poise_pool *pool, const char *name);
 /// Starts each lag at its source.
 void poise_start_lags(poise_model *model);
 

@@ -16,14 +16,15 @@ poise_knob poise_knob_named(const poise_model *model, const char *name)
 {
     POISE_SCRATCH(scratch);
     name = poise_tight_indices(scratch, name);
+    const char *alias = poise_other_cell_name(scratch, name);
     poise_guess guess = {.typed = name};
     for (int i = -model->param_count; i < poise_stop_input(model); i++) {
         poise_knob knob = {i < 0 ? POISE_KNOB_PARAM : POISE_KNOB_START,
                            i < 0 ? i + model->param_count : i};
         if (i >= 0 && poise_is_lag(model, i))
             continue;
-        const char *alias = variable_of(model, knob)->alias;
-        if (strcmp(name, poise_knob_name(model, knob)) == 0 || (alias && strcmp(name, alias) == 0))
+        if (strcmp(name, poise_knob_name(model, knob)) == 0 ||
+            strcmp(alias, poise_knob_name(model, knob)) == 0)
             return knob;
         poise_guess_offer(&guess, poise_knob_name(model, knob));
     }

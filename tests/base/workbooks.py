@@ -73,6 +73,10 @@ class Tables(unittest.TestCase):
     def test_workbook(self):
         self.rests_at(self.book(sheet('<c r="D7"><v>8</v></c>')), 26)
 
+    def test_numbers_as_text(self):
+        self.rests_at(self.book(sheet('<c r="D7"><v>1.125</v></c>' + inline("E7", "0,5"))), 12.25)
+        self.rests_at(self.book(sheet(inline("D7", "1.125") + inline("E7", "0,5"))), 2260)
+
     def test_cells_without_a_value(self):
         self.refused(self.book(sheet('<c r="D7"><f>C7*4</f></c>')), "b.xlsx", "Mobs!D7", "formula")
         self.refused(self.book(sheet('<c r="D7" t="e"><v>#REF!</v></c>')), "Mobs!D7", "#REF!")

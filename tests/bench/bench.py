@@ -38,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "herd": chance.herd,
     "memory": budgets.memory,
     "parse": budgets.scaling,
+    "table": budgets.table,
 }
 COLUMNS = "Work", "Against", "Poise", "Peer", "Ratio", "Target", "Met"
 VERDICTS = {True: "yes", False: "**no**", None: ""}

@@ -5,11 +5,12 @@ import math
 import statistics
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from typing import Callable, Iterator
 
 import numpy
 
-from harness import ENVIRONMENT, ROOT, Bench, Failure, Row, duration, model
+from harness import ENVIRONMENT, ROOT, Bench, Failure, Row, duration, model, require_close
 from maps import PLANKTON
 
 CHECK_STATUSES = (0, 1, 3)  # Passed, failed and undecided are all answers.
@@ -119,3 +120,30 @@ def scaling(bench: Bench) -> Iterator[Row]:
         yield Row(f"{work}, {20 * masses:,} sparse states", f"{2 * masses:,} states",
                   show(large[key]), show(small[key]), f"{ratio:.1f}x",
                   f"linear: under {LINEAR_GROWTH}x", ratio < LINEAR_GROWTH)
+
+
+def sheet_model(bench: Bench, rows: int) -> tuple[Path, int]:
+    """A model that reads every cell of a table with 20 columns, and the sum of those cells."""
+    cells = [[row * column % 97 for column in range(20)] for row in range(rows)]
+    lines = [["Item", *(f"Stat {column}" for column in range(20))],
+             *([f"Item {row}", *map(str, values)] for row, values in enumerate(cells))]
+    (bench.scratch / f"{rows}.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+    path = bench.scratch / f"{rows}.poise"
+    path.write_text(f'table items = "{rows}.csv"\nstate x = 0\nuntil 1\n'
+                    "x' = sum(i in items, sum(c in items.columns, items[i, c]))\n")
+    return path, sum(map(sum, cells))
+
+
+def table(bench: Bench) -> Iterator[Row]:
+    rows = bench.size(10_000, 1_000)
+    seconds = []
+    for count in rows // 10, rows:
+        path, total = sheet_model(bench, count)
+        run = bench.poise("simulate", path)
+        require_close("the sum of the cells", [run.json()["final"]["state"]["x"]], [total], 1e-9)
+        seconds.append(run.seconds)
+    ratio = seconds[1] / seconds[0]
+    yield Row(f"a table of {rows:,} rows by 20, every cell used", f"{rows // 10:,} rows",
+              duration(seconds[1]), duration(seconds[0]), f"{ratio:.1f}x",
+              f"linear: under {LINEAR_GROWTH}x", ratio < LINEAR_GROWTH)
+    yield peak_memory(bench, "that table", "simulate", path, "--json", most=200)

@@ -228,7 +228,8 @@ const char *poise_describe_fault(poise_pool *pool, poise_system *s, const poise_
     const poise_outcome *o = a->equations->outcome;
     const char *rate = a->rate_count ? poise_format(pool, " at %s Hz", POISE_NUM(1 / s->dt)) : "";
     if (a->fault)
-        return poise_format(pool, "a run makes NaN on line %d%s", a->fault->where.line, rate);
+        return poise_format(pool, "a run makes NaN on %s%s", poise_error_line_words(pool, a->fault),
+                            rate);
     for (int k = 0; k < model->requirement_count; k++) {
         if (a->odds && a->goals[k]->verdict == a->verdict)
             return poise_format(pool, "'require %s' %s: %s", a->goals[k]->text,

@@ -301,8 +301,8 @@ static void take_guide(poise_pool *pool, poise_check_result *out, const poise_re
             ? poise_format(pool,
                            "it cannot be formed: the index on line %d would be the mean of a draw",
                            mean.no_mean.line)
-            : poise_format(pool, "it cannot be formed: on line %d, %s", fault->where.line,
-                           fault->message),
+            : poise_format(pool, "it cannot be formed: on %s, %s",
+                           poise_error_line_words(pool, fault), fault->message),
         .settling_time = NAN,
         NAN,
         NAN,

@@ -2,6 +2,8 @@
 #include "analysis/rest/rest.h"
 #include "base/text.h"
 
+#include <string.h>
+
 const char *poise_stability_name(poise_stability stability)
 {
     static const char *const names[] = {"stable", "unstable", "neutral", "undecided"};
@@ -30,10 +32,22 @@ static int pinned_side(poise_system *s, const poise_rest *rest, int i)
     return side * push > 0 ? side : 0;
 }
 
+/// NULL if the node is of none.
+static const char *curve_of(const poise_model *model, const poise_node *node)
+{
+    for (int k = 0; k < model->curve_count; k++)
+        if (memcmp(&model->curves[k].where, &node->where, sizeof node->where) == 0)
+            return model->curves[k].text;
+    return NULL;
+}
+
 const char *poise_describe_switch(poise_pool *pool, const poise_system *s, int index)
 {
     const poise_node *node = &s->graph->nodes[s->switches[index].node];
     bool compares = node->op == POISE_OP_LT || node->op == POISE_OP_LE;
+    if (curve_of(s->model, node))
+        return poise_format(pool, "a %s of the curve '%s'", compares ? "step" : "corner",
+                            curve_of(s->model, node));
     return poise_format(pool, "the %s on %s", compares ? "threshold" : poise_op_spelling(node->op),
                         poise_line_words(pool, &s->model->files, node->where));
 }
@@ -61,7 +75,7 @@ const char *poise_describe_caps(poise_pool *pool, poise_system *s, const poise_r
             poise_putf(text, "; it slides on %s, above it %.0f%% of the time",
                        poise_describe_switch(scratch, s, k),
                        100 * (regime.level[k] - floor(regime.level[k])));
-        } else if (s->switches[k].in_change &&
+        } else if (s->switches[k].in_change && !curve_of(s->model, node) &&
                    (node->op == POISE_OP_MIN || node->op == POISE_OP_MAX) && moves[a] != moves[b]) {
             double values[2];
             poise_tape *tape = poise_tape_new(scratch, s->graph,

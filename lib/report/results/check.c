@@ -57,7 +57,7 @@ static void say_headline(poise_page *p, const poise_check_result *r)
         finding = "is not safe over the whole of its ranges";
     else if (r->fault)
         finding = r->fault->where.line
-                      ? POISE_WORDS(p, "makes NaN on line %d", r->fault->where.line)
+                      ? POISE_WORDS(p, "makes NaN on %s", poise_error_line_words(p->pool, r->fault))
                       : "makes NaN";
     else if (r->verdict == POISE_PASS && r->goal_count && r->fate != POISE_SETTLES)
         finding = POISE_WORDS(p, "meets its requirements, and %s",
@@ -284,6 +284,8 @@ static void json(poise_page *p, const void *result)
     if (r->fault) {
         poise_json_open(p, "fault", "{{");
         poise_json_number(p, "line", r->fault->where.line);
+        if (poise_error_file(r->fault))
+            poise_json_string(p, "file", poise_error_file(r->fault));
         poise_json_string(p, "message", r->fault->message);
         poise_json_close(p, '}');
     }
