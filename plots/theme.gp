@@ -10,6 +10,7 @@ do for [i=1:12] {
   dash = (i-1)%5 + 1
   set linetype i linecolor rgb colour[(i-1)%6 + 1] linewidth 2 dashtype dash pointtype 7
 }
+array fill[8] = ["#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#F0E442", "#999999"]
 good = "#56B4E9"; bad = "#D55E00"; faint = "#BBBBBB"; ink = "#222222"
 set border 3 linecolor rgb "#555555" linewidth 1 dashtype 1
 set tics nomirror out scale 0.5

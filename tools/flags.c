@@ -24,6 +24,14 @@ static const flag flags[] = {
      "use the model's own step, not an accurate solver"},
     {"--float32", NULL, AT(options.float32), false, "round every operation as a game's float does"},
     {"--max-jumps", "N", AT(max_jumps), false, "give up after N jumps (a million)"},
+    {"--show", "E,...", AT(show), false, "the columns: expressions, arrays or 'all'"},
+    {"--every", "T", AT(every), false, "a row at each multiple of T, and no others"},
+    {"--log", NULL, AT(options.log_axis), false, "draw on a log axis"},
+    {"--ledger", NULL, AT(ledger), false,
+     "show and draw only where each state's flows come from and go"},
+    {"--markdown", NULL, AT(markdown), false, "write Markdown, as for a pull request"},
+    {"--fit", "FILE", AT(fit), false,
+     "match a table of observations, in place of meeting the goals"},
     {"--hash", NULL, AT(hash), false, "print a hash of the run's bits"},
     {"--text", NULL, AT(text), false, "a summary for a person, in place of CSV"},
     {"--cycles", NULL, AT(options.cycles), false,
@@ -161,6 +169,7 @@ static int read_numbers(invocation *call)
     double *hz = allocate(call, rates.count, sizeof *hz);
     bool bad = read_number(call, "--dt", call->dt, 1e-300, HUGE_VAL, &call->load.dt) ||
                read_number(call, "--until", call->until, 1e-300, 1e280, &call->load.until) ||
+               read_number(call, "--every", call->every, 1e-300, HUGE_VAL, &o->every) ||
                read_number(call, "--at", call->at, -HUGE_VAL, HUGE_VAL, &o->at) ||
                read_number(call, "--tolerance", call->tolerance, 1e-300, HUGE_VAL, &o->tolerance) ||
                read_count(call, "--threads", call->threads, 1, 1024, &threads) ||
@@ -188,8 +197,9 @@ static int interpret(invocation *call)
     call->options.progress = show_progress;
     call->options.context = call;
     call->options.traced = call->plot || call->command->own_format;
-    if (call->json + call->csv + call->text > 1)
-        return complain(call, EXIT_BAD_INPUT, "choose one of --json, --csv and --text");
+    if (call->json + call->csv + call->text + call->markdown > 1)
+        return complain(call, EXIT_BAD_INPUT, "choose one of --json, --csv and %s",
+                        call->markdown ? "--markdown" : "--text");
     if (call->method && !(call->load.method = poise_method_find(call->method, &error)))
         return report_error(call, NULL, &error);
     if (call->jacobian && strcmp(call->jacobian, "exact") != 0 && strcmp(call->jacobian, "fd") != 0)

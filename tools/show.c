@@ -6,7 +6,10 @@
 
 poise_output chosen_format(const invocation *call)
 {
-    return call->json ? POISE_AS_JSON : call->csv ? POISE_AS_CSV : POISE_AS_TEXT;
+    return call->json       ? POISE_AS_JSON
+           : call->csv      ? POISE_AS_CSV
+           : call->markdown ? POISE_AS_MARKDOWN
+                            : POISE_AS_TEXT;
 }
 
 /// The work is not lost: the script is kept beside where the picture would have been.

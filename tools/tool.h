@@ -26,11 +26,11 @@ typedef struct source {
 typedef struct invocation {
     const struct command *command;
     FILE *out, *err;
-    words operands, sets, params, stiffness, damping;
+    words operands, show, sets, params, stiffness, damping;
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
-        *hz, *max_jumps, *vary;
+        *hz, *max_jumps, *vary, *every, *fit;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
-    bool json, csv, text, hash, help;
+    bool json, csv, text, markdown, ledger, hash, help;
     bool complained; ///< An error has been printed.
     poise_options options;
     poise_load_options load;

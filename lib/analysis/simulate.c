@@ -16,6 +16,8 @@ typedef struct recorder {
     double written;     ///< The time of the last row.
     double *low, *high; ///< Over the last fifth of the run.
     poise_jitter jitter;
+    poise_tape *columns; ///< NULL if the states are shown.
+    double *shown;       ///< A state vector, and then the columns.
 } recorder;
 
 /// A round time by which the outcome is clear.
@@ -46,11 +48,43 @@ static double natural_end(poise_system *s, bool fixed)
     return o->failure.status ? end : poise_round_toward(end, 1, 1);
 }
 
+static const double *columns_at(recorder *r, double t, const double *x)
+{
+    poise_system *s = r->run->system;
+    if (!r->columns)
+        return x;
+    poise_tape_run(r->columns, poise_load(s, t, x, NULL), r->shown + s->width);
+    return r->shown + s->width;
+}
+
+static void hand_over(recorder *r, double t, int64_t jumps, const double *x)
+{
+    if (r->options->on_row &&
+        !r->options->on_row(r->options->context, t, jumps, columns_at(r, t, x)))
+        poise_cancelled();
+}
+
 static void write_row(recorder *r, double t, int64_t jumps, const double *x)
 {
     r->written = t;
-    if (r->options->on_row && !r->options->on_row(r->options->context, t, jumps, x))
-        poise_cancelled();
+    if (r->columns) {
+        columns_at(r, t, x);
+        poise_trace_add(r->out->trace, t, false, r->shown);
+    }
+    if (!(r->options->every > 0))
+        hand_over(r, t, jumps, x);
+}
+
+static void choose_columns(poise_pool *pool, recorder *r)
+{
+    poise_system *s = r->run->system;
+    const int count = s->model->column_count;
+    int *nodes = POISE_NEW(pool, int, count);
+    for (int k = 0; k < count; k++)
+        nodes[k] = s->model->columns[k].node;
+    r->columns = poise_system_tape(pool, s, nodes, count);
+    r->shown = poise_vector(pool, s->width + count);
+    r->out->trace = poise_trace_of_columns(r->pool, s->width, count);
 }
 
 static void mix_into_hash(recorder *r, const double *x)
@@ -72,7 +106,8 @@ static void record(recorder *r, poise_piece piece)
 {
     poise_run *run = r->run;
     const poise_system *s = run->system;
-    poise_trace_piece(r->out->trace, run, piece);
+    if (!r->columns)
+        poise_trace_piece(r->out->trace, run, piece);
     if (piece == POISE_RUN_JUMPED) {
         const poise_jump *jump = &s->model->jumps[run->jump];
         if (r->written < run->t)
@@ -87,7 +122,7 @@ static void record(recorder *r, poise_piece piece)
     } else if (run->frames) {
         write_row(r, run->t, run->jumps, run->x);
     }
-    for (double t; run->accurate && r->options->on_row && r->next_row <= ROWS &&
+    for (double t; run->accurate && (r->options->on_row || r->columns) && r->next_row <= ROWS &&
                    (t = r->until * r->next_row / ROWS) <= run->t;
          r->next_row++) {
         poise_run_sample(run, t, r->x, NULL);
@@ -128,6 +163,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_bands *bands = NULL;
     if (!s->model->dice && (options->runs || options->run))
         POISE_REFUSE("the model has no chance in it, so all its runs are the same");
+    if (options->runs && (s->model->column_count || options->every > 0 || options->log_axis))
+        POISE_REFUSE(
+            "--show, --every and --log are of one run; choose it with --run, in place of --runs");
     if (s->model->dice) {
         const poise_dice dice = poise_dice_of(s, options, fixed);
         bands = options->runs ? poise_find_bands(pool, &dice, options->runs) : NULL;
@@ -156,13 +194,29 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                               .dt = fixed ? s->dt : 0,
                               .hash = 0xcbf29ce484222325U,
                               .trace = poise_trace_new(pool, s),
-                              .bands = bands};
-    poise_trace_add(out->trace, 0, false, run->x);
+                              .bands = bands,
+                              .log_axis = options->log_axis};
+    if (options->every > 0 && r.until / options->every > POISE_MAX_STEPS)
+        POISE_REFUSE("that would be %s rows: the limit is %d", POISE_NUM(r.until / options->every),
+                     POISE_MAX_STEPS);
+    if (s->model->column_count)
+        choose_columns(scratch, &r);
+    else
+        poise_trace_add(out->trace, 0, false, run->x);
     write_row(&r, 0, 0, run->x);
-    double checked = 0;
+    double checked = 0, rows = 0;
     // Each call first runs the jumps that are due, so the hash sees the state that a frame leaves.
     for (poise_piece piece = POISE_RUN_MOVED; piece;) {
-        piece = poise_run_next(run, r.until);
+        const double due = options->every > 0 ? rows * options->every : INFINITY;
+        piece = poise_run_next(run, fmin(due, r.until));
+        if (!piece && options->every > 0 &&
+            (due <= r.until * (1 + POISE_CLOCK_ROUNDING) || poise_run_stopped(run))) {
+            hand_over(&r, poise_run_stopped(run) ? run->t : due, run->jumps, run->x);
+            rows++;
+            piece = poise_run_stopped(run) ? POISE_RUN_ENDED : POISE_RUN_MOVED;
+            if (piece)
+                continue;
+        }
         if (piece != POISE_RUN_JUMPED && run->steps > (piece == POISE_RUN_MOVED))
             mix_into_hash(&r, piece == POISE_RUN_MOVED ? run->x0 : run->x);
         if (piece)
@@ -182,6 +236,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         write_row(&r, run->t, run->jumps, run->x);
     out->t = fixed && fabs(run->t - r.until) < 1e-6 * s->dt ? r.until : run->t;
     out->state = POISE_CLONE(pool, run->x, s->width);
+    out->columns = POISE_CLONE(pool, columns_at(&r, run->t, run->x), s->model->column_count);
     out->stopped = poise_run_stopped(run);
     out->steps = run->steps;
     out->jumps = run->jumps;

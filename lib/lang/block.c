@@ -2,6 +2,8 @@
 // after it, and listed line by line, which is what an export prints. Both give the same bits.
 #include "lang/compiler.h"
 
+#include "model/system.h"
+
 #include <string.h>
 
 static void run_all(poise_compiler *c, const poise_statement *first);
@@ -167,8 +169,10 @@ static void run_repeat(poise_compiler *c, const poise_statement *s)
     list(c, (poise_line){.kind = POISE_LINE_END});
 }
 
-static void run_stop(poise_compiler *c)
+static void run_stop(poise_compiler *c, const poise_statement *s)
 {
+    if (c->in_action)
+        POISE_REJECT(s->where, "an action plays no part in runs, so it cannot stop one");
     int *flag = &c->cells[poise_stop_input(c->model)];
     // A rule that has been broken stays so.
     store(c, flag,
@@ -195,9 +199,7 @@ static bool run_outcomes(poise_compiler *c, const poise_statement *s)
         c->version++;
         run_all(c, s->next);
         for (int i = 0; i < count; i++) {
-            const int change = *place_at(c, i) == before[i]
-                                   ? POISE_ZERO
-                                   : POISE_BINARY(c->graph, SUB, *place_at(c, i), before[i]);
+            const int change = poise_node_less(c->graph, *place_at(c, i), before[i]);
             const int weight = POISE_BINARY(c->graph, SCALE, pick.shares[k], change);
             mixed[i] = POISE_BINARY(c->graph, ADD, k ? mixed[i] : before[i], weight);
             *place_at(c, i) = k + 1 < pick.count ? before[i] : mixed[i];
@@ -216,13 +218,40 @@ static void run_all(poise_compiler *c, const poise_statement *first)
         case POISE_STMT_LET: run_let(c, s); break;
         case POISE_STMT_IF: run_if(c, s); break;
         case POISE_STMT_REPEAT: run_repeat(c, s); break;
-        case POISE_STMT_STOP: run_stop(c); break;
+        case POISE_STMT_STOP: run_stop(c, s); break;
         default: run_assignment(c, s);
         }
         if (s->kind == POISE_STMT_LET && run_outcomes(c, s))
             break;
     }
     poise_locals_pop_to(c, locals);
+}
+
+void poise_run_block(poise_compiler *c, const poise_statement *body)
+{
+    c->in_block = true;
+    c->product_count = c->draws = 0;
+    c->version++;
+    run_all(c, body);
+}
+
+void poise_list_around(poise_compiler *c, const int *states, const int *values, int count,
+                       const char *name, bool added)
+{
+    poise_block_code *frame = &c->model->frame;
+    const int own = frame->line_count;
+    poise_line *lines = POISE_NEW(c->pool, poise_line, own + 2 * (size_t)count);
+    for (int k = 0; k < own; k++)
+        lines[count + k] = frame->lines[k];
+    for (int k = 0; k < count; k++) {
+        const int local = --c->listed_inputs, value = poise_input(c->graph, local);
+        lines[k] = (poise_line){POISE_LINE_LET, local, values[k], name};
+        lines[count + own + k] = (poise_line){
+            POISE_LINE_SET, states[k],
+            added ? POISE_BINARY(c->graph, ADD, c->inputs[states[k]], value) : value, NULL};
+    }
+    frame->lines = lines;
+    frame->line_count = own + 2 * count;
 }
 
 typedef struct listing_work {
@@ -264,10 +293,7 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     poise_spend(c, width / 16, body ? body->where : POISE_NOWHERE);
     poise_block_code code = {.next = POISE_CLONE(c->pool, before, width)};
     c->cells = code.next;
-    c->in_block = true;
-    c->product_count = c->draws = 0;
-    c->version++;
-    run_all(c, body);
+    poise_run_block(c, body);
     if (c->rolls)
         finish_draws(c);
     c->cells = before;

@@ -44,7 +44,7 @@ static void declare_velocities(poise_compiler *c)
     }
 }
 
-static int in_file_order(const void *a, const void *b)
+int poise_in_file_order(const void *a, const void *b)
 {
     const poise_symbol *x = *(poise_symbol *const *)a, *y = *(poise_symbol *const *)b;
     const int cells = (x->sheet != NULL) - (y->sheet != NULL),
@@ -65,7 +65,7 @@ static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
     for (int i = 0; i < c->symbol_count; i++)
         if (c->symbols[i]->kind == kind && c->symbols[i]->statement && !c->symbols[i]->is_array)
             found[count++] = c->symbols[i];
-    qsort(found, count, sizeof(poise_symbol *), in_file_order);
+    qsort(found, count, sizeof(poise_symbol *), poise_in_file_order);
     for (int i = 0; i < count; i++) {
         found[i]->input = input++;
         poise_symbol *velocity = velocity_of(c, found[i]);
@@ -154,7 +154,21 @@ static bool changed_by_jumps(const poise_compiler *c, int state)
     return false;
 }
 
-static void compile_rates(poise_compiler *c)
+/// It needs no rate if something else moves it.
+static void require_motion(poise_compiler *c, const poise_span *lines, const int *flowing)
+{
+    for (int k = 0; k < c->symbol_count && !c->random_jumps && c->has_states; k++) {
+        const poise_symbol *state = c->symbols[k];
+        const int i = state->input;
+        if (state->kind == POISE_STMT_STATE && !state->is_array && !lines[i].line &&
+            flowing[i] == POISE_NO_NODE && !poise_is_acted_on(c, state) && !changed_by_jumps(c, i))
+            POISE_REJECT(c->model->states[i].where,
+                         "the state '%s' has no rate; add a line %s' = ..., or make it a param",
+                         state->name, state->name);
+    }
+}
+
+static void compile_rates(poise_compiler *c, const int *flowing)
 {
     poise_model *model = c->model;
     poise_span *lines = POISE_NEW(c->scratch, poise_span, model->state_count);
@@ -174,12 +188,12 @@ static void compile_rates(poise_compiler *c)
             set_rate(c, s, state->input, rate, lines);
         }
     }
+    require_motion(c, lines, flowing);
     for (int i = 0; i < c->own_states; i++) {
-        const char *name = poise_state_name(model, i);
-        if (!lines[i].line && !changed_by_jumps(c, i) && !c->random_jumps && c->has_states)
-            POISE_REJECT(model->states[i].where,
-                         "the state '%s' has no rate; add a line %s' = ..., or make it a param",
-                         name, name);
+        if (flowing[i] != POISE_NO_NODE) {
+            model->rates[i] = POISE_BINARY(c->graph, ADD, model->rates[i], flowing[i]);
+            continue;
+        }
         const poise_node *rate = &c->graph->nodes[model->rates[i]];
         if (rate->op == POISE_OP_INPUT && rate->input < c->own_states && rate->input != i)
             model->states[i].velocity = rate->input;
@@ -225,12 +239,15 @@ static void compile_motion(poise_compiler *c)
             end_run_on(c, fault, &jump);
         POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
     }
+    const int *flowing = poise_compile_flows(c);
     c->in_update = update != NULL;
     if (update)
         model->frame = poise_lower_block(c, update->body);
     else
-        compile_rates(c);
+        compile_rates(c, flowing);
     c->in_update = false;
+    if (update)
+        poise_add_flows_to_frame(c, flowing);
     int ordinal = 0;
     for (const poise_statement *s = c->statements; s; s = s->next)
         if (s->kind == POISE_STMT_RANDOMLY)
@@ -313,16 +330,18 @@ static const char *words_of(poise_compiler *c, poise_statement_kind kind, const 
     return s && *s->target.name ? poise_format(c->pool, "%s", s->target.name) : otherwise;
 }
 
-bool poise_compile(poise_compiler *c, const char *objective)
+bool poise_compile(poise_compiler *c, const char *objective, const char *columns)
 {
     poise_model *model = c->model;
     poise_note_settings(c);
     model->title = words_of(c, POISE_STMT_TITLE, NULL);
     model->time_unit = words_of(c, POISE_STMT_TIME, "second");
+    model->has_unit = only_statement(c, POISE_STMT_TIME) != NULL;
     model->is_map = only_statement(c, POISE_STMT_UPDATE) != NULL;
     poise_declare_all(c);
     declare_velocities(c);
     poise_promote_vars(c);
+    poise_set_goods_aside(c);
     lay_out_inputs(c);
     define_all(c, POISE_STMT_CONST);
     define_all(c, POISE_STMT_PARAM);
@@ -337,7 +356,8 @@ bool poise_compile(poise_compiler *c, const char *objective)
     define_all(c, POISE_STMT_LET);
     poise_check_curves(c);
     compile_motion(c);
-    if (!model->state_count || (!c->has_states && !c->chances))
+    poise_compile_actions(c);
+    if (!model->state_count || (!c->has_states && !c->chances && !model->action_count))
         POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
     compile_step(c);
     compile_goals(c);
@@ -345,6 +365,8 @@ bool poise_compile(poise_compiler *c, const char *objective)
         model->objective =
             (poise_label){poise_lower(c, poise_parse_lone_expression(c->scratch, objective)),
                           objective, POISE_NOWHERE};
+    if (columns)
+        poise_compile_columns(c, columns);
     poise_finish_lags(c);
     if (c->missing)
         return false;

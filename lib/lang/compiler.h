@@ -22,6 +22,7 @@ typedef struct poise_symbol {
     bool named[POISE_MAX_INDICES]; ///< For an array: which of its indices are elements.
     poise_sheet *sheet;            ///< For a cell, whose row is `ordinal`.
     int column;
+    bool at_hand; ///< A state that only actions change, and so a var to all else.
 } poise_symbol;
 
 /// A loop index, an argument, or a `let` inside braces.
@@ -67,10 +68,11 @@ typedef struct poise_compiler {
     int listed_inputs;           ///< A listing numbers its locals as inputs below zero.
     const poise_expr **products; ///< The powers in this block that were multiplied out.
     int product_count;
-    bool in_block, in_update;
+    bool in_block, in_update, in_action;
     struct poise_lag_use *lag_uses;
     int lag_use_count;
     poise_names lag_numbers, lag_names;
+    poise_names acted_on; ///< The names that actions assign.
     int depth, work;
     bool element; ///< What was last lowered is an element of a set.
     bool fixing;  ///< A number is needed on loading, so a cell that gives it is a const.
@@ -95,7 +97,8 @@ typedef struct poise_compiler {
 
 // compile.c
 /// Returns false if it has met cells or lags that have no input, and must be run afresh.
-bool poise_compile(poise_compiler *c, const char *objective);
+bool poise_compile(poise_compiler *c, const char *objective, const char *columns);
+int poise_in_file_order(const void *a, const void *b);
 
 // symbols.c
 poise_symbol *poise_symbol_find(const poise_compiler *c, const char *name);
@@ -155,6 +158,21 @@ void poise_apply_setting(poise_compiler *c, poise_symbol *symbol);
 bool poise_is_array_of(const char *name, const poise_symbol *element);
 /// Fails on one that has set nothing.
 void poise_check_settings(poise_compiler *c);
+
+// flows.c
+/// What the flows add to each state's rate; POISE_NO_NODE where none does.
+int *poise_compile_flows(poise_compiler *c);
+void poise_add_flows_to_frame(poise_compiler *c, const int *flowing);
+
+// actions.c
+/// Makes vars of the states that only actions change.
+void poise_set_goods_aside(poise_compiler *c);
+void poise_compile_actions(poise_compiler *c);
+bool poise_is_acted_on(poise_compiler *c, const poise_symbol *symbol);
+
+// columns.c
+/// Expressions or arrays with commas between them, or `all`.
+void poise_compile_columns(poise_compiler *c, const char *list);
 
 // lags.c
 /// POISE_NO_NODE when the call is no `delay` and no `smooth`.
@@ -245,6 +263,11 @@ void poise_warn_of_slips(poise_compiler *c);
 
 // block.c
 bool poise_is_assigned(poise_compiler *c, const poise_statement *block, const char *name);
+/// Leaves its results in the cells, and `in_block` set.
+void poise_run_block(poise_compiler *c, const poise_statement *body);
+/// Makes the listing of `update` work out those values first, and store or add them last.
+void poise_list_around(poise_compiler *c, const int *states, const int *values, int count,
+                       const char *name, bool added);
 /// Lists the block as one assignment of everything.
 void poise_list_whole(poise_compiler *c, poise_block_code *code);
 poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body);

@@ -87,6 +87,8 @@ static int lag_for(poise_compiler *c, const poise_expr *call, poise_lag lag)
     const int known = poise_names_get(&c->lag_numbers, key);
     if (known >= 0 || c->listing)
         return known;
+    if (c->in_action)
+        POISE_REJECT(lag.where, "an action takes no time; name this with a 'let' outside it");
     if (model->lag_count == POISE_MAX_LAGS)
         POISE_REJECT(lag.where, "too many delays and smooths: the limit is %d", POISE_MAX_LAGS);
     lag.state = c->own_states + model->lag_count;
@@ -159,25 +161,6 @@ int poise_lower_lag(poise_compiler *c, const poise_expr *e)
                 : value;
 }
 
-/// The listing works out each lag's next value first, and stores it last.
-static void list_lags(poise_compiler *c)
-{
-    const poise_model *model = c->model;
-    poise_block_code *frame = &c->model->frame;
-    const int count = model->lag_count, own = frame->line_count;
-    poise_line *lines = POISE_NEW(c->pool, poise_line, own + 2 * (size_t)count);
-    for (int k = 0; k < own; k++)
-        lines[count + k] = frame->lines[k];
-    for (int k = 0; k < count; k++) {
-        const int state = model->lags[k].state, local = --c->listed_inputs;
-        lines[k] = (poise_line){POISE_LINE_LET, local, frame->next[state], "lagged"};
-        lines[count + own + k] =
-            (poise_line){POISE_LINE_SET, state, poise_input(c->graph, local), NULL};
-    }
-    frame->lines = lines;
-    frame->line_count = own + 2 * count;
-}
-
 static void set_motion(poise_compiler *c, const poise_lag *lag)
 {
     poise_model *model = c->model;
@@ -227,7 +210,11 @@ void poise_finish_lags(poise_compiler *c)
         refuse_draws_outside_update(c);
     for (int k = 0; k < model->lag_count; k++)
         set_motion(c, &model->lags[k]);
+    int *states = POISE_NEW(c->scratch, int, model->lag_count);
+    for (int k = 0; k < model->lag_count; k++)
+        states[k] = model->lags[k].state;
     if (model->is_map)
-        list_lags(c);
+        poise_list_around(c, states, model->frame.next + *states, model->lag_count, "lagged",
+                          false);
     poise_start_lags(model);
 }

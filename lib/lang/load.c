@@ -16,6 +16,7 @@ static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *
                             .set = {.pool = scratch},
                             .lag_numbers = {.pool = scratch},
                             .lag_names = {.pool = scratch},
+                            .acted_on = {.pool = scratch},
                             .symbol_names = {.pool = scratch},
                             .local_names = {.pool = scratch},
                             .name = poise_text_new(scratch)};
@@ -26,7 +27,7 @@ typedef struct source {
     size_t length;
     const poise_load_options *given;
     const poise_files *known;
-    const char *objective;
+    const char *objective, *columns;
     poise_model *model;
     poise_pool *pool;
     poise_program program;
@@ -66,7 +67,7 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
     c.statements = program->statements;
     c.options = &in->options;
     c.rolls = rolls;
-    if (!poise_compile(&c, in->objective))
+    if (!poise_compile(&c, in->objective, in->columns))
         return false;
     *chances = c.chances > 0;
     if (!rolls)
@@ -106,6 +107,8 @@ static void make_model(poise_pool *pool, void *result, void *context)
     source *in = context;
     if (in->length > POISE_MAX_FILE_BYTES)
         POISE_REFUSE("the model is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
+    if (in->known && !in->given)
+        POISE_REFUSE("a callback model has no expressions to show");
     in->pool = pool;
     in->model = result;
     keep_options(in);
@@ -137,6 +140,20 @@ poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *mod
         pool, copy,
         &(source){model->source, strlen(model->source), &model->loaded, &model->files, expression});
     return copy;
+}
+
+poise_model *poise_model_showing(const poise_model *model, const char *columns, poise_error *error)
+{
+    const char *text = model->source ? model->source : "";
+    return poise_produce(sizeof(poise_model), make_model,
+                         &(source){text, strlen(text), model->source ? &model->loaded : NULL,
+                                   &model->files, NULL, columns},
+                         error);
+}
+
+const char *poise_model_column(const poise_model *model, int index)
+{
+    return index >= 0 && index < model->column_count ? model->columns[index].text : NULL;
 }
 
 typedef struct number_text {

@@ -3,9 +3,10 @@
 #include "model/model.h"
 
 static const char *const keywords[] = {
-    "param",   "const",    "state",   "var",      "let",      "set",    "table",  "curve", "fn",
-    "include", "title",    "time",    "step",     "until",    "update", "when",   "at",    "every",
-    "while",   "randomly", "require", "minimize", "maximize", "if",     "repeat", "stop"};
+    "param",    "const",   "state",    "var",      "let",     "set",    "table",
+    "curve",    "fn",      "flow",     "action",   "include", "title",  "time",
+    "step",     "until",   "update",   "when",     "at",      "every",  "while",
+    "randomly", "require", "minimize", "maximize", "if",      "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -177,6 +178,23 @@ static void parse_declaration(poise_parser *p, poise_statement *s)
     s->clamped = poise_accept(p, "clamped");
 }
 
+static void parse_flow(poise_parser *p, poise_statement *s)
+{
+    s->kind = POISE_STMT_LET;
+    s->target = poise_parse_reference(p);
+    refuse_dot(&s->target);
+    for (int end; (end = poise_token_is(p->token, "to")) || poise_token_is(p->token, "from");) {
+        if (s->ends[end].name)
+            poise_unexpected(p, "'='");
+        p->token++;
+        s->ends[end] = poise_parse_reference(p);
+    }
+    if (s->target.primes || !poise_token_is(p->token, "="))
+        poise_unexpected(p, "'from STATE', 'to STATE' or '='");
+    p->token++;
+    s->value = poise_parse_expression(p);
+}
+
 static void parse_step(poise_parser *p, poise_statement *s)
 {
     const poise_token *word = p->token;
@@ -275,6 +293,12 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
     case POISE_STMT_TABLE:
     case POISE_STMT_CURVE: parse_data(p, s); break;
     case POISE_STMT_INCLUDE: s->path = parse_text(p, "a file's name in double quotes"); break;
+    case POISE_STMT_FLOW: parse_flow(p, s); break;
+    case POISE_STMT_ACTION:
+        s->target = poise_parse_reference(p);
+        refuse_dot(&s->target);
+        s->body = parse_block(p);
+        break;
     case POISE_STMT_STEP: parse_step(p, s); break;
     case POISE_STMT_UNTIL:
     case POISE_STMT_REQUIRE:

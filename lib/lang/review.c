@@ -78,6 +78,11 @@ void poise_check_uses(poise_compiler *c)
     }
     for (int i = 0; i < model->measure_count; i++)
         must_run(c, &u, &model->measures[i].subject, model->measures[i].kind < POISE_MEASURE_ODDS);
+    for (int k = 0; k < model->column_count; k++)
+        must_run(c, &u, &model->columns[k].node, 1);
+    for (int k = 0; k < model->action_count; k++)
+        for (int e = 0; e < model->actions[k].effect_count; e++)
+            must_run(c, &u, &model->actions[k].effects[e].node, 1);
     for (int i = 0; i < model->requirement_count; i++)
         must_be_measured(&u, &model->requirements[i]);
     must_be_measured(&u, &model->objective);

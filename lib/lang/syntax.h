@@ -46,7 +46,9 @@ typedef enum poise_statement_kind {
     POISE_STMT_SET,
     POISE_STMT_TABLE,
     POISE_STMT_CURVE,
-    POISE_STMT_FN, ///< The last that declares a name.
+    POISE_STMT_FN,   ///< The last that declares a name.
+    POISE_STMT_FLOW, ///< Only as a keyword: it is parsed to a `let`.
+    POISE_STMT_ACTION,
     POISE_STMT_INCLUDE,
     POISE_STMT_TITLE,
     POISE_STMT_TIME,
@@ -76,6 +78,7 @@ typedef struct poise_statement {
     const char *operation;  ///< "+" for `+=`; NULL for `=`.
     poise_expr *value, *low, *high; ///< A curve goes from `low` to `high`.
     const poise_token *path, *sheet;
+    poise_reference ends[2]; ///< Of a flow: from, and to. A name is NULL where there is none.
     poise_span range_where;
     bool clamped, stepped;
     int sequence; ///< Its place in the whole model.

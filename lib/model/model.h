@@ -55,6 +55,23 @@ typedef struct poise_lag {
     poise_span where;
 } poise_lag;
 
+/// An amount for each unit of time. An end is a state, or -1 for the world outside.
+typedef struct poise_flow {
+    const char *name;
+    int node, from, to;
+} poise_flow;
+
+typedef struct poise_effect {
+    int place; ///< In the state vector.
+    int node;  ///< What is added there, with each draw at its mean.
+} poise_effect;
+
+typedef struct poise_action {
+    const char *name;
+    poise_effect *effects;
+    int effect_count;
+} poise_action;
+
 typedef enum poise_measure_kind {
     POISE_MEASURE_SETTLES,
     POISE_MEASURE_STEADY,
@@ -109,6 +126,14 @@ struct poise_model {
     int jump_count;
     poise_lag *lags; ///< Their states follow the declared ones. A source reads only earlier lags.
     int lag_count;
+    poise_flow *flows;
+    poise_action *actions;
+    int flow_count, action_count;
+    int *declared; ///< With actions: the states and vars, as they come in the text, states first.
+    bool idle;     ///< Nothing but actions ever changes it.
+    bool has_unit; ///< It says what its time is in.
+    poise_label *columns; ///< What a simulation shows in place of the states.
+    int column_count;
 
     /// A model with chance is its own mean model. `dice` is the same with its draws, or NULL. That
     /// has `hidden` more quantities after the others, and one more param: the first key of a run.
@@ -191,6 +216,13 @@ static inline bool poise_is_lag(const poise_model *model, int state)
 bool poise_has_delay(const poise_model *model);
 /// A cell is both diet.grass[hare] and diet[hare,grass]. Any other name is returned as it is.
 const char *poise_other_cell_name(poise_pool *pool, const char *name);
+/// A column of a trace is a place in the state vector or, past that, one of `columns`.
+static inline const char *poise_column_name(const poise_model *model, int index)
+{
+    return index < poise_width(model) ? poise_state_name(model, index)
+                                      : model->columns[index - poise_width(model)].text;
+}
+
 /// Starts each lag at its source.
 void poise_start_lags(poise_model *model);
 

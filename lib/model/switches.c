@@ -117,6 +117,11 @@ void poise_find_switches(poise_system *s)
     for (int k = 0; k < s->delay_count && !s->is_map; k++)
         s->delays[k].source = f.image[s->delays[k].source];
 
+    s->flows = POISE_NEW(s->pool, int, model->flow_count);
+    for (int k = 0; k < model->flow_count; k++) {
+        const int node = s->image[model->flows[k].node];
+        s->flows[k] = f.image[node] ? f.image[node] : node;
+    }
     const int m = s->switch_count;
     s->sided = POISE_NEW(s->pool, int, n + 2 * m + jumps);
     for (int i = 0; i < n + jumps; i++)

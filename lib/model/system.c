@@ -208,7 +208,11 @@ static int less(poise_graph *g, int node, int x, int *budget)
 
 int poise_increment(poise_graph *g, int next, int input)
 {
-    const int x = poise_input(g, input);
+    return poise_node_less(g, next, poise_input(g, input));
+}
+
+int poise_node_less(poise_graph *g, int next, int x)
+{
     int budget = 1000, simple = less(g, next, x, &budget);
     return simple >= 0 ? simple : POISE_BINARY(g, SUB, next, x);
 }

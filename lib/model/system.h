@@ -99,6 +99,7 @@ typedef struct poise_system {
     int switch_count;
     poise_delay *delays;
     int delay_count;
+    int *flows; ///< The model's, with their switches locked as in `sided`.
     /// With each switch locked by an input: the change, each `u`, the size of each `u`'s terms,
     /// and the condition of each jump.
     int *sided;
@@ -120,6 +121,8 @@ bool poise_differences_of(const poise_mapping *mapping, int n, const double *x, 
 /// What a frame or a jump adds to that input, with the input cancelled where it can be, so that a
 /// small change keeps its digits.
 int poise_increment(poise_graph *graph, int next, int input);
+/// The same from any node.
+int poise_node_less(poise_graph *graph, int next, int before);
 /// Whether anything in the model reads t, in its jumps too.
 bool poise_reads_time(const poise_system *system);
 /// Only the graph, which is enough for `poise_system_constant`.

@@ -184,6 +184,23 @@ static void hand_over(poise_pool *pool, poise_bytes *bytes, const poise_text *te
     *bytes = (poise_bytes){poise_substring(pool, text->data, text->length), text->length};
 }
 
+void poise_json_result(poise_page *page, const char *key, const poise_reporter *reporter,
+                       const void *result)
+{
+    const char **outer = page->undecided;
+    const int outer_count = page->undecided_count;
+    page->undecided = NULL;
+    page->undecided_count = 0;
+    poise_json_open(page, key, "{");
+    poise_json_number(page, "schema", 1);
+    poise_json_string(page, "model", page->name);
+    reporter->json(page, result);
+    poise_json_strings(page, "undecided", page->undecided, page->undecided_count);
+    poise_json_close(page, '}');
+    page->undecided = outer;
+    page->undecided_count = outer_count;
+}
+
 static void write_report(poise_pool *pool, void *bytes, void *context)
 {
     POISE_SCRATCH(scratch);
@@ -196,12 +213,7 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
     if ((unsigned)o->format > POISE_AS_HEADLINE || !o->result)
         POISE_REFUSE("there is no such result or format");
     if (o->format == POISE_AS_JSON) {
-        poise_json_open(&page, NULL, "{");
-        poise_json_number(&page, "schema", 1);
-        poise_json_string(&page, "model", page.name);
-        o->reporter->json(&page, o->result);
-        poise_json_strings(&page, "undecided", page.undecided, page.undecided_count);
-        poise_json_close(&page, '}');
+        poise_json_result(&page, NULL, o->reporter, o->result);
         poise_put(page.out, "\n");
     } else if (o->format == POISE_AS_CSV) {
         o->reporter->csv(&page, o->result);

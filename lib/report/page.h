@@ -40,7 +40,11 @@ typedef struct poise_reporter {
     void (*plot)(poise_page *page, const void *result);
 } poise_reporter;
 
-extern const poise_reporter poise_spread_reporter;
+extern const poise_reporter poise_spread_reporter, poise_check_reporter;
+
+/// A whole JSON object for the page's model, with its own list of what is undecided.
+void poise_json_result(poise_page *page, const char *key, const poise_reporter *reporter,
+                       const void *result);
 
 poise_bytes *poise_report(const poise_reporter *reporter, const poise_model *model,
                           const void *result, const char *name, poise_output format,
@@ -121,6 +125,18 @@ void poise_say_disagreement(poise_page *page, const poise_check_result *check);
 void poise_say_loop(poise_page *page, const poise_check_result *check);
 void poise_json_growing(poise_page *page, const double *drift);
 void poise_json_loop(poise_page *page, const poise_check_result *check);
+
+// ledger.c
+/// "at rest", "over its cycle" or "at 30 days".
+const char *poise_basis_words(poise_page *page, const poise_ledger *ledger);
+void poise_say_ledger(poise_page *page, const poise_ledger *ledger, int most_accounts);
+void poise_json_ledger(poise_page *page, const poise_ledger *ledger);
+
+// exploits.c
+/// "can be farmed: buy_ore 2 times, smelt, sell_bar: +1 gold each time"
+const char *poise_exploit_words(poise_page *page, const poise_exploits *exploits);
+void poise_say_exploits(poise_page *page, const poise_exploits *exploits);
+void poise_json_exploits(poise_page *page, const poise_exploits *exploits);
 
 // limit_table.c
 /// The smaller of the limits near the rest and from the start.

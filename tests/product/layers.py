@@ -5,7 +5,8 @@ from pathlib import Path
 
 ORDER = ['base', 'expr', 'numeric', 'model', 'lang', 'rig', 'frame', 'integrate',
          'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
-         'analysis/chance', 'analysis/step', 'analysis/check', 'analysis/sweep', 'analysis/map',
+         'analysis/chance', 'analysis/farm', 'analysis/step', 'analysis/check', 'analysis/sweep',
+         'analysis/map', 'analysis/fit',
          'analysis/rig', 'report', 'export']
 
 

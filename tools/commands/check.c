@@ -1,6 +1,7 @@
 #include "../tool.h"
 
 REPORTER(report, poise_report_check)
+REPORTER(report_ledger, poise_report_ledger)
 
 /// One verdict: of a rig, or of a model under one set of values.
 typedef struct entry {
@@ -49,7 +50,11 @@ static int print_entry(invocation *call, const entry *e, bool first)
 static int finish(invocation *call, entry e, bool alone, int *printed)
 {
     if (alone) {
-        int failure = e.result ? show(call, e.model ? report : report_rig, e.model, e.result, NULL)
+        int failure = e.result ? show(call,
+                                      !e.model       ? report_rig
+                                      : call->ledger ? report_ledger
+                                                     : report,
+                                      e.model, e.result, NULL)
                                : EXIT_DONE;
         return failure ? failure : e.status;
     }
@@ -63,6 +68,8 @@ static int check_file(invocation *call, const char *path, int *printed)
 {
     const bool one_file = call->operands.count == 1;
     variants all = {0};
+    if (is_rig(path) && call->ledger)
+        return complain(call, EXIT_BAD_INPUT, "a rig has no ledger");
     if (is_rig(path)) {
         poise_rig_result *result = NULL;
         int status = check_rig(call, path, &result);
@@ -71,6 +78,8 @@ static int check_file(invocation *call, const char *path, int *printed)
             one_file, printed);
     }
     int status = load_variants(call, path, &all);
+    if (!status && (all.count > 1 || !one_file) && call->ledger)
+        status = complain(call, EXIT_BAD_INPUT, "--ledger is of one model, with one set of values");
     if (!status && all.count > 1 && call->plot)
         status = complain(call, EXIT_BAD_INPUT,
                           "--plot draws one check, and the parameter file has %d rows", all.count);
@@ -102,11 +111,12 @@ static int run(invocation *call)
     return status;
 }
 
-const command check_command = {"check",
-                               "MODEL|RIG...",
-                               "Is it safe to ship?",
-                               "deer-wolves.poise --dt 7",
-                               "--ranges --no-remedies --float32 --ideal --hz --runs " RIG_FLAGS,
-                               1,
-                               INT32_MAX,
-                               run};
+const command check_command = {
+    "check",
+    "MODEL|RIG...",
+    "Is it safe to ship?",
+    "deer-wolves.poise --dt 7",
+    "--ledger --ranges --no-remedies --float32 --ideal --hz --runs " RIG_FLAGS,
+    1,
+    INT32_MAX,
+    run};

@@ -12,20 +12,28 @@ typedef struct table {
     bool begun;
 } table;
 
+/// NULL past the last.
+static const char *heading_of(const poise_model *model, int column)
+{
+    const poise_quantity *state = poise_model_state(model, column);
+    return poise_model_column(model, 0) ? poise_model_column(model, column)
+           : state                      ? state->name
+                                        : NULL;
+}
+
 static bool write_row(void *context, double t, int64_t jumps, const double *state)
 {
     table *rows = context;
     FILE *out = rows->call->out;
-    const bool jumping = poise_model_jump_count(rows->model) > 0;
-    for (int i = -1; !rows->begun && (i < 0 || poise_model_state(rows->model, i)); i++)
+    const bool jumping = poise_model_jump_count(rows->model) > 0 && !rows->call->show.count;
+    for (int i = -1; !rows->begun && (i < 0 || heading_of(rows->model, i)); i++)
         fprintf(out, i < 0 ? "%s" : ",%s",
-                i < 0 ? "t"
-                      : escaped(rows->call, poise_model_state(rows->model, i)->name, POISE_AS_CSV));
+                i < 0 ? "t" : escaped(rows->call, heading_of(rows->model, i), POISE_AS_CSV));
     if (!rows->begun)
         fputs(jumping ? ",jumps\n" : "\n", out);
     rows->begun = true;
     fprintf(out, "%.14g", t);
-    for (int i = 0; poise_model_state(rows->model, i); i++) {
+    for (int i = 0; heading_of(rows->model, i); i++) {
         char digits[32];
         poise_number_text(state[i], digits);
         fprintf(out, ",%s", digits);
@@ -55,6 +63,11 @@ static int run(invocation *call)
     int status = load_model(call, *call->operands.items, &model);
     if (status)
         return status;
+    const char *columns = NULL;
+    for (int k = 0; k < call->show.count; k++)
+        columns = k ? format_text(call, "%s, %s", columns, call->show.items[k]) : *call->show.items;
+    if (columns && !(model = keep(call, poise_model_showing(model, columns, &error))))
+        return report_error(call, *call->operands.items, &error);
     poise_options options = call->options;
     options.as_shipped |= call->method || call->dt;
     if (options.runs && call->hash)
@@ -83,7 +96,7 @@ const command simulate_command = {
     "MODEL",
     "What does it do? Writes CSV.",
     "deer-wolves.poise --until 400 --plot run.png",
-    "--as-shipped --float32 --max-jumps --hash --text --seed --runs --run ",
+    "--show --every --log --as-shipped --float32 --max-jumps --hash --text --seed --runs --run ",
     1,
     1,
     run};

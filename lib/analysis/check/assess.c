@@ -55,8 +55,8 @@ static void take_goals(poise_assessment *a, const poise_reading *judged)
 bool poise_ensemble_suffices(poise_system *s, const poise_options *asked)
 {
     // Rates need their step judged too, which takes the equations.
-    return s->is_map && !s->model->dice && !asked->rate_count && !asked->ideal &&
-           s->longest_dt == 0 && poise_ensemble_applies(s) &&
+    return s->is_map && !s->model->dice && !s->model->action_count && !asked->rate_count &&
+           !asked->ideal && s->longest_dt == 0 && poise_ensemble_applies(s) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SWING);
 }
@@ -212,7 +212,7 @@ static void hear(const hearing *h)
     weigh(a, a->fault ? POISE_FAIL : POISE_PASS, 2);
 }
 
-poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_options options)
+static poise_assessment assess_runs(poise_pool *pool, poise_system *s, poise_assess_options options)
 {
     const poise_model *model = s->model;
     const poise_options *asked = options.asked;
@@ -269,4 +269,28 @@ poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_op
     worst.rates = each;
     worst.rate_count = count;
     return worst;
+}
+
+void poise_assess_actions(poise_pool *pool, poise_system *s, poise_assessment *a)
+{
+    if (!s->model->action_count)
+        return;
+    a->farm = poise_farm_new(pool, s);
+    a->exploit = poise_search_farm(pool, a->farm);
+    a->work += a->farm->work;
+    const poise_recipe *r = &a->exploit.recipe;
+    double gain = 0, times = 0;
+    for (int i = 0; i < s->width - 1 && r->count; i++)
+        gain += r->gain[i];
+    for (int k = 0; k < r->count; k++)
+        times += r->times[k];
+    weigh(a, r->count ? POISE_FAIL : POISE_PASS, 1e-12 + gain / (gain + times));
+}
+
+poise_assessment poise_assess(poise_pool *pool, poise_system *s, poise_assess_options options)
+{
+    poise_assessment a = assess_runs(pool, s, options);
+    if (!options.measures_only)
+        poise_assess_actions(pool, s, &a);
+    return a;
 }

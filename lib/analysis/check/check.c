@@ -172,6 +172,12 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
     if (options->float32)
         poise_warn_of_float(pool, s, s->until > 0 ? s->until : fmax(4 * span, 1000 * s->dt),
                             &out->warnings, &out->warning_count);
+    if (s->model->flow_count)
+        out->ledger = poise_keep_ledger(
+            pool, s, &a, out->settling_time > 0 ? fmin(span, 2 * out->settling_time) : span,
+            options->traced);
+    if (a.farm)
+        out->exploits = poise_describe_exploits(pool, request, a.farm, &a.exploit);
     poise_progress(0.5);
     if (a.verdict == POISE_FAIL && !options->no_remedies)
         poise_find_remedies(pool, out, request, s, &a);

@@ -2,7 +2,7 @@
 #ifndef POISE_ANALYSIS_CHECK_CHECK_H
 #define POISE_ANALYSIS_CHECK_CHECK_H
 
-#include "analysis/request.h"
+#include "analysis/farm/farm.h"
 #include "analysis/step/step.h"
 #include "integrate/ensemble.h"
 
@@ -47,6 +47,8 @@ typedef struct poise_assessment {
     int rate_count;
     poise_odds *odds;   ///< Under chance. The readings then hold only the estimates,
     poise_goal **goals; ///< and these are the goals.
+    poise_farm *farm;   ///< NULL without actions.
+    poise_finding exploit;
 } poise_assessment;
 
 // goals.c
@@ -76,6 +78,8 @@ void poise_fill_chance_check(poise_pool *pool, poise_check_result *out,
 /// With several rates, returns the assessment of the first of the worst, and leaves the system at
 /// it.
 poise_assessment poise_assess(poise_pool *pool, poise_system *system, poise_assess_options options);
+/// Looks for an exploit, which fails the assessment.
+void poise_assess_actions(poise_pool *pool, poise_system *system, poise_assessment *assessment);
 /// Whether the model's goals need only what an ensemble measures.
 bool poise_ensemble_suffices(poise_system *system, const poise_options *asked);
 /// The goals, judged on one lane, with the system's knobs at that lane's values.
@@ -99,6 +103,9 @@ poise_knob *poise_ranged_params(poise_pool *pool, const poise_model *model, int 
 /// NULL if its cycle could not be measured.
 poise_rhythm *poise_describe_rhythm(poise_pool *pool, poise_system *system,
                                     const poise_outcome *outcome, const poise_measured *measured);
+/// NULL if the run breaks down. `span` is how long a run is shown, without an `until`.
+poise_ledger *poise_keep_ledger(poise_pool *pool, poise_system *system,
+                                const poise_assessment *assessment, double span, bool traced);
 void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request);
 /// The model's divisors that change during a run, with their places.
 int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count);

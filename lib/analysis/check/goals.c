@@ -227,6 +227,9 @@ const char *poise_describe_fault(poise_pool *pool, poise_system *s, const poise_
     const poise_model *model = s->model;
     const poise_outcome *o = a->equations->outcome;
     const char *rate = a->rate_count ? poise_format(pool, " at %s Hz", POISE_NUM(1 / s->dt)) : "";
+    if (a->exploit.recipe.count)
+        return poise_format(pool, "it can be farmed: %s",
+                            poise_recipe_words(pool, a->farm, &a->exploit.recipe));
     if (a->fault)
         return poise_format(pool, "a run makes NaN on %s%s", poise_error_line_words(pool, a->fault),
                             rate);

@@ -287,6 +287,7 @@ static void take_guide(poise_pool *pool, poise_check_result *out, const poise_re
     poise_error error = {0};
     mean.dice = NULL;
     mean.requirement_count = 0;
+    mean.action_count = has_goals || mean.no_mean.line ? 0 : mean.action_count;
     g.request.options.no_remedies |= has_goals;
     g.request.options.ranges &= !has_goals;
     g.request.options.progress = NULL;
@@ -325,10 +326,18 @@ void poise_fill_chance_check(poise_pool *pool, poise_check_result *out,
     if (!goals) {
         take_guide(pool, out, request, false);
         out->odds = POISE_NEW(pool, poise_odds, 1);
+        poise_assessment a = {out->verdict};
+        if (!out->exploits)
+            poise_assess_actions(scratch, s, &a);
+        out->exploits =
+            a.farm ? poise_describe_exploits(pool, request, a.farm, &a.exploit) : out->exploits;
+        out->verdict = a.verdict;
     } else {
-        const poise_assessment a = poise_assess_odds(
+        poise_assessment a = poise_assess_odds(
             pool, s, (poise_assess_options){POISE_FULL_EFFORT, options, .for_report = true}, 0);
+        poise_assess_actions(scratch, s, &a);
         take_guide(pool, out, request, true);
+        out->exploits = a.farm ? poise_describe_exploits(pool, request, a.farm, &a.exploit) : NULL;
         const bool step_fails = !s->is_map && out->step && out->step->verdict == POISE_FAIL &&
                                 out->step->fails_near_rest;
         out->verdict = out->shipped_verdict = step_fails ? POISE_FAIL : a.verdict;

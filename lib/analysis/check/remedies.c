@@ -142,7 +142,7 @@ static bool try_param(search *c, poise_knob knob, double budget)
 static bool only_the_loop_fails(const poise_system *s, const poise_assessment *a)
 {
     const poise_reading *ideal = a->equations;
-    return a->loop && (a->step || !a->fault) &&
+    return a->loop && !a->exploit.recipe.count && (a->step || !a->fault) &&
            (s->model->requirement_count
                 ? ideal->verdict == POISE_PASS
                 : ideal->fate == POISE_SETTLES && !ideal->outcome->rest_unstable);

@@ -47,6 +47,8 @@ double poise_telling_time(poise_system *system, const poise_outcome *outcome);
 // trace.c
 
 poise_trace *poise_trace_new(poise_pool *pool, const poise_system *system);
+/// Of the elements from `first` on, or of as many as a trace holds.
+poise_trace *poise_trace_of_columns(poise_pool *pool, int first, int count);
 poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace);
 void poise_trace_add(poise_trace *trace, double t, bool jumped, const double *x);
 /// Adds the run's last piece, with enough points inside it to draw a smooth line.

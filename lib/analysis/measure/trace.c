@@ -4,16 +4,22 @@
 
 enum { MOST_COLUMNS = 12, CAPACITY = 9000, BUCKETS = 240, MOST_INNER_POINTS = 6 };
 
+poise_trace *poise_trace_of_columns(poise_pool *pool, int first, int count)
+{
+    count = count < MOST_COLUMNS ? count : MOST_COLUMNS;
+    const poise_trace trace = {POISE_NEW(pool, int, count), count, 0,
+                               poise_vector(pool, (size_t)CAPACITY * (count + 2))};
+    for (int k = 0; k < count; k++)
+        trace.states[k] = first + k;
+    return POISE_CLONE(pool, &trace, 1);
+}
+
 poise_trace *poise_trace_new(poise_pool *pool, const poise_system *s)
 {
-    poise_trace *trace = POISE_NEW(pool, poise_trace, 1);
     const int shown = s->width - 1 - s->model->hidden, n = s->n < shown ? s->n : shown;
-    const int count = shown < MOST_COLUMNS ? shown : MOST_COLUMNS;
-    *trace = (poise_trace){POISE_NEW(pool, int, count), count, 0,
-                           poise_vector(pool, (size_t)CAPACITY * (count + 2))};
-    for (int k = 0; k < count; k++)
-        trace->states[k] =
-            count == shown || n <= count ? k : (int)((long)k * (n - 1) / (count - 1));
+    poise_trace *trace = poise_trace_of_columns(pool, 0, shown);
+    for (int k = 0; k < MOST_COLUMNS && n > MOST_COLUMNS; k++)
+        trace->states[k] = (int)((long)k * (n - 1) / (MOST_COLUMNS - 1));
     return trace;
 }
 

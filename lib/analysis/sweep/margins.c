@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum { MOST_STEPS = 5000 };
+/// A range with no end is followed to this many times the value.
+static const double FAR = 1e6;
 
 static const char *describe_event(poise_pool *pool, poise_tracer *t, const poise_trace_event *e)
 {
@@ -85,7 +87,7 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
         m.low_reason = m.high_reason = "it moves one part of the schedule against another";
         return POISE_CLONE(pool, &m, 1);
     }
-    const double far = 1e6 * (q->value != 0 ? fabs(q->value) : 1);
+    const double far = FAR * (q->value != 0 ? fabs(q->value) : 1);
     poise_tracer *t = poise_tracer_new(scratch, s, 0, fmin(fmax(q->low, q->value - far), q->value),
                                        fmax(fmin(q->high, q->value + far), q->value));
     t->watches_step = true;
@@ -104,6 +106,40 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
     m.high = m.high_fails || isfinite(q->high) ? m.high : q->high;
     m.low = m.low < t->low && m.low_fails ? t->low : m.low;
     m.high = m.high > t->high && m.high_fails ? t->high : m.high;
+    return POISE_CLONE(pool, &m, 1);
+}
+
+/// Cuts the interval short where an exploit opens.
+static void mind_actions(poise_pool *pool, const poise_request *request, int param, poise_margin *m)
+{
+    POISE_SCRATCH(scratch);
+    poise_farm *f = poise_farm_new(scratch, poise_system_new(scratch, request->model,
+                                                             &(poise_knob){POISE_KNOB_PARAM, param},
+                                                             1, &request->options));
+    const double far = FAR * (m->value != 0 ? fabs(m->value) : 1);
+    for (int side = -1; side <= 1; side += 2) {
+        double *end = side < 0 ? &m->low : &m->high;
+        poise_recipe recipe;
+        if (isnan(*end))
+            continue;
+        const double edge = poise_farm_edge(scratch, f, m->value,
+                                            isinf(*end) ? m->value + side * far : *end, &recipe);
+        if (!recipe.count)
+            continue;
+        *end = edge;
+        *(side < 0 ? &m->low_fails : &m->high_fails) = true;
+        *(side < 0 ? &m->low_reason : &m->high_reason) =
+            poise_format(pool, "it can be farmed: %s", poise_recipe_words(scratch, f, &recipe));
+    }
+}
+
+static poise_margin *whole_range(poise_pool *pool, const poise_quantity *q)
+{
+    poise_margin m = {poise_format(pool, "%s", q->name), q->value, q->low, q->high,
+                      .responder = -1};
+    m.low = fmin(q->low, q->value);
+    m.high = fmax(q->high, q->value);
+    m.low_reason = m.high_reason = "the end of its range";
     return POISE_CLONE(pool, &m, 1);
 }
 
@@ -156,7 +192,16 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const poise_outcome *o = poise_fate_of(scratch, ran, ran->start, POISE_FULL_EFFORT);
     poise_rest anchor;
     out->unsafe =
-        why_unsafe(pool, s, o, poise_anchor_in(scratch, s, ran, o, &anchor) ? &anchor : NULL);
+        model->idle
+            ? NULL
+            : why_unsafe(pool, s, o, poise_anchor_in(scratch, s, ran, o, &anchor) ? &anchor : NULL);
+    poise_assessment actions = {0};
+    poise_assess_actions(scratch, ran, &actions);
+    if (actions.exploit.recipe.count)
+        out->unsafe =
+            poise_format(pool, "at the shipped values it can be farmed: %s",
+                         poise_recipe_words(scratch, actions.farm, &actions.exploit.recipe));
+    const bool *priced = poise_params_in_actions(scratch, model, NULL);
     bool any = false;
     for (int i = 0; i < model->param_count; i++) {
         const poise_quantity *q = &model->params[i].shipped;
@@ -164,7 +209,11 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             continue;
         any = true;
         if (!out->unsafe)
-            POISE_PUSH(pool, out->items, out->count, margin_of(pool, &view.rests, s, &anchor, i));
+            POISE_PUSH(pool, out->items, out->count,
+                       model->idle ? whole_range(pool, q)
+                                   : margin_of(pool, &view.rests, s, &anchor, i));
+        if (!out->unsafe && priced[i])
+            mind_actions(pool, request, i, out->items[out->count - 1]);
         poise_progress((i + 1.0) / model->param_count);
     }
     out->unsafe = any ? out->unsafe

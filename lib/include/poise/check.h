@@ -3,6 +3,8 @@
 #define POISE_CHECK_H
 
 #include "poise/equilibria.h"
+#include "poise/exploits.h"
+#include "poise/ledger.h"
 #include "poise/simulate.h"
 
 /// What happens from the start values.
@@ -57,11 +59,6 @@ typedef struct poise_remedy {
     const char *param;
     double value; ///< The param's new value.
 } poise_remedy;
-
-typedef struct poise_value {
-    const char *name;
-    double value;
-} poise_value;
 
 /// The shipped loop, read at the start and at the end of each frame.
 typedef struct poise_loop {
@@ -152,6 +149,8 @@ typedef struct poise_check_result {
     poise_rhythm *rhythm; ///< NULL unless `forced`.
     double schedule;      ///< The period of the model's schedule, or 0.
     poise_odds *odds;     ///< NULL without chance. With it, all but the goals is of the mean model.
+    poise_ledger *ledger; ///< NULL without flows, or if the run broke down.
+    poise_exploits *exploits; ///< NULL without actions.
 } poise_check_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

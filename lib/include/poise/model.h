@@ -113,6 +113,12 @@ POISE_API poise_model *poise_model_new(const poise_callbacks *callbacks, poise_e
 /// from `model`, which must outlive it, and costs no parsing: call it as a slider moves.
 POISE_API poise_model *poise_model_with(const poise_model *model, const char *name, double value,
                                         poise_error *error);
+/// A new model whose simulation gives these columns in its rows and its trace, in place of the
+/// states: expressions or arrays with commas between them, or "all". It borrows from `model`.
+POISE_API poise_model *poise_model_showing(const poise_model *model, const char *columns,
+                                           poise_error *error);
+/// The heading of one of those. NULL past the last.
+POISE_API const char *poise_model_column(const poise_model *model, int index);
 POISE_API void poise_model_free(poise_model *model);
 
 /// NULL if the model has none.

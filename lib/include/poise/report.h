@@ -29,6 +29,10 @@ typedef struct poise_bytes {
 POISE_API poise_bytes *poise_report_check(const poise_model *model,
                                           const poise_check_result *result, const char *name,
                                           poise_output format, poise_error *error);
+/// A check's ledger alone; its picture needs the option `traced`.
+POISE_API poise_bytes *poise_report_ledger(const poise_model *model,
+                                           const poise_check_result *result, const char *name,
+                                           poise_output format, poise_error *error);
 POISE_API poise_bytes *poise_report_equilibria(const poise_model *model,
                                                const poise_equilibria *result, const char *name,
                                                poise_output format, poise_error *error);

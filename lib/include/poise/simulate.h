@@ -60,6 +60,8 @@ typedef struct poise_simulation {
     const char **warnings;
     int warning_count;
     poise_bands *bands; ///< With the option `runs`; the rest is then of one run.
+    double *columns;    ///< At `t`, for a model from `poise_model_showing`.
+    bool log_axis;
 } poise_simulation;
 
 /// Runs to the model's `until`, or else until the outcome is clear. On failure, returns NULL and

@@ -73,6 +73,11 @@ static void finish_panel(poise_page *page)
 
 void poise_plot_panel(poise_page *page, double left, double right, int row, int rows)
 {
+    poise_plot_panels(page, left, right, row, row + 1, rows);
+}
+
+void poise_plot_panels(poise_page *page, double left, double right, int row, int end, int rows)
+{
     const struct poise_picture *picture = page->picture;
     const double bottom = 52, key = 30,
                  each = (picture->height - picture->top - bottom + 22) / rows;
@@ -81,7 +86,7 @@ void poise_plot_panel(poise_page *page, double left, double right, int row, int 
                left + 88.0 / WIDTH, right - 26.0 / WIDTH);
     poise_plot(page, "set tmargin at screen %.3f; set bmargin at screen %.3f",
                1 - (picture->top + row * each + key) / picture->height,
-               1 - (picture->top + (row + 1) * each - 22) / picture->height);
+               1 - (picture->top + end * each - 22) / picture->height);
     poise_plot(page, "set key at graph 0, graph 1.02 left bottom vertical maxrows 1; unset "
                      "xlabel; unset ylabel");
 }

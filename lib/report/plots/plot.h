@@ -9,6 +9,8 @@ void poise_plot_begin(poise_page *page, int rows);
 void poise_plot_end(poise_page *page);
 /// Starts panel `row` of `rows` between two shares of the width, with its axes free.
 void poise_plot_panel(poise_page *page, double left, double right, int row, int rows);
+/// The same for one panel over the rows from `row` up to `end`.
+void poise_plot_panels(poise_page *page, double left, double right, int row, int end, int rows);
 __attribute__((format(printf, 2, 3))) void poise_plot(poise_page *page, const char *format, ...);
 /// A gnuplot string that shows exactly that text.
 const char *poise_plot_text(poise_page *page, const char *text);
@@ -34,6 +36,7 @@ __attribute__((format(printf, 4, 5))) void poise_plot_curve(poise_page *page, po
 typedef struct poise_plot_run {
     const poise_trace *trace;
     const char *label;
+    bool log_axis;
 } poise_plot_run;
 
 int poise_plot_panel_count(poise_page *page, const poise_plot_run *runs, int count);
@@ -53,6 +56,13 @@ void poise_plot_spectrum(poise_page *page, const poise_equilibrium *rest, double
                          poise_method shipped);
 void poise_plot_limits(poise_page *page, const poise_plot_bar *bars, int count, double dt,
                        double left);
+/// How many of the ledger's states get a panel of stacked areas.
+int poise_area_count(const poise_ledger *ledger);
+/// The first `count` of `rows` panels, from `left` on, for the states with the most flows.
+void poise_plot_areas(poise_page *page, const poise_ledger *ledger, int count, double left,
+                      int rows);
+/// Stocks and flows, in the panels from `row` on.
+void poise_plot_stocks(poise_page *page, const poise_ledger *ledger, int row, int rows);
 /// A whole picture. Either may be NULL.
 void poise_plot_chance(poise_page *page, const poise_bands *bands, const poise_odds *odds);
 void poise_plot_margins(poise_page *page, const void *result);

@@ -11,7 +11,7 @@ typedef struct layout {
 
 static bool same_array(const poise_model *model, int a, int b)
 {
-    const char *first = poise_state_name(model, a), *second = poise_state_name(model, b);
+    const char *first = poise_column_name(model, a), *second = poise_column_name(model, b);
     size_t stem = strcspn(first, "[");
     return first[stem] && strncmp(first, second, stem + 1) == 0 &&
            poise_ends_with(first, "'") == poise_ends_with(second, "'");
@@ -35,7 +35,8 @@ static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
                                  ? 0
                                  : span / fmin(l.high[c] - l.low[c], l.high[other] - l.low[other]);
             if (!(squeeze > best) &&
-                (p->model->states[trace->states[other]].velocity != trace->states[c] ||
+                (trace->states[other] >= poise_width(p->model) ||
+                 p->model->states[trace->states[other]].velocity != trace->states[c] ||
                  l.count == MOST_PANELS)) {
                 best = squeeze;
                 l.panel[c] = l.panel[other];
@@ -83,6 +84,18 @@ static double interesting_end(const poise_trace *trace, const layout *l, const d
     return end > 0 ? fmin(1.6 * end, end_of(trace)) : end_of(trace) > 0 ? end_of(trace) : 1;
 }
 
+static double least_positive(const poise_trace *trace, const layout *l, int panel)
+{
+    double least = INFINITY;
+    for (int row = 0; row < trace->row_count; row++) {
+        for (int c = 0; c < trace->column_count; c++) {
+            const double value = POISE_AT(trace->rows, trace->column_count + 2, c + 2, row);
+            least = l->panel[c] == panel && value > 0 ? fmin(least, value) : least;
+        }
+    }
+    return least;
+}
+
 void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const double *rest,
                      double right)
 {
@@ -107,7 +120,7 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
         for (int c = 0, style = 0; c < first->column_count; c++) {
             if (l.panel[c] != panel)
                 continue;
-            const char *name = poise_state_name(p->model, last = first->states[c]);
+            const char *name = poise_column_name(p->model, last = first->states[c]);
             const bool named = members > 1 && (members <= MOST_IN_KEY || style % 3 == 0);
             low = fmin(low, l.low[c]);
             high = fmax(high, l.high[c]);
@@ -134,9 +147,13 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
         poise_plot_curve(p, rests, panel ? NULL : "rest",
                          "with vectors nohead dt 3 lw 1 lc rgb ink");
         poise_plot(p, "set xrange [0:%.9e]", end);
-        poise_plot_range(p, 'y', low, high);
+        const double least = runs->log_axis ? least_positive(first, &l, panel) : INFINITY;
+        if (isfinite(least))
+            poise_plot(p, "set logscale y; set yrange [%.9e:%.9e]", least / 1.2, high * 1.2);
+        else
+            poise_plot_range(p, 'y', low, high);
         if (members == 1)
-            poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_state_name(p->model, last)));
+            poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_column_name(p->model, last)));
         if (panel == l.count - 1)
             poise_plot(p, "set xlabel %s", poise_plot_time_label(p));
     }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_ACCOUNTS = 6 };
+
 static bool step_fails(const poise_check_result *r)
 {
     return r->step && r->step->verdict == POISE_FAIL;
@@ -55,6 +57,8 @@ static void say_headline(poise_page *p, const poise_check_result *r)
         failed++;
     if (r->shipped_verdict != POISE_FAIL && r->witness_count)
         finding = "is not safe over the whole of its ranges";
+    else if (r->exploits && (r->exploits->exploit || (p->model->idle && r->verdict == POISE_PASS)))
+        finding = poise_exploit_words(p, r->exploits);
     else if (r->fault)
         finding = r->fault->where.line
                       ? POISE_WORDS(p, "makes NaN on %s", poise_error_line_words(p->pool, r->fault))
@@ -150,7 +154,8 @@ static void say_goals(poise_page *p, const poise_check_result *r)
                   r->tried, r->undecided_tries, r->screened);
     }
     poise_gap(p);
-    if (r->searched_for_remedies)
+    poise_say_exploits(p, r->exploits);
+    if (r->searched_for_remedies && (r->remedy_count || !r->exploits || !r->exploits->closer_count))
         poise_say(
             p, POISE_LINE,
             r->remedy_count > 1 ? "Any one of these mends it:"
@@ -169,6 +174,8 @@ static void say_odds(poise_page *p, const poise_check_result *r)
         worst = r->goals[k]->verdict == r->shipped_verdict ? r->goals[k] : worst;
     if (r->shipped_verdict != POISE_FAIL && r->witness_count)
         poise_say(p, POISE_HEADLINE, "FAIL  %s is not safe over the whole of its ranges.", p->name);
+    else if (r->exploits && r->exploits->exploit)
+        poise_say(p, POISE_HEADLINE, "FAIL  %s %s.", p->name, poise_exploit_words(p, r->exploits));
     else if (worst->verdict != r->shipped_verdict)
         poise_say(p, POISE_HEADLINE, "FAIL  %s has a step that is too long (%s).", p->name,
                   poise_step_words(p, r->step->method, r->step->dt));
@@ -198,6 +205,7 @@ static void say_odds(poise_page *p, const poise_check_result *r)
               r->rest ? poise_state_words(p, r->rest->state, p->model->state_count)
               : r->fate == POISE_FATE_UNDECIDED ? r->reason
                                                 : "");
+    poise_say_ledger(p, r->ledger, MOST_ACCOUNTS);
 }
 
 static void text(poise_page *p, const void *result)
@@ -213,6 +221,11 @@ static void text(poise_page *p, const void *result)
         poise_say(p, POISE_LINE,
                   "This is the mean model, and only a guide. To decide by runs, add a goal such as "
                   "'require odds(ever(x < 1)) < 0.1'.");
+    if (p->model->idle) {
+        say_goals(p, r);
+        poise_say_skipped(p, r->skipped, r->skipped_count);
+        return;
+    }
     poise_say_disagreement(p, r);
     say_fate(p, r);
     poise_say_loop(p, r);
@@ -230,7 +243,7 @@ static void text(poise_page *p, const void *result)
                                                  POISE_NUM(r->cycle_high[i]))
                                    : "");
     }
-    poise_gap(p);
+    poise_say_ledger(p, r->ledger, MOST_ACCOUNTS);
     if (r->rest)
         poise_say_modes(p, r->rest);
     poise_text *multipliers = poise_text_new(p->pool);
@@ -326,6 +339,8 @@ static void json(poise_page *p, const void *result)
     if (r->step)
         poise_json_step(p, r->step);
     poise_json_loop(p, r);
+    poise_json_ledger(p, r->ledger);
+    poise_json_exploits(p, r->exploits);
     json_advice(p, r);
 }
 
@@ -364,20 +379,26 @@ static void plot(poise_page *p, const void *result)
     }
     poise_plot_run runs[] = {{r->trace, r->shipped_trace ? "equations" : NULL},
                              {r->shipped_trace, "as shipped"}};
+    const int areas = poise_area_count(r->ledger), count = 1 + !!r->shipped_trace;
     const bool portrait =
-        p->model->state_count == 2 && r->fate != POISE_RUNAWAY && !r->shipped_trace;
+        p->model->state_count == 2 && r->fate != POISE_RUNAWAY && !r->shipped_trace && !areas;
     poise_equilibrium *rest = r->rest ? r->rest : r->centre;
-    poise_plot_begin(p, poise_plot_panel_count(p, runs, 1 + !!r->shipped_trace));
-    poise_plot_runs(p, runs, 1 + !!r->shipped_trace, r->rest ? r->rest->state : NULL,
-                    portrait ? 0.56 : 1);
+    poise_plot_begin(p, (int)fmax(areas, poise_plot_panel_count(p, runs, count)));
+    poise_plot_runs(p, runs, count, r->rest ? r->rest->state : NULL,
+                    areas      ? 0.42
+                    : portrait ? 0.56
+                               : 1);
+    if (areas)
+        poise_plot_areas(p, r->ledger, areas, 0.42, areas);
     if (portrait)
         poise_plot_portrait(p, r->trace, &rest, rest != NULL, 0.56);
     poise_plot_end(p);
 }
 
+const poise_reporter poise_check_reporter = {text, json, csv, plot};
+
 poise_bytes *poise_report_check(const poise_model *model, const poise_check_result *result,
                                 const char *name, poise_output format, poise_error *error)
 {
-    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
-                        error);
+    return poise_report(&poise_check_reporter, model, result, name, format, error);
 }

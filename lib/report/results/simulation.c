@@ -13,6 +13,9 @@ static void text(poise_page *p, const void *result)
         poise_say(p, POISE_LINE, "It ends at %s.", end);
     poise_say(p, POISE_LINE, "The run was %s, in %" PRId64 " steps and %" PRId64 " jumps.",
               r->method ? poise_step_words(p, r->method, r->dt) : "accurate", r->steps, r->jumps);
+    for (int k = 0; k < p->model->column_count; k++)
+        poise_say(p, POISE_LINE, "%s ends at %s.", p->model->columns[k].text,
+                  POISE_NUM(r->columns[k]));
     if (!isnan(r->zeno))
         poise_say(p, POISE_LINE,
                   "Its jumps pile up and end at %s; from there it rests against their condition.",
@@ -27,6 +30,12 @@ static void json(poise_page *p, const void *result)
     poise_json_open(p, "final", "{");
     poise_json_number(p, "t", r->t);
     poise_json_state(p, "state", r->state, poise_stop_input(p->model));
+    if (p->model->column_count) {
+        poise_json_open(p, "shown", "{{");
+        for (int k = 0; k < p->model->column_count; k++)
+            poise_json_number(p, p->model->columns[k].text, r->columns[k]);
+        poise_json_close(p, '}');
+    }
     poise_json_close(p, '}');
     poise_json_string(p, "method", poise_method_name(r->method));
     poise_json_number(p, "steps", (double)r->steps);
@@ -59,7 +68,7 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
-    poise_plot_run run = {r->trace, NULL};
+    poise_plot_run run = {r->trace, NULL, r->log_axis};
     poise_plot_begin(p, poise_plot_panel_count(p, &run, 1));
     poise_plot_runs(p, &run, 1, NULL, 1);
     poise_plot_end(p);

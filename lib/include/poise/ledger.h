@@ -1,0 +1,33 @@
+/// Where does it come from?
+#ifndef POISE_LEDGER_H
+#define POISE_LEDGER_H
+
+#include "poise/error.h"
+
+typedef struct poise_entry {
+    const char *flow;
+    double amount;  ///< For each unit of time; negative for what leaves.
+    int other_end;  ///< A state, or -1 for the world outside.
+    double *series; ///< With the option `traced`: the amount at each of the ledger's times.
+} poise_entry;
+
+typedef struct poise_account {
+    int state;
+    poise_entry **entries; ///< From the largest faucet to the largest sink.
+    int count;
+    double other; ///< What its own rate line, jumps and clamps add.
+    double net;
+} poise_account;
+
+typedef enum poise_basis { POISE_AT_REST, POISE_OVER_CYCLE, POISE_AT_TIME } poise_basis;
+
+typedef struct poise_ledger {
+    poise_basis basis;
+    double time;              ///< For POISE_AT_TIME.
+    poise_account **accounts; ///< One for each state that has a flow.
+    int count;
+    double *times;
+    int time_count;
+} poise_ledger;
+
+#endif

@@ -1,0 +1,87 @@
+#include "numeric/glpk.h"
+
+#include "base/progress.h"
+
+#include <glpk.h>
+
+enum { STEPS_A_LINE = 50 };
+
+/// GLPK keeps an environment for each thread, which is ours only if we began it.
+typedef struct session {
+    glp_prob *problem;
+    bool own;
+    int talked;
+} session;
+
+static void end_session(void *context)
+{
+    const session *s = context;
+    if (s->own) {
+        glp_free_env();
+        return;
+    }
+    glp_delete_prob(s->problem);
+    glp_term_out(s->talked);
+}
+
+static void on_error(void *context)
+{
+    (void)context;
+    poise_fail(POISE_NO_MEMORY, POISE_NOWHERE, "GLPK failed, or ran out of memory");
+}
+
+static void load(glp_prob *p, const poise_lp *lp)
+{
+    POISE_SCRATCH(scratch);
+    int *rows = POISE_NEW(scratch, int, 2 * ((size_t)lp->count + 1)),
+        *columns = rows + lp->count + 1;
+    double *values = poise_vector(scratch, lp->count + 1);
+    glp_set_obj_dir(p, GLP_MAX);
+    glp_add_rows(p, lp->rows);
+    glp_add_cols(p, lp->columns);
+    for (int i = 0; i < lp->rows; i++)
+        glp_set_row_bnds(p, i + 1, GLP_FX, lp->right[i], lp->right[i]);
+    for (int j = 0; j < lp->columns; j++) {
+        glp_set_col_bnds(p, j + 1, GLP_LO, 0, 0);
+        glp_set_obj_coef(p, j + 1, lp->objective[j]);
+    }
+    for (int k = 0; k < lp->count; k++) {
+        rows[k + 1] = lp->coefficients[k].row + 1;
+        columns[k + 1] = lp->coefficients[k].column + 1;
+        values[k + 1] = lp->coefficients[k].value;
+    }
+    glp_load_matrix(p, lp->count, rows, columns, values);
+}
+
+bool poise_lp_solve(const poise_lp *lp, bool exact, double *x, double *dual)
+{
+    POISE_SCRATCH(scratch);
+    poise_keep_alive();
+    session *s = POISE_NEW(scratch, session, 1);
+    s->own = glp_init_env() == 0;
+    s->talked = glp_term_out(GLP_OFF);
+    if (s->own)
+        glp_error_hook(on_error, NULL);
+    glp_prob *p = s->problem = glp_create_prob();
+    poise_own(scratch, s, end_session);
+    load(p, lp);
+    glp_smcp settings;
+    glp_init_smcp(&settings);
+    settings.msg_lev = GLP_MSG_OFF;
+    settings.it_lim = 1000 + STEPS_A_LINE * (lp->rows + lp->columns);
+    glp_scale_prob(p, GLP_SF_AUTO);
+    glp_adv_basis(p, 0);
+    int trouble = glp_simplex(p, &settings);
+    // A basis that rounding let pass may be singular in exact arithmetic.
+    if (exact && (trouble || (trouble = glp_exact(p, &settings)))) {
+        glp_std_basis(p);
+        trouble = glp_exact(p, &settings);
+    }
+    if (trouble || glp_get_status(p) != GLP_OPT)
+        return false;
+    for (int j = 0; j < lp->columns; j++)
+        x[j] = glp_get_col_prim(p, j + 1);
+    for (int i = 0; i < lp->rows && dual; i++)
+        dual[i] = glp_get_row_dual(p, i + 1);
+    return true;
+}
