@@ -29,6 +29,8 @@ static const flag flags[] = {
     {"--log", NULL, AT(options.log_axis), false, "draw on a log axis"},
     {"--ledger", NULL, AT(ledger), false,
      "show and draw only where each state's flows come from and go"},
+    {"--levers", "MEASURE", AT(measure), false,
+     "rank the params by their effect on this (the first goal's)"},
     {"--markdown", NULL, AT(markdown), false, "write Markdown, as for a pull request"},
     {"--fit", "FILE", AT(fit), false,
      "match a table of observations, in place of meeting the goals"},
@@ -181,6 +183,9 @@ static int read_numbers(invocation *call)
                read_count(call, "--max-jumps", call->max_jumps, 1, 1e9, &o->max_jumps);
     for (int k = 0; k < rates.count && !bad; k++)
         bad = read_number(call, "--hz", rates.items[k], 1e-300, HUGE_VAL, &hz[k]);
+    const words vary = call->vary ? split(call, call->vary, ",") : (words){0};
+    o->vary = vary.items;
+    o->vary_count = vary.count;
     o->threads = (int)threads;
     o->seed = (uint64_t)seed;
     o->population = (int)population;

@@ -97,8 +97,9 @@ static settings joined(invocation *call, settings first, const poise_setting *mo
     return all;
 }
 
-/// --set comes last, so that it wins.
-static int parse_model(invocation *call, const source *file, settings given, poise_model **model)
+/// --set wins over all but a patch.
+static int parse_model(invocation *call, const source *file, settings given,
+                       const poise_variant *patch, poise_model **model)
 {
     for (int k = 0; k < call->sets.count; k++) {
         const char *text = call->sets.items[k], *equals = strchr(text, '=');
@@ -106,6 +107,7 @@ static int parse_model(invocation *call, const source *file, settings given, poi
             return complain(call, EXIT_BAD_INPUT, "--set takes NAME=VALUE, not '%s'", text);
         given = joined(call, given, &(poise_setting){*split(call, text, "=").items, equals + 1}, 1);
     }
+    given = patch ? joined(call, given, patch->settings, patch->setting_count) : given;
     poise_load_options load = call->load;
     load.path = file->name;
     load.loader = load_file;
@@ -140,8 +142,8 @@ int load_variants(invocation *call, const char *path, variants *out)
                         "'%s' is a rig, which only check, timestep and report take", path);
     int status = refuse_rig_flags(call);
     status = status ? status : read_source(call, path, &file);
-    status = status ? status : parse_model(call, &file, (settings){0}, &plain);
-    for (int k = 0; !status && poise_model_warning(plain, k); k++)
+    status = status ? status : parse_model(call, &file, (settings){0}, NULL, &plain);
+    for (int k = 0; !status && !call->patch && poise_model_warning(plain, k); k++)
         print_diagnostic(call->err, file.name, "warning", poise_model_warning(plain, k));
 
     poise_params **files = allocate(call, call->params.count, sizeof(poise_params *)),
@@ -153,6 +155,11 @@ int load_variants(invocation *call, const char *path, variants *out)
                               "only one parameter file may have several rows of values");
         several = !status && files[k]->count > 1 ? files[k] : several;
     }
+    poise_params *patch = NULL;
+    status = status || !call->patch ? status : read_params(call, plain, call->patch, &patch);
+    if (!status && patch && patch->count > 1)
+        status = complain(call, EXIT_BAD_INPUT, "'%s' has %d rows of values, and a patch has one",
+                          call->patch, patch->count);
     const int count = several ? several->count : 1;
     *out = (variants){allocate(call, count, sizeof(poise_model *)),
                       allocate(call, count, sizeof(char *)), count};
@@ -164,7 +171,10 @@ int load_variants(invocation *call, const char *path, variants *out)
         }
         out->labels[v] = several ? several->variants[v]->name : NULL;
         out->models[v] = plain;
-        status = given.count ? parse_model(call, &file, given, &out->models[v]) : EXIT_DONE;
+        status =
+            given.count || patch
+                ? parse_model(call, &file, given, patch ? *patch->variants : NULL, &out->models[v])
+                : EXIT_DONE;
     }
     return status;
 }
@@ -180,4 +190,17 @@ int load_model(invocation *call, const char *path, poise_model **model)
             all.count);
     *model = status || !all.count ? NULL : *all.models;
     return status;
+}
+
+int load_observations(invocation *call, const poise_model *model, poise_observations **seen)
+{
+    source file = {0};
+    poise_error error;
+    int status = read_source(call, call->fit, &file);
+    if (status)
+        return status;
+    *seen = keep(call, poise_observations_parse(model, file.data, file.length, &error));
+    if (*seen && (*seen)->note)
+        fprintf(call->err, "%s: note: %s\n", file.name, (*seen)->note);
+    return *seen ? EXIT_DONE : report_error(call, file.name, &error);
 }

@@ -1,6 +1,8 @@
 tool_sources = files(
   'commands/check.c',
+  'commands/compare.c',
   'commands/drift.c',
+  'commands/levers.c',
   'commands/equilibria.c',
   'commands/export.c',
   'commands/map.c',

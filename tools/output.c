@@ -74,6 +74,13 @@ int report_error(invocation *call, const char *path, const poise_error *error)
     return error->status == POISE_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_UNFINISHED;
 }
 
+int status_of(poise_verdict verdict)
+{
+    return verdict == POISE_PASS   ? EXIT_DONE
+           : verdict == POISE_FAIL ? EXIT_FAILED
+                                   : EXIT_UNFINISHED;
+}
+
 int worse_status(int a, int b)
 {
     static const int rank[] = {

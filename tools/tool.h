@@ -28,10 +28,11 @@ typedef struct invocation {
     FILE *out, *err;
     words operands, show, sets, params, stiffness, damping;
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
-        *hz, *max_jumps, *vary, *every, *fit;
+        *hz, *max_jumps, *vary, *every, *fit, *measure;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
     bool json, csv, text, markdown, ledger, hash, help;
-    bool complained; ///< An error has been printed.
+    const char *patch; ///< A parameter file that comes after all other values.
+    bool complained;   ///< An error has been printed.
     poise_options options;
     poise_load_options load;
 
@@ -54,7 +55,7 @@ typedef struct command {
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,
     sweep_command, margins_command, map_command, tune_command, drift_command, export_command,
-    report_command, notebook_command;
+    report_command, notebook_command, levers_command, compare_command;
 
 // dispatch.c
 /// Runs `poise` with the arguments after its name. `call` has the streams, and is otherwise zero.
@@ -95,6 +96,8 @@ typedef struct variants {
 } variants;
 int load_variants(invocation *call, const char *path, variants *out);
 int load_model(invocation *call, const char *path, poise_model **model);
+/// From the file that --fit names.
+int load_observations(invocation *call, const poise_model *model, poise_observations **seen);
 
 // rigs.c
 #define RIG_FLAGS "--engine --stiffness --damping --gravity --kick --seed "
@@ -130,6 +133,7 @@ __attribute__((format(printf, 3, 4))) int complain(invocation *call, int status,
 int report_error(invocation *call, const char *path, const poise_error *error);
 void print_diagnostic(FILE *stream, const char *path, const char *severity,
                       const poise_error *error);
+int status_of(poise_verdict verdict);
 int worse_status(int a, int b);
 /// A file that takes the place of `path` only when it is whole.
 typedef struct draft {

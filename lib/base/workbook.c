@@ -1,7 +1,8 @@
 // The cells of an .xlsx workbook (ECMA-376), as text. A number is stored plain, whatever its format
-// shows, and a formula with its last value.
+// shows, unless that is a date, and a formula with its last value.
 #include "base/table.h"
 
+#include "base/dates.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/xml.h"
@@ -12,7 +13,8 @@
 
 const char poise_bare_formula[] = "=(no stored value)";
 
-enum { LAST_COLUMN = 16384 };
+/// Before the first of these days, spreadsheets count one that never was.
+enum { FIRST_TRUE_DAY = 60, LAST_DAY = 2958466, LAST_COLUMN = 16384 };
 
 typedef struct package {
     poise_pool *scratch;
@@ -20,6 +22,8 @@ typedef struct package {
     zip_uint64_t unpacked;
     const char **strings;
     int string_count;
+    bool *dated; ///< For each style, whether it shows a number as a date.
+    int style_count;
     poise_row_builder builder;
 } package;
 
@@ -136,6 +140,40 @@ static void read_shared_strings(package *p, const char *path)
     }
 }
 
+/// Outside quotes and brackets, a format of dates has a day or a year.
+static bool shows_date(const char *format)
+{
+    for (const char *c = format; *c; c++) {
+        const char *close = *c == '"'            ? strchr(c + 1, '"')
+                            : *c == '['          ? strchr(c, ']')
+                            : *c == '\\' && c[1] ? c + 1
+                                                 : NULL;
+        if (strchr("dDyY", *c))
+            return true;
+        c = close ? close : c;
+    }
+    return false;
+}
+
+static void read_styles(package *p, const char *path)
+{
+    static const char *const own_dates[] = {"14", "15", "16", "17", "22"};
+    POISE_SCRATCH(scratch);
+    poise_names dates = {scratch};
+    for (int k = 0; k < POISE_COUNT(own_dates); k++)
+        poise_names_set(&dates, own_dates[k], 1);
+    for (poise_xml *xml = open_part(scratch, p, path); poise_xml_next(xml, -1);) {
+        if (poise_xml_is(xml, "numFmt") && shows_date(poise_xml_attribute(xml, "formatCode")))
+            poise_names_set(&dates, poise_xml_attribute(xml, "numFmtId"), 1);
+        if (!poise_xml_is(xml, "cellXfs"))
+            continue;
+        for (const int depth = poise_xml_depth(xml); poise_xml_next(xml, depth);)
+            if (poise_xml_is(xml, "xf"))
+                POISE_PUSH(p->scratch, p->dated, p->style_count,
+                           poise_names_get(&dates, poise_xml_attribute(xml, "numFmtId")) > 0);
+    }
+}
+
 static void read_cell(package *p, poise_xml *xml, poise_text *text)
 {
     int column = 0;
@@ -146,6 +184,7 @@ static void read_cell(package *p, poise_xml *xml, poise_text *text)
         POISE_REFUSE("this workbook is damaged: the cells of row %d are out of order",
                      p->builder.row.line);
     p->builder.width = column ? column - 1 : p->builder.width;
+    const long style = strtol(poise_xml_attribute(xml, "s"), NULL, 10);
     const char *type = poise_xml_attribute(xml, "t");
     const bool shared = strcmp(type, "s") == 0, words = strcmp(type, "str") == 0,
                number = !*type || strcmp(type, "n") == 0;
@@ -157,6 +196,13 @@ static void read_cell(package *p, poise_xml *xml, poise_text *text)
             poise_xml_text(xml, text);
         else if (poise_xml_is(xml, "is"))
             read_string(xml, text);
+    }
+    const double days = number && style >= 0 && style < p->style_count && p->dated[style]
+                            ? strtod(text->data, NULL)
+                            : 0;
+    if (days > FIRST_TRUE_DAY && days < LAST_DAY) {
+        poise_text_clear(text);
+        poise_put(text, poise_serial_date(days).text);
     }
     // A stored 1.234 must not look like a typed one, whose point may separate thousands.
     const char *point = number ? strchr(text->data, '.') : NULL;
@@ -201,6 +247,8 @@ poise_book poise_read_workbook(poise_pool *pool, const char *bytes, size_t lengt
     const links parts = links_of(&p, index ? index : "");
     if (path_of(&parts, &parts.by_type, "sharedStrings"))
         read_shared_strings(&p, path_of(&parts, &parts.by_type, "sharedStrings"));
+    if (path_of(&parts, &parts.by_type, "styles"))
+        read_styles(&p, path_of(&parts, &parts.by_type, "styles"));
     poise_book book = {0};
     while (poise_xml_next(xml, -1)) {
         if (!poise_xml_is(xml, "sheet"))

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/limits.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "expr/tape.h"
 #include "model/system.h"
@@ -101,6 +102,18 @@ const char *poise_other_cell_name(poise_pool *pool, const char *name)
                                        name + open + 1, open - table - 1, name + table + 1)
                         : poise_format(pool, "%.*s.%.*s[%.*s]", table, name, close - comma - 1,
                                        name + comma + 1, comma - open - 1, name + open + 1);
+}
+
+int *poise_match_states(poise_pool *pool, const poise_model *model, const poise_model *other)
+{
+    POISE_SCRATCH(scratch);
+    poise_names names = {scratch};
+    int *matches = POISE_NEW(pool, int, poise_stop_input(model));
+    for (int i = 0; i < poise_stop_input(other); i++)
+        poise_names_set(&names, poise_state_name(other, i), i);
+    for (int i = 0; i < poise_stop_input(model); i++)
+        matches[i] = poise_names_get(&names, poise_state_name(model, i));
+    return matches;
 }
 
 bool poise_has_delay(const poise_model *model)
@@ -322,6 +335,18 @@ const char *poise_model_title(const poise_model *model)
 const char *poise_model_source(const poise_model *model)
 {
     return model->source;
+}
+
+const char *poise_model_measure(const poise_model *model)
+{
+    model = model->dice ? model->dice : model;
+    for (int k = 0; k < model->measure_count && !model->objective.text; k++) {
+        const poise_measure *m = &model->measures[k];
+        if (m->text && m->kind != POISE_MEASURE_EVER &&
+            m->kind >= (model->hidden ? POISE_MEASURE_ODDS : POISE_MEASURE_PERIOD))
+            return m->text;
+    }
+    return model->objective.text;
 }
 
 const char *poise_model_file(const poise_model *model, int index)

@@ -223,6 +223,8 @@ static inline const char *poise_column_name(const poise_model *model, int index)
                                       : model->columns[index - poise_width(model)].text;
 }
 
+/// For each state and var, the one of that name in `other`, or -1.
+int *poise_match_states(poise_pool *pool, const poise_model *model, const poise_model *other);
 /// Starts each lag at its source.
 void poise_start_lags(poise_model *model);
 

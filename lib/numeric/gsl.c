@@ -6,6 +6,7 @@
 #include <float.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_linalg.h>
+#include <gsl/gsl_multifit_nlinear.h>
 #include <gsl/gsl_multimin.h>
 #include <gsl/gsl_odeiv2.h>
 #include <gsl/gsl_qrng.h>
@@ -251,4 +252,54 @@ double poise_minimise(double (*f)(void *, const double *), void *context, int n,
         i = gsl_multimin_fminimizer_size(simplex) < tolerance ? max_iterations : i + 1;
     poise_copy(x, simplex->x->data, n);
     return simplex->fval;
+}
+
+typedef struct squares {
+    poise_residuals *f;
+    void *context;
+    double *x, *residuals;
+} squares;
+
+static int residuals_for_gsl(const gsl_vector *x, void *context, gsl_vector *out)
+{
+    const squares *s = context;
+    for (size_t i = 0; i < x->size; i++)
+        s->x[i] = gsl_vector_get(x, i);
+    s->f(s->context, s->x, s->residuals);
+    for (size_t i = 0; i < out->size; i++)
+        gsl_vector_set(out, i, s->residuals[i]);
+    return GSL_SUCCESS;
+}
+
+static void free_fit(void *workspace)
+{
+    gsl_multifit_nlinear_free(workspace);
+}
+
+double poise_fit_least_squares(poise_residuals *f, void *context, int count, int n, double *x,
+                               int max_iterations)
+{
+    const double nudge = 1e-6, tolerance = 1e-10;
+    POISE_SCRATCH(scratch);
+    prepare();
+    squares s = {f, context, poise_vector(scratch, n), poise_vector(scratch, count)};
+    gsl_multifit_nlinear_fdf problem = {residuals_for_gsl, NULL, NULL, count, n, &s};
+    gsl_multifit_nlinear_parameters settings = gsl_multifit_nlinear_default_parameters();
+    settings.scale = gsl_multifit_nlinear_scale_levenberg;
+    settings.fdtype = GSL_MULTIFIT_NLINEAR_CTRDIFF;
+    settings.h_df = nudge;
+    gsl_multifit_nlinear_workspace *w = poise_own(
+        scratch, gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &settings, count, n),
+        free_fit);
+    gsl_vector_view start = gsl_vector_view_array(x, n);
+    int reason;
+    gsl_multifit_nlinear_init(&start.vector, &problem, w);
+    gsl_multifit_nlinear_driver(max_iterations, tolerance, tolerance * tolerance, 0, NULL, NULL,
+                                &reason, w);
+    gsl_vector_memcpy(&start.vector, gsl_multifit_nlinear_position(w));
+    double sum = 0;
+    f(context, x, s.residuals);
+    for (int i = 0; i < count; i++)
+        sum += s.residuals[i] * s.residuals[i];
+    return sum;
 }

@@ -44,4 +44,10 @@ void poise_exponential_integral(int n, const double *a, double dt, double *integ
 double poise_minimise(double (*f)(void *context, const double *x), void *context, int n, double *x,
                       double step, double tolerance, int max_iterations);
 
+/// Levenberg-Marquardt on `count` residuals of `n` unknowns from `x`, which receives the best
+/// point. Returns their sum of squares there.
+typedef void poise_residuals(void *context, const double *x, double *residuals);
+double poise_fit_least_squares(poise_residuals *f, void *context, int count, int n, double *x,
+                               int max_iterations);
+
 #endif

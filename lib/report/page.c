@@ -26,6 +26,12 @@ void poise_say(poise_page *page, poise_block_kind kind, const char *format, ...)
         poise_gap(page);
 }
 
+const char *poise_headline_of(poise_page *page, const poise_reporter *reporter, const void *result)
+{
+    reporter->text(page, result);
+    return page->blocks->text;
+}
+
 void poise_gap(poise_page *page)
 {
     if (page->block_count && page->blocks[page->block_count - 1].kind != POISE_GAP)

@@ -53,6 +53,8 @@ void poise_put_escaped(poise_text *out, const char *text, poise_output format);
 
 __attribute__((format(printf, 3, 4))) void poise_say(poise_page *page, poise_block_kind kind,
                                                      const char *format, ...);
+/// The first line of what the reporter says, on a page that is otherwise unused.
+const char *poise_headline_of(poise_page *page, const poise_reporter *reporter, const void *result);
 void poise_gap(poise_page *page);
 void poise_write_blocks(poise_page *page, poise_output format);
 #define POISE_WORDS(page, ...) poise_format((page)->pool, __VA_ARGS__)

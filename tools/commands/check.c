@@ -11,13 +11,6 @@ typedef struct entry {
     int status;
 } entry;
 
-static int status_of(poise_verdict verdict)
-{
-    return verdict == POISE_PASS   ? EXIT_DONE
-           : verdict == POISE_FAIL ? EXIT_FAILED
-                                   : EXIT_UNFINISHED;
-}
-
 static int print_entry(invocation *call, const entry *e, bool first)
 {
     poise_error error;

@@ -12,6 +12,11 @@ REPORTER(report_check, poise_report_check)
 REPORTER(report_rests, poise_report_equilibria)
 REPORTER(report_steps, poise_report_timestep)
 REPORTER(report_margins, poise_report_margins)
+REPORTER(report_ledger, poise_report_ledger)
+REPORTER(report_levers, poise_report_levers)
+REPORTER(report_fit, poise_report_fit)
+
+enum { VERDICT, LEDGER, LEVERS, FIT, MARGINS, RESTS, TIMESTEP, SECTIONS };
 
 static int add_heading(document *page, const char *marks, const char *text)
 {
@@ -35,6 +40,28 @@ static int add_section(document *page, const poise_model *model, const char *nam
     return status ? status : add_picture(page, forms[2]);
 }
 
+/// Levers are of the measure that was asked for, or else of the model's first goal, if it has a
+/// number.
+static int add_balance(invocation *call, const char *path, const poise_model *model, section *parts)
+{
+    const poise_check_result *check = parts[VERDICT].result;
+    const char *measure = call->measure ? call->measure : poise_model_measure(model);
+    poise_observations *seen = NULL;
+    poise_error error;
+    parts[LEDGER] = (section){"Where it comes from", report_ledger, check->ledger ? check : NULL};
+    parts[LEVERS] = (section){
+        "Levers", report_levers,
+        measure ? keep(call, poise_levers(model, measure, &call->options, &error)) : NULL};
+    if (call->measure && !parts[LEVERS].result)
+        return report_error(call, path, &error);
+    const int status = call->fit ? load_observations(call, model, &seen) : EXIT_DONE;
+    if (status || !seen)
+        return status;
+    parts[FIT] = (section){"Fit to the game", report_fit,
+                           keep(call, poise_fit(model, seen, &call->options, &error))};
+    return parts[FIT].result ? EXIT_DONE : report_error(call, path, &error);
+}
+
 /// Only the verdict is needed; a part that does not apply to this model is left out.
 static int analyse(invocation *call, const char *path, poise_model **model, section *parts)
 {
@@ -42,23 +69,24 @@ static int analyse(invocation *call, const char *path, poise_model **model, sect
     if (is_rig(path)) {
         poise_rig_result *result = NULL;
         int status = check_rig(call, path, &result);
-        parts[0] = (section){"Verdict", report_rig, keep(call, result)};
+        parts[VERDICT] = (section){"Verdict", report_rig, keep(call, result)};
         return status;
     }
     int status = load_model(call, path, model);
     if (status)
         return status;
-    parts[0] =
+    parts[VERDICT] =
         (section){"Verdict", report_check, keep(call, poise_check(*model, &call->options, &error))};
-    if (!parts[0].result)
+    if (!parts[VERDICT].result)
         return report_error(call, path, &error);
     const poise_margins_result *margins = keep(call, poise_margins(*model, &call->options, NULL));
-    parts[1] = (section){"Margins", report_margins, margins && margins->count ? margins : NULL};
-    parts[2] = (section){"Rests", report_rests,
-                         keep(call, poise_find_equilibria(*model, &call->options, NULL))};
-    parts[3] = (section){"Timestep", report_steps,
-                         keep(call, poise_timestep(*model, &call->options, NULL))};
-    return EXIT_DONE;
+    parts[MARGINS] =
+        (section){"Margins", report_margins, margins && margins->count ? margins : NULL};
+    parts[RESTS] = (section){"Rests", report_rests,
+                             keep(call, poise_find_equilibria(*model, &call->options, NULL))};
+    parts[TIMESTEP] = (section){"Timestep", report_steps,
+                                keep(call, poise_timestep(*model, &call->options, NULL))};
+    return add_balance(call, path, *model, parts);
 }
 
 static int add_equations(document *page, const poise_model *model)
@@ -87,7 +115,7 @@ static int run(invocation *call)
         return complain(call, EXIT_BAD_INPUT,
                         "'report' writes one page: give -o FILE.html or -o FILE.md");
     poise_model *model = NULL;
-    section parts[4] = {0};
+    section parts[SECTIONS] = {0};
     int status = analyse(call, path, &model, parts);
     if (status)
         return status;
@@ -107,7 +135,7 @@ const command report_command = {"report",
                                 "MODEL|RIG -o FILE",
                                 "One page for a design doc, as HTML or Markdown.",
                                 "elbow.poise -o elbow.html",
-                                "-o --ranges --ideal " RIG_FLAGS,
+                                "-o --ranges --ideal --levers --fit --vary " RIG_FLAGS,
                                 1,
                                 1,
                                 run,

@@ -1,9 +1,10 @@
 #include "../tool.h"
 
 REPORTER(report, poise_report_tune)
+REPORTER(report_fit, poise_report_fit)
 
 /// In a form that --params reads back.
-static int save_values(invocation *call, const poise_tune_result *result)
+static int save_values(invocation *call, const poise_value *values, int count)
 {
     const bool table = has_ending(call->output, ".csv");
     draft file;
@@ -11,31 +12,45 @@ static int save_values(invocation *call, const poise_tune_result *result)
     if (status)
         return status;
     fputs(table ? "name,value" : "{", file.file);
-    for (int k = 0; k < result->param_count; k++) {
+    for (int k = 0; k < count; k++) {
         char digits[32];
-        poise_number_text(result->params[k].value, digits);
+        poise_number_text(values[k].value, digits);
         fprintf(file.file, table ? "%.0s\n%s,%s" : "%s\n  %s: %s", k ? "," : "",
-                escaped(call, result->params[k].name, table ? POISE_AS_CSV : POISE_AS_JSON),
-                digits);
+                escaped(call, values[k].name, table ? POISE_AS_CSV : POISE_AS_JSON), digits);
     }
     fputs(table ? "\n" : "\n}\n", file.file);
     return close_draft(call, &file, true);
+}
+
+static int fit(invocation *call, const poise_model *model)
+{
+    poise_observations *seen = NULL;
+    poise_error error;
+    if (call->hz || call->population || call->generations || call->runs || call->options.float32)
+        return complain(
+            call, EXIT_BAD_INPUT,
+            "--fit takes none of --hz, --population, --generations, --runs and --float32");
+    int status = load_observations(call, model, &seen);
+    if (status)
+        return status;
+    poise_fit_result *result = poise_fit(model, seen, &call->options, &error);
+    status = show(call, report_fit, model, result, &error);
+    return result && call->output
+               ? worse_status(status, save_values(call, result->params, result->param_count))
+               : status;
 }
 
 static int run(invocation *call)
 {
     poise_model *model;
     poise_error error;
-    const words vary = call->vary ? split(call, call->vary, ",") : (words){0};
-    call->options.vary = vary.items;
-    call->options.vary_count = vary.count;
     int status = load_model(call, *call->operands.items, &model);
-    if (status)
-        return status;
+    if (status || call->fit)
+        return status ? status : fit(call, model);
     poise_tune_result *result = poise_tune(model, &call->options, &error);
     status = show(call, report, model, result, &error);
     if (result && call->output && result->met)
-        status = worse_status(status, save_values(call, result));
+        status = worse_status(status, save_values(call, result->params, result->param_count));
     else if (result && call->output)
         fprintf(call->err, "poise: note: %s is not written, since the goals are not met\n",
                 call->output);
@@ -47,7 +62,7 @@ const command tune_command = {
     "MODEL",
     "Which values meet my goals? -o saves them.",
     "deer-wolves.poise --vary predation,death -o tuned.json",
-    "--ideal --float32 --hz --vary --population --generations --seed --runs -o ",
+    "--fit --ideal --float32 --hz --vary --population --generations --seed --runs -o ",
     1,
     1,
     run};

@@ -56,6 +56,9 @@ void poise_trace_piece(poise_trace *trace, poise_run *run, poise_piece piece);
 /// Records a new run, which may end early by failing.
 poise_trace *poise_trace_run(poise_pool *pool, poise_system *system, poise_run_options options,
                              double until);
+/// The same, into a trace whose columns are chosen.
+void poise_record_run(poise_trace *trace, poise_system *system, poise_run_options options,
+                      double until);
 /// The time of its last row.
 double poise_trace_span(const poise_trace *trace);
 

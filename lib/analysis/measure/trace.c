@@ -127,14 +127,19 @@ static void record(void *context)
     }
 }
 
+void poise_record_run(poise_trace *trace, poise_system *s, poise_run_options options, double until)
+{
+    POISE_SCRATCH(scratch);
+    poise_error ignored;
+    poise_attempt(record, &(recording){trace, poise_run_new(scratch, s, options), until}, &ignored);
+}
+
 poise_trace *poise_trace_run(poise_pool *pool, poise_system *s, poise_run_options options,
                              double until)
 {
-    POISE_SCRATCH(scratch);
-    recording r = {poise_trace_new(pool, s), poise_run_new(scratch, s, options), until};
-    poise_error ignored;
-    poise_attempt(record, &r, &ignored);
-    return r.trace;
+    poise_trace *trace = poise_trace_new(pool, s);
+    poise_record_run(trace, s, options, until);
+    return trace;
 }
 
 poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace)

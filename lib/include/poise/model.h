@@ -125,6 +125,8 @@ POISE_API void poise_model_free(poise_model *model);
 POISE_API const char *poise_model_title(const poise_model *model);
 /// Its text, as UTF-8; NULL for a callback model.
 POISE_API const char *poise_model_source(const poise_model *model);
+/// Its objective, or else the first measure of its goals that is a number; or NULL.
+POISE_API const char *poise_model_measure(const poise_model *model);
 /// The path of each file that it includes or reads a table from. NULL past the last one.
 POISE_API const char *poise_model_file(const poise_model *model, int index);
 /// A state vector holds the states, then the vars.

@@ -2,7 +2,10 @@
 #ifndef POISE_REPORT_H
 #define POISE_REPORT_H
 
+#include "poise/compare.h"
 #include "poise/drift.h"
+#include "poise/fit.h"
+#include "poise/levers.h"
 #include "poise/map.h"
 #include "poise/rig.h"
 #include "poise/timestep.h"
@@ -55,6 +58,15 @@ POISE_API poise_bytes *poise_report_map(const poise_model *model, const poise_ma
 
 POISE_API poise_bytes *poise_report_tune(const poise_model *model, const poise_tune_result *result,
                                          const char *name, poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_levers(const poise_model *model,
+                                           const poise_levers_result *result, const char *name,
+                                           poise_output format, poise_error *error);
+/// `model` is the one after the patch.
+POISE_API poise_bytes *poise_report_comparison(const poise_model *model,
+                                               const poise_comparison *result, const char *name,
+                                               poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_fit(const poise_model *model, const poise_fit_result *result,
+                                        const char *name, poise_output format, poise_error *error);
 POISE_API poise_bytes *poise_report_drift(const poise_model *model,
                                           const poise_drift_result *result, const char *name,
                                           poise_output format, poise_error *error);

@@ -30,6 +30,14 @@ const char *poise_plot_text(poise_page *page, const char *text)
     return quoted->data;
 }
 
+const char *poise_plot_tic(poise_page *page, const char *text)
+{
+    poise_text *doubled = poise_text_new(page->pool);
+    for (; *text; text++)
+        poise_put_bytes(doubled, (char[]){*text, *text}, 1 + (*text == '%'));
+    return poise_plot_text(page, doubled->data);
+}
+
 const char *poise_plot_time_label(poise_page *page)
 {
     return poise_plot_text(

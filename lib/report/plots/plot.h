@@ -14,6 +14,8 @@ void poise_plot_panels(poise_page *page, double left, double right, int row, int
 __attribute__((format(printf, 2, 3))) void poise_plot(poise_page *page, const char *format, ...);
 /// A gnuplot string that shows exactly that text.
 const char *poise_plot_text(poise_page *page, const char *text);
+/// The same for a tic's label, which gnuplot reads as a format.
+const char *poise_plot_tic(poise_page *page, const char *text);
 /// Sets an axis to hold those values, with a little room.
 void poise_plot_range(poise_page *page, char axis, double low, double high);
 const char *poise_plot_time_label(poise_page *page);

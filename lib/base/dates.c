@@ -1,0 +1,87 @@
+#include "base/dates.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+enum { DAY = 86400, DAYS_BEFORE_1970 = 25569 };
+
+/// What follows a date: nothing, or a time of day. NaN for anything else.
+static double time_of_day(const char *text)
+{
+    static const char *const forms[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", ""};
+    text += strspn(text, "T, ");
+    for (int k = 0; k < POISE_COUNT(forms); k++) {
+        struct tm clock = {0};
+        char *rest = strptime(text, forms[k], &clock);
+        if (!rest)
+            continue;
+        const double fraction = *rest == '.' ? strtod(rest, &rest) : 0;
+        rest += strspn(rest, " ");
+        rest = !*rest || strcmp(rest, "UTC") == 0 ? "" : strptime(rest, "%z", &clock);
+        if (rest && !*rest)
+            return 3600.0 * clock.tm_hour + 60 * clock.tm_min + clock.tm_sec + fraction -
+                   (double)clock.tm_gmtoff;
+    }
+    return NAN;
+}
+
+double poise_read_date(const char *text, bool day_first)
+{
+    static const char *const forms[][2] = {{"%Y-%m-%d"},
+                                           {"%Y/%m/%d"},
+                                           {"%Y.%m.%d"},
+                                           {"%d.%m.%Y"},
+                                           {"%d.%m.%y"},
+                                           {"%m/%d/%Y", "%d/%m/%Y"},
+                                           {"%m/%d/%y", "%d/%m/%y"},
+                                           {"%m-%d-%Y", "%d-%m-%Y"},
+                                           {"%d %b %Y"},
+                                           {"%d-%b-%Y"},
+                                           {"%d-%b-%y"},
+                                           {"%b %d, %Y"},
+                                           {"%b %d %Y"},
+                                           {"%a, %d %b %Y"},
+                                           {"%a, %b %d, %Y"}};
+    for (int k = 0; k < POISE_COUNT(forms); k++) {
+        struct tm date = {0};
+        const char *rest = strptime(text, forms[k][day_first && forms[k][1]], &date);
+        const int day = date.tm_mday;
+        const double seconds =
+            rest && date.tm_year >= 0 ? (double)timegm(&date) + time_of_day(rest) : NAN;
+        if (!isnan(seconds) && date.tm_mday == day)
+            return seconds;
+    }
+    return NAN;
+}
+
+poise_digits poise_serial_date(double days)
+{
+    poise_digits out = {""};
+    const time_t seconds = (time_t)round((days - DAYS_BEFORE_1970) * DAY);
+    struct tm date;
+    if (gmtime_r(&seconds, &date))
+        strftime(out.text, sizeof out.text, seconds % DAY ? "%Y-%m-%d %H:%M:%S" : "%Y-%m-%d",
+                 &date);
+    return out;
+}
+
+double poise_seconds_in(const char *unit)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"minute", 60},          {"min", 60},
+                 {"hour", 3600},          {"day", DAY},
+                 {"week", 7 * DAY},       {"month", 30.436875 * DAY},
+                 {"year", 365.2425 * DAY}};
+    for (int k = 0; k < POISE_COUNT(units); k++) {
+        const size_t length = strlen(units[k].name);
+        if (strncasecmp(unit, units[k].name, length) == 0 &&
+            (!unit[length] || strcasecmp(unit + length, "s") == 0))
+            return units[k].seconds;
+    }
+    return poise_is_seconds(unit) ? 1 : NAN;
+}

@@ -1,0 +1,43 @@
+#include "../tool.h"
+
+REPORTER(report, poise_report_comparison)
+
+static bool is_parameter_file(const char *path)
+{
+    static const char *const endings[] = {".json", ".jsonc", ".csv", ".tsv",
+                                          ".tab",  ".txt",   ".xlsx"};
+    for (int k = 0; k < COUNT(endings); k++)
+        if (has_ending(path, endings[k]))
+            return true;
+    return false;
+}
+
+static int run(invocation *call)
+{
+    const char *first = call->operands.items[0], *second = call->operands.items[1];
+    poise_model *before, *after;
+    poise_error error;
+    int status = load_model(call, first, &before);
+    call->patch = is_parameter_file(second) ? second : NULL;
+    status = status ? status : load_model(call, call->patch ? first : second, &after);
+    if (status)
+        return status;
+    call->markdown |= call->output && has_ending(call->output, ".md");
+    poise_comparison *result = poise_compare(before, after, &call->options, &error);
+    if (!result)
+        return report_error(
+            call,
+            call->patch || strncmp(error.message, "before", strlen("before")) == 0 ? first : second,
+            &error);
+    status = show(call, report, after, result, &error);
+    return status ? status : status_of(result->checks[1]->verdict);
+}
+
+const command compare_command = {"compare",
+                                 "BEFORE AFTER",
+                                 "What does the patch do? AFTER is a model or a parameter file.",
+                                 "deer-wolves.poise patch.csv --markdown",
+                                 "--markdown --no-remedies --ideal --seed --runs ",
+                                 2,
+                                 2,
+                                 run};
