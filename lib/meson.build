@@ -181,6 +181,7 @@ sources = files(
   'report/plots/limits.c',
   'report/plots/plot.c',
   'report/plots/portrait.c',
+  'report/plots/recipe.c',
   'report/plots/runs.c',
   'report/plots/stocks.c',
   'report/results/check.c',

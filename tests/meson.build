@@ -40,11 +40,13 @@ endforeach
 
 foreach group : [
   'awkward',
+  'balance',
   'calendar',
   'chance',
   'core',
   'data',
   'engines',
+  'exploits',
   'frames',
   'gallery',
   'language',

@@ -31,6 +31,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
 {
     POISE_SCRATCH(scratch);
     poise_equilibria *out = result;
+    poise_need_motion(request->model);
     const poise_view view = poise_view_of(scratch, request, pool, &out->calendar);
     poise_system *s = poise_dense_system(scratch, &view.rests, NULL, 0);
     poise_rests rests = poise_find_rests(scratch, s, PROOF_EFFORT, NEWTON_STARTS);

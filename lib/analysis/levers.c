@@ -205,9 +205,15 @@ static const poise_rest *rest_alone(poise_pool *pool, poise_system *s, const poi
     const poise_model *model = s->model;
     bool alone = !model->dice && s->until == 0 && !model->jump_count && !s->uses_time &&
                  !(s->is_map && model->var_count);
-    for (int k = 0; k < model->measure_count; k++)
-        alone &= model->measures[k].kind == POISE_MEASURE_FINAL ||
-                 model->measures[k].kind == POISE_MEASURE_MEAN;
+    int count;
+    const int *read = poise_graph_reach(pool, model->graph, &model->objective.node, 1, &count);
+    for (int k = 0; k < count; k++) {
+        const poise_node *node = &model->graph->nodes[read[k]];
+        const int measure = node->input - poise_measure_input(model, 0);
+        if (node->op == POISE_OP_INPUT && measure >= 0)
+            alone &= model->measures[measure].kind == POISE_MEASURE_FINAL ||
+                     model->measures[measure].kind == POISE_MEASURE_MEAN;
+    }
     if (!alone)
         return NULL;
     const poise_assessment a = poise_assess(
@@ -224,7 +230,9 @@ static double strength_of(const poise_lever *l, double value)
     const double change = l->kind == POISE_LEVER_JUMPS
                               ? fmax(fabs(l->above - value), fabs(l->below - value)) / l->step
                               : fabs(l->slope);
-    return isnan(change) ? -1 : change * (l->value != 0 ? fabs(l->value) : DBL_MIN);
+    return l->slope == 0   ? -2
+           : isnan(change) ? -1
+                           : change * (l->value != 0 ? fabs(l->value) : DBL_MIN);
 }
 
 typedef struct ranked {

@@ -40,6 +40,13 @@ poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
     return request->model->by_period ? poise_period_system(pool, system) : system;
 }
 
+void poise_need_motion(const poise_model *model)
+{
+    if (model && model->idle)
+        POISE_REFUSE("only actions change this model, so it has no rests or steps; 'check' says "
+                     "whether it can be farmed, and 'margins' at which values");
+}
+
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis)
 {
     poise_knob knob = poise_knob_named(model, axis->name);

@@ -21,6 +21,8 @@ void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *mod
 /// A system of the request's model that is small enough for dense matrices.
 poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
                                  const poise_knob *knobs, int knob_count);
+/// Refuses a model that only actions change.
+void poise_need_motion(const poise_model *model);
 /// The knob that an axis turns. Refuses an axis that makes no sense.
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis);
 /// Says in a result what a limit of size or of work left undone.

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from typing import Callable, Iterator
 
+import balancing
 import budgets
 import chance
 import continuation
@@ -39,6 +40,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "memory": budgets.memory,
     "parse": budgets.scaling,
     "table": budgets.table,
+    "exploits": balancing.exploits,
+    "levers": balancing.levers,
 }
 COLUMNS = "Work", "Against", "Poise", "Peer", "Ratio", "Target", "Met"
 VERDICTS = {True: "yes", False: "**no**", None: ""}

@@ -18,6 +18,7 @@ PEER_ENVIRONMENT = {**ENVIRONMENT, "OMP_NUM_THREADS": "1"}
 COMPILE = ["cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp-simd",
            "-Wall", "-Wextra"]
 NUMERIC_LIBRARIES = ["-lopenblas", "-llapacke", "-lgsl", "-lm"]
+READER_LIBRARIES = ["-lcsv", "-lxml2", "-lzip"]
 
 MOST_REPEATS = 7
 REPEAT_SECONDS = 1.5  # No repeat starts once a measurement has taken this long.
@@ -118,7 +119,7 @@ class Bench:
         """A program on the library's internals."""
         return self._compiled(HERE / "drivers" / f"{name}.c", f"-I{ROOT}/lib",
                               f"-I{ROOT}/lib/include", self.build / "lib" / "libpoise.a",
-                              "-fopenmp", *NUMERIC_LIBRARIES)
+                              "-fopenmp", *NUMERIC_LIBRARIES, *READER_LIBRARIES)
 
     def _compiled(self, source: Path, *flags: object) -> Path:
         program = self.scratch / source.stem

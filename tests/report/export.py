@@ -34,6 +34,7 @@ EXTRA = [
     [HOME / "keywords.poise"],
     [HOME / "draws.poise"],
     [HOME / "delays.poise"],
+    [HOME.parent / "cli/models/taxed-drops.poise"],
     [MODELS / "economy/restock.poise", "--method", "rk4", "--dt", "0.25"],
     [MODELS / "economy/live-service.poise", "--method", "backward_euler", "--dt", "0.5"],
     [MODELS / "economy/market.poise", "--method", "backward_euler", "--dt", "0.5"],

@@ -121,17 +121,38 @@ static int read_dates(const reader *r, bool day_first, double *times)
     return r->row_count;
 }
 
-static double *times_from_dates(const reader *r)
+static double seconds_in_unit(const reader *r)
 {
     const double unit = r->model->has_unit ? poise_seconds_in(r->model->time_unit) : NAN;
+    if (isnan(unit))
+        poise_fail(POISE_BAD_INPUT, (poise_span){r->rows[0]->line, 1, 0},
+                   "these are dates, so the model must say how long its time is, as in 'time day'");
+    return unit;
+}
+
+/// A spreadsheet keeps a date as a count of days, which shows when its format is lost.
+static void count_from_first_day(const reader *r, double *times)
+{
+    const double year_2000 = 36526, year_2100 = 73051, first = *times,
+                 span = times[r->row_count - 1] - first;
+    if (first < year_2000 || first > year_2100 || span > first / 4)
+        return;
+    if (!strcasestr(poise_table_cell(r->header, r->time_column), "date"))
+        poise_fail(POISE_BAD_INPUT, (poise_span){r->rows[0]->line, 1, 0},
+                   "%s could be a time or a spreadsheet's number for a date; head the column "
+                   "'date', or add a row for time 0, whose other cells may be empty",
+                   time_of(r, 0));
+    for (int k = 0; k < r->row_count; k++)
+        times[k] = (times[k] - first) * poise_seconds_in("day") / seconds_in_unit(r);
+}
+
+static double *times_from_dates(const reader *r)
+{
+    const double unit = seconds_in_unit(r);
     double *times[] = {poise_filled(r->pool, r->row_count, NAN),
                        poise_filled(r->pool, r->row_count, NAN)};
     const int reached[] = {read_dates(r, false, times[0]), read_dates(r, true, times[1])},
               best = reached[1] > reached[0];
-    const poise_span first = {r->rows[0]->line, 1, 0};
-    if (isnan(unit))
-        poise_fail(POISE_BAD_INPUT, first,
-                   "these are dates, so the model must say how long its time is, as in 'time day'");
     if (reached[best] < r->row_count && isnan(times[best][reached[best]]))
         poise_fail(POISE_BAD_INPUT, (poise_span){r->rows[reached[best]]->line, 1, 0},
                    "'%.60s' is not a date like those above it", time_of(r, reached[best]));
@@ -165,6 +186,7 @@ static double *read_times(const reader *r)
             poise_fail(POISE_BAD_INPUT, where, "the time %s is before the run starts, at 0",
                        time_of(r, k));
     }
+    count_from_first_day(r, times);
     return times;
 }
 

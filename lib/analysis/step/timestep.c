@@ -65,6 +65,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
 {
     POISE_SCRATCH(scratch);
     poise_timestep_result *out = result;
+    poise_need_motion(request->model);
     poise_calendar calendar;
     const poise_view view = poise_view_of(scratch, request, pool, &calendar);
     poise_system *s = poise_dense_system(scratch, &view.runs, NULL, 0);

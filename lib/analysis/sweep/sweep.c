@@ -307,6 +307,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     POISE_SCRATCH(scratch);
     const poise_axis *axis = request->argument;
     poise_sweep_result *out = result;
+    poise_need_motion(request->model);
     poise_knob knob = poise_axis_knob(request->model, axis);
     poise_calendar calendar;
     const poise_view view = poise_view_of(scratch, request, pool, &calendar);

@@ -39,6 +39,7 @@ typedef struct poise_plot_run {
     const poise_trace *trace;
     const char *label;
     bool log_axis;
+    bool whole; ///< It is shown in full, even if that flattens the first.
 } poise_plot_run;
 
 int poise_plot_panel_count(poise_page *page, const poise_plot_run *runs, int count);
@@ -65,6 +66,8 @@ void poise_plot_areas(poise_page *page, const poise_ledger *ledger, int count, d
                       int rows);
 /// Stocks and flows, in the panels from `row` on.
 void poise_plot_stocks(poise_page *page, const poise_ledger *ledger, int row, int rows);
+/// A whole picture of the exploit, or else of the loop that comes closest.
+void poise_plot_loop(poise_page *page, const poise_exploits *exploits);
 /// A whole picture. Either may be NULL.
 void poise_plot_chance(poise_page *page, const poise_bands *bands, const poise_odds *odds);
 void poise_plot_margins(poise_page *page, const void *result);

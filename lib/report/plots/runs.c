@@ -28,13 +28,18 @@ static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
             l.high[c] = fmax(l.high[c], POISE_AT(trace->rows, columns + 2, c + 2, row));
         }
         l.panel[c] = -1;
+        const bool is_goods = p->model->action_count && l.low[c] == l.high[c] &&
+                              trace->states[c] >= p->model->state_count &&
+                              trace->states[c] < poise_width(p->model);
+        if (c && is_goods)
+            continue;
         double best = l.count < MOST_PANELS ? 4 : INFINITY;
         for (int other = 0; other < c && runs == 1; other++) {
             double span = fmax(l.high[c], l.high[other]) - fmin(l.low[c], l.low[other]);
             double squeeze = same_array(p->model, trace->states[c], trace->states[other])
                                  ? 0
                                  : span / fmin(l.high[c] - l.low[c], l.high[other] - l.low[other]);
-            if (!(squeeze > best) &&
+            if (!(squeeze > best) && l.panel[other] >= 0 &&
                 (trace->states[other] >= poise_width(p->model) ||
                  p->model->states[trace->states[other]].velocity != trace->states[c] ||
                  l.count == MOST_PANELS)) {
@@ -96,6 +101,15 @@ static double least_positive(const poise_trace *trace, const layout *l, int pane
     return least;
 }
 
+static void set_log_axis(poise_page *p, double low, double high)
+{
+    const double few_decades = 300;
+    poise_plot(p, "set logscale y; set ytics autofreq; set yrange [%.9e:%.9e]", low, high);
+    for (int power = (int)floor(log10(low)); high < few_decades * low && pow(10, power) < high;
+         power++)
+        poise_plot(p, "set ytics add (2e%d, 5e%d)", power, power);
+}
+
 void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const double *rest,
                      double right)
 {
@@ -127,10 +141,11 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
             // Another run is shown whole, unless it would flatten the first.
             for (int k = 1; k < count; k++) {
                 const double span = l.high[c] - l.low[c];
-                const bool fits = others[k].high[c] - l.high[c] < 8 * span &&
-                                  l.low[c] - others[k].low[c] < 8 * span;
-                low = fmin(low, fits ? others[k].low[c] : l.low[c] - 0.4 * span);
-                high = fmax(high, fits ? others[k].high[c] : l.high[c] + 0.4 * span);
+                const double room = runs[k].whole ? INFINITY : 8 * span;
+                low = fmin(low, l.low[c] - others[k].low[c] < room ? others[k].low[c]
+                                                                   : l.low[c] - 0.4 * span);
+                high = fmax(high, others[k].high[c] - l.high[c] < room ? others[k].high[c]
+                                                                       : l.high[c] + 0.4 * span);
             }
             style++;
             for (int k = 0; k < count; k++)
@@ -149,7 +164,7 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
         poise_plot(p, "set xrange [0:%.9e]", end);
         const double least = runs->log_axis ? least_positive(first, &l, panel) : INFINITY;
         if (isfinite(least))
-            poise_plot(p, "set logscale y; set yrange [%.9e:%.9e]", least / 1.2, high * 1.2);
+            set_log_axis(p, least / 1.2, high * 1.2);
         else
             poise_plot_range(p, 'y', low, high);
         if (members == 1)

@@ -373,6 +373,10 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_check_result *r = result;
+    if (p->model->idle) {
+        poise_plot_loop(p, r->exploits);
+        return;
+    }
     if (r->odds && (r->odds->bands || !r->trace)) {
         poise_plot_chance(p, r->odds->bands, r->odds);
         return;

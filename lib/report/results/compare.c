@@ -258,7 +258,9 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_comparison *c = result;
-    const poise_plot_run runs[] = {{c->traces[0], "before"}, {c->traces[1], "after"}};
+    const poise_plot_run runs[] = {
+        {c->traces[0], "before"},
+        {c->traces[1], "after", .whole = c->checks[1]->fate != POISE_RUNAWAY}};
     if (!*c->traces)
         POISE_REFUSE("there is no run of a state that both models have, so nothing to draw");
     poise_plot_begin(p, poise_plot_panel_count(p, runs, 2));

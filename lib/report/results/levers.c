@@ -2,6 +2,9 @@
 
 enum { MOST_ROWS = 40, MOST_BARS = 16 };
 
+/// An error under this share of its effect is not from chance.
+static const double ROUNDING = 1e-9;
+
 static const char *percent_words(poise_page *p, double effect)
 {
     return effect == 0
@@ -34,7 +37,7 @@ static const char *note_of(poise_page *p, const poise_levers_result *r, const po
                            measure_words(p, l->below), POISE_NUM(l->value - l->step),
                            measure_words(p, l->above), POISE_NUM(l->value + l->step));
     case POISE_LEVER_ZERO:
-        return POISE_WORDS(p, "%s is 0, so percent means nothing: one more moves it by %s",
+        return POISE_WORDS(p, "%s is 0, so percent means nothing: the slope is %s for each unit",
                            l->value == 0 ? "this param" : "the measure", POISE_NUM(l->slope));
     case POISE_LEVER_UNKNOWN: return "the measure has no value close by";
     case POISE_LEVER_SMOOTH: break;
@@ -42,10 +45,38 @@ static const char *note_of(poise_page *p, const poise_levers_result *r, const po
     return l->error > 0 && fabs(l->effect) < 2 * l->error ? "too small to tell from chance" : NULL;
 }
 
+static bool is_idle(const poise_lever *l)
+{
+    return l->slope == 0;
+}
+
+static void list_idle(poise_page *p, const poise_levers_result *r)
+{
+    poise_text *names = poise_text_new(p->pool);
+    int count = 0;
+    for (int k = 0; k < r->count; k++)
+        if (is_idle(r->levers[k]) && count++ < MOST_ROWS)
+            poise_putf(names, "%s%s", count > 1 ? ", " : "", r->levers[k]->name);
+    if (count)
+        poise_say(p, POISE_LINE, "A small change in %s does nothing: %s%s.",
+                  count > 1 ? "any of these" : "this", names->data,
+                  count > MOST_ROWS ? POISE_WORDS(p, " and %d more", count - MOST_ROWS) : "");
+}
+
+/// How many of the first levers do something, or may.
+static int active_count(const poise_levers_result *r)
+{
+    int count = 0;
+    while (count < r->count && !is_idle(r->levers[count]))
+        count++;
+    return count;
+}
+
 static void text(poise_page *p, const void *result)
 {
     const poise_levers_result *r = result;
     const poise_lever *first = *r->levers;
+    const int active = active_count(r);
     bool noted = false;
     if (first->effect != 0 && !isnan(first->effect))
         poise_say(p, POISE_HEADLINE,
@@ -60,23 +91,25 @@ static void text(poise_page *p, const void *result)
                   "That is from %.0f runs, give or take %s. Each param was moved 5%% each way on "
                   "the same draws; ± is one standard error.",
                   (double)r->runs, poise_rounded(r->error, 2).text);
-    for (int k = 0; k < r->count && k < MOST_ROWS; k++)
+    for (int k = 0; k < active && k < MOST_ROWS; k++)
         noted |= note_of(p, r, r->levers[k]) != NULL;
     poise_gap(p);
-    poise_say(p, POISE_HEADER_ROW, "param\tnow\t1%% more moves it by%s", noted ? "\tnote" : "");
-    for (int k = 0; k < r->count && k < MOST_ROWS; k++) {
+    if (active)
+        poise_say(p, POISE_HEADER_ROW, "param\tnow\t1%% more moves it by%s", noted ? "\tnote" : "");
+    for (int k = 0; k < active && k < MOST_ROWS; k++) {
         const poise_lever *l = r->levers[k];
         const char *note = note_of(p, r, l);
         poise_say(p, POISE_ROW, "%s\t%s\t%s%s%s%s", l->name, POISE_NUM(l->value),
                   isnan(l->effect) ? "" : percent_words(p, l->effect),
-                  l->error > 0 && !isnan(l->effect)
+                  l->error > ROUNDING * fabs(l->effect)
                       ? POISE_WORDS(p, " ± %s", poise_rounded(l->error, 2).text)
                       : "",
                   note ? "\t" : "", note ? note : "");
     }
     poise_gap(p);
-    if (r->count > MOST_ROWS)
-        poise_say(p, POISE_LINE, "%d weaker ones are in --csv and --json.", r->count - MOST_ROWS);
+    if (active > MOST_ROWS)
+        poise_say(p, POISE_LINE, "%d weaker ones are in --csv and --json.", active - MOST_ROWS);
+    list_idle(p, r);
 }
 
 static void json(poise_page *p, const void *result)
@@ -123,7 +156,7 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_levers_result *r = result;
-    const int count = r->count < MOST_BARS ? r->count : MOST_BARS;
+    const int count = (int)fmin(active_count(r) ? active_count(r) : r->count, MOST_BARS);
     poise_plot_begin(p, count > 10 ? 2 : 1);
     poise_plot_panel(p, 0.2, 1, 0, 1);
     const poise_plot_data bars[] = {poise_plot_data_new(p, "less"), poise_plot_data_new(p, "more")},

@@ -41,6 +41,9 @@ static void text(poise_page *p, const void *result)
     else
         poise_say(p, POISE_HEADLINE, "%s changes behaviour %d times as %s varies.", p->name,
                   r->region_count - 1, r->name);
+    if (p->model->action_count)
+        poise_say(p, POISE_LINE,
+                  "Actions play no part here; 'margins' says where an exploit opens.");
     for (int k = 0; k < r->region_count; k++) {
         const poise_region *region = r->regions[k];
         poise_say(p, POISE_ITEM, "%s %s to %s: %s%s.", r->name, poise_rounded(region->from, 5).text,
