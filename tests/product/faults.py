@@ -162,8 +162,8 @@ class Limits(Case):
             (chain + "let a5000 = x; x' = a0", 'limit is 4000 levels'),
             ('param p[i in 1..2, j in 1..2, k in 1..2, l in 1..2] = 0', 'at most 3 indices'),
             ("param p[i in 1..1000000] = 0; x' = 0", 'limit is 250000'),
-            ("x' = sum(i in 1..100000, sum(j in 1..100000, 0))", 'limit is 25000000 terms'),
-            ('update { repeat 100000 { repeat 100000 { x = x } } }', 'limit is 25000000 terms'),
+            ("x' = sum(i in 1..100000, sum(j in 1..100000, 0))", 'limit is 20000000 terms'),
+            ('update { repeat 100000 { repeat 100000 { x = x } } }', 'limit is 20000000 terms'),
             ('update { repeat 900000 { x = sin(cos(tan(exp(x)))) } }', 'limit is 3000000 op'),
             (doubling + "fn f0(a) = a; x' = f60(x)", 'the limit is'),
         ):

@@ -19,7 +19,7 @@ MODELS = HOME.parents[1] / "models"
 FRAMES = 150
 FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow a float.
 OWN_FUNCTION = re.compile(r"\bhypot\(")  # C# has none; all others are this machine's own.
-DRAW = re.compile(r"\b(chance|poisson|pick)\(")  # Chance is exported in double alone.
+DRAW = re.compile(r"\b(chance|poisson|pick|binomial)\(")  # Chance is exported in double alone.
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
 
 EXTRA = [
