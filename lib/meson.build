@@ -50,10 +50,16 @@ sources = files(
   'analysis/rest/solve.c',
   'analysis/rest/swing.c',
   'analysis/rig/check.c',
-  'analysis/rig/engines.c',
+  'analysis/rig/drop.c',
+  'analysis/rig/feel.c',
+  'analysis/rig/ideal.c',
   'analysis/rig/limits.c',
+  'analysis/rig/nudge.c',
+  'analysis/rig/play.c',
   'analysis/rig/poses.c',
   'analysis/rig/remedies.c',
+  'analysis/rig/retune.c',
+  'analysis/rig/ring.c',
   'analysis/simulate.c',
   'analysis/step/delayed.c',
   'analysis/step/energy.c',
@@ -77,6 +83,7 @@ sources = files(
   'base/dates.c',
   'base/files.c',
   'base/job.c',
+  'base/library.c',
   'base/names.c',
   'base/numerals.c',
   'base/parallel.c',
@@ -86,6 +93,12 @@ sources = files(
   'base/unicode.c',
   'base/workbook.c',
   'base/xml.c',
+  'engine/engines.c',
+  'engine/joints.c',
+  'engine/order.c',
+  'engine/rows.c',
+  'engine/step.c',
+  'engine/world.c',
   'export/draws.c',
   'export/export.c',
   'export/expression.c',
@@ -175,6 +188,7 @@ sources = files(
   'report/limit_table.c',
   'report/loop.c',
   'report/page.c',
+  'report/play.c',
   'report/plots/areas.c',
   'report/plots/diagrams.c',
   'report/plots/fans.c',
@@ -183,6 +197,7 @@ sources = files(
   'report/plots/portrait.c',
   'report/plots/recipe.c',
   'report/plots/runs.c',
+  'report/plots/skeleton.c',
   'report/plots/stocks.c',
   'report/results/check.c',
   'report/results/compare.c',
@@ -199,9 +214,12 @@ sources = files(
   'report/results/timestep.c',
   'report/results/tune.c',
   'report/words.c',
+  'rig/body.c',
   'rig/bones.c',
   'rig/linear.c',
   'rig/load.c',
+  'rig/tree.c',
+  'rig/urdf.c',
 )
 
 theme = fs.read('../plots/theme.gp').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
@@ -213,27 +231,64 @@ library_dependencies = [
   dependency('lapacke'),
   dependency('gsl'),
   dependency('jansson'),
-  dependency('libxml-2.0'),
-  dependency('libzip'),
   dependency('md4c-html'),
   dependency('openmp'),
   dependency('threads'),
+  dependency('dl'),
   cc.find_library('csv', has_headers: 'csv.h'),
-  cc.find_library('glpk', has_headers: 'glpk.h'),
   cc.find_library('m'),
 ]
 
-# Debian's MuJoCo has no pkg-config file.
-mujoco = cc.find_library('mujoco', has_headers: 'mujoco/mujoco.h', required: get_option('mujoco'))
-library_dependencies += mujoco
-sources += files(mujoco.found() ? 'rig/mujoco.c' : 'rig/no_mujoco.c')
+config = configuration_data()
+config.set_quoted('POISE_VERSION', meson.project_version())
+
+# These are loaded when first needed, so only their headers and the names of their files are taken.
+soname = find_program('../packaging/soname')
+headers = []
+foreach name, found : {
+  'xml2': dependency('libxml-2.0'),
+  'zip': dependency('libzip'),
+  'glpk': cc.find_library('glpk', has_headers: 'glpk.h'),
+}
+  headers += found.partial_dependency(compile_args: true, includes: true)
+  config.set_quoted('POISE_' + name.to_upper(), run_command(soname, name,
+    found.type_name() == 'pkgconfig' ? found.get_variable('libdir') : '', cc.cmd_array(),
+    check: true).stdout().strip())
+endforeach
+
+mujoco_dir = get_option('mujoco_dir')
+mujoco_headers = declare_dependency(
+  compile_args: mujoco_dir == '' ? [] : ['-isystem', mujoco_dir / 'include'])
+mujoco = cc.find_library('mujoco', dirs: mujoco_dir == '' ? [] : mujoco_dir / 'lib',
+  has_headers: 'mujoco/mujoco.h', header_dependencies: mujoco_headers,
+  required: get_option('mujoco'))
+cxx_library = mujoco_dir / 'lib/libstdc++.so.6'
+config.set_quoted('POISE_CXX_LIBRARY', mujoco_dir != '' and fs.exists(cxx_library) ? cxx_library : '')
+mujoco_version = 0
+mujoco_objects = []
+if mujoco.found()
+  prefix = '#include <mujoco/mujoco.h>'
+  mujoco_version = cc.get_define('mjVERSION_HEADER', prefix: prefix, dependencies: mujoco_headers).to_int()
+  config.set('POISE_MUJOCO_COUNTS_ACTUATORS',
+    cc.has_member('mjModel', 'nactuator', prefix: prefix, dependencies: mujoco_headers))
+  config.set_quoted('POISE_MUJOCO', mujoco_dir != '' ? mujoco_dir / 'lib/libmujoco.so'
+    : run_command(soname, 'mujoco', '', cc.cmd_array(), check: true).stdout().strip())
+  config.set_quoted('POISE_MUJOCO_PLUGINS', mujoco_dir == '' ? '' : mujoco_dir / 'bin/mujoco_plugin')
+  # Built apart, since the folder of its headers may hold another iconv.h.
+  mujoco_objects = static_library('rigs', 'rig/mujoco.c', 'rig/mujoco_model.c',
+    include_directories: ['include', '.'], dependencies: mujoco_headers, pic: true,
+    gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
+else
+  sources += files('rig/no_mujoco.c')
+endif
+configure_file(output: 'config.h', configuration: config)
 
 public_includes = include_directories('include')
 private_includes = include_directories('.')
 libpoise = both_libraries('poise', sources,
-  c_args: '-DPOISE_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_includes, private_includes],
-  dependencies: library_dependencies,
+  dependencies: [library_dependencies, headers],
+  objects: mujoco_objects,
   link_args: cc.get_supported_link_arguments(
     '-Wl,--version-script=' + meson.project_source_root() / 'packaging/exports.map'),
   gnu_symbol_visibility: 'hidden',

@@ -66,7 +66,7 @@ endforeach
 if mujoco.found()
   program = executable('rig_mujoco', 'rig/mujoco.c',
     include_directories: private_includes,
-    dependencies: [poise_static_dep, library_dependencies, cmocka],
+    dependencies: [poise_static_dep, library_dependencies, cmocka, mujoco, mujoco_headers],
     build_by_default: false)
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif

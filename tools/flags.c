@@ -54,7 +54,16 @@ static const flag flags[] = {
     {"--name", "NAME", AT(name), false, "the prefix or class name (from the file's name)"},
     {"--namespace", "NAME", AT(options.name_space), false, "put the C# class in this namespace"},
     {"--engine", "NAME", AT(engine), false,
-     "rig: mujoco, box2d, jolt, physx, unity, bullet or godot"},
+     "rig: mujoco, jolt, godot3d, box2d, physx, unity, bullet or godot"},
+    {"--iterations", "N", AT(iterations), false,
+     "rig: of the engine's solver; for box2d, substeps"},
+    {"--solver", "pgs|tgs", AT(solver), false, "rig: PhysX's solver (pgs)"},
+    {"--max-stretch", "METRES", AT(max_stretch), false,
+     "rig: fail if its joints open by more, in all"},
+    {"--max-sag", "RATIO", AT(max_sag), false,
+     "rig: fail if it sinks more than this many times too far"},
+    {"--root", "free|fixed", AT(root), false, "rig: in place of what a URDF or a bone table has"},
+    {"--up", "y|z", AT(up), false, "rig: the axis that gravity pulls against (z)"},
     {"--stiffness", "[JOINT=]K...", AT(stiffness), false, "rig: for one joint, or for all"},
     {"--damping", "[JOINT=]C...", AT(damping), false, "rig: for one joint, or for all"},
     {"--gravity", "G", AT(gravity), false, "rig: downward gravity, in place of the file's"},
@@ -133,8 +142,8 @@ int read_number(invocation *call, const char *name, const char *text, double low
     return EXIT_DONE;
 }
 
-static int read_count(invocation *call, const char *name, const char *text, double low, double high,
-                      int64_t *count)
+int read_count(invocation *call, const char *name, const char *text, double low, double high,
+               int64_t *count)
 {
     double value = (double)*count;
     int status = read_number(call, name, text, low, high, &value);
@@ -142,6 +151,27 @@ static int read_count(invocation *call, const char *name, const char *text, doub
         return complain(call, EXIT_BAD_INPUT, "%s must be a whole number, not %s", name, text);
     *count = status ? 0 : (int64_t)value;
     return status;
+}
+
+int read_choice(invocation *call, const char *name, const char *text, const char *first,
+                const char *second)
+{
+    if (!text || strcmp(text, first) == 0 || strcmp(text, second) == 0)
+        return !text ? 0 : strcmp(text, first) == 0 ? 1 : 2;
+    complain(call, EXIT_BAD_INPUT, "%s is '%s' or '%s', not '%s'", name, first, second, text);
+    return -1;
+}
+
+const char *rig_flag_given(const invocation *call)
+{
+    for (const flag *f = flags; f < flags + COUNT(flags); f++) {
+        const void *place = (const char *)call + f->offset;
+        if (strncmp(f->help, "rig:", strlen("rig:")) == 0 &&
+            (has_ending(f->value, "...") ? ((const words *)place)->count > 0
+                                         : *(const char *const *)place != NULL))
+            return f->name;
+    }
+    return NULL;
 }
 
 int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis)
@@ -207,12 +237,10 @@ static int interpret(invocation *call)
                         call->markdown ? "--markdown" : "--text");
     if (call->method && !(call->load.method = poise_method_find(call->method, &error)))
         return report_error(call, NULL, &error);
-    if (call->jacobian && strcmp(call->jacobian, "exact") != 0 && strcmp(call->jacobian, "fd") != 0)
-        return complain(call, EXIT_BAD_INPUT, "--jacobian is 'exact' or 'fd', not '%s'",
-                        call->jacobian);
-    if (call->jacobian)
-        call->options.jacobian =
-            *call->jacobian == 'e' ? POISE_JACOBIAN_EXACT : POISE_JACOBIAN_DIFFERENCES;
+    const int jacobian = read_choice(call, "--jacobian", call->jacobian, "exact", "fd");
+    if (jacobian < 0)
+        return EXIT_BAD_INPUT;
+    call->options.jacobian = (poise_jacobian)jacobian;
     if (call->plot && !has_ending(call->plot, ".gp") && !has_ending(call->plot, ".svg") &&
         !has_ending(call->plot, ".png") && !has_ending(call->plot, ".pdf"))
         return complain(call, EXIT_BAD_INPUT,

@@ -6,7 +6,7 @@
 bool is_rig(const char *path)
 {
     return has_ending(path, ".xml") || has_ending(path, ".mjcf") || has_ending(path, ".urdf") ||
-           has_ending(path, ".csv") || has_ending(path, ".tsv");
+           has_ending(path, ".csv") || has_ending(path, ".tsv") || has_ending(path, ".xlsx");
 }
 
 poise_bytes *report_rig(const poise_model *model, const void *result, const char *name,
@@ -18,14 +18,13 @@ poise_bytes *report_rig(const poise_model *model, const void *result, const char
 
 int refuse_rig_flags(invocation *call)
 {
-    bool given =
-        call->engine || call->gravity || call->kick || call->stiffness.count || call->damping.count;
+    const char *given = rig_flag_given(call);
     for (int k = 0; k < call->operands.count; k++)
-        given &= !is_rig(call->operands.items[k]);
-    return given ? complain(call, EXIT_BAD_INPUT,
-                            "--engine, --gravity, --kick, --stiffness and --damping are for rigs; "
-                            "change a model's param with --set")
-                 : EXIT_DONE;
+        given = is_rig(call->operands.items[k]) ? NULL : given;
+    return given
+               ? complain(call, EXIT_BAD_INPUT,
+                          "%s and its like are for rigs; change a model's param with --set", given)
+               : EXIT_DONE;
 }
 
 /// Those for every joint go first, so that one for a single joint wins wherever it stands.
@@ -60,13 +59,26 @@ int check_rig(invocation *call, const char *path, poise_rig_result **result)
         return complain(call, EXIT_BAD_INPUT,
                         "--set, --params, --hz, --ranges and --float32 are for models; a rig takes "
                         "--stiffness, --damping and --dt");
-    if (read_number(call, "--gravity", call->gravity, -HUGE_VAL, HUGE_VAL, &options.gravity) ||
+    const int root = read_choice(call, "--root", call->root, "fixed", "free"),
+              up = read_choice(call, "--up", call->up, "y", "z");
+    int64_t iterations = 0;
+    if (root < 0 || up < 0 ||
+        read_count(call, "--iterations", call->iterations, 1, 255, &iterations) ||
+        read_number(call, "--max-stretch", call->max_stretch, 1e-300, HUGE_VAL,
+                    &options.max_stretch) ||
+        read_number(call, "--max-sag", call->max_sag, 1e-300, HUGE_VAL, &options.max_sag) ||
+        read_number(call, "--gravity", call->gravity, -HUGE_VAL, HUGE_VAL, &options.gravity) ||
         read_number(call, "--kick", call->kick, 1e-300, M_PI, &options.kick) ||
         read_gains(call, "--stiffness", call->stiffness, &options.stiffness,
                    &options.stiffness_count) ||
         read_gains(call, "--damping", call->damping, &options.damping, &options.damping_count) ||
         read_source(call, path, &file))
         return EXIT_BAD_INPUT;
+    options.iterations = (int)iterations;
+    options.solver = call->solver;
+    options.root = (poise_rig_root)root;
+    options.y_up = up == 1;
+    options.find_limit = call->command == &timestep_command;
     const poise_rig *rig = keep(
         call,
         poise_rig_parse(file.data, file.length,

@@ -30,6 +30,7 @@ typedef struct invocation {
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
         *hz, *max_jumps, *vary, *every, *fit, *measure;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
+    const char *iterations, *solver, *max_stretch, *max_sag, *root, *up;
     bool json, csv, text, markdown, ledger, hash, help;
     const char *patch; ///< A parameter file that comes after all other values.
     bool complained;   ///< An error has been printed.
@@ -66,10 +67,17 @@ int parse_flags(invocation *call, int count, const char *const *args);
 void print_flags(FILE *out, const command *cmd);
 int read_number(invocation *call, const char *flag, const char *text, double low, double high,
                 double *value);
+int read_count(invocation *call, const char *flag, const char *text, double low, double high,
+               int64_t *count);
 /// NAME=LO:HI, with :N if `counted`.
 int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis);
 /// A comma inside square brackets separates nothing.
 words split(invocation *call, const char *text, const char *separators);
+/// The place of `text` among the two, from 1; 0 for NULL. -1, after a complaint, for anything else.
+int read_choice(invocation *call, const char *flag, const char *text, const char *first,
+                const char *second);
+/// The first option that only rigs take, if one was given.
+const char *rig_flag_given(const invocation *call);
 /// The name most like `typed`, if it is close, as "; did you mean ...?".
 const char *suggest(invocation *call, const char *typed, const char *const *names, int count);
 
@@ -100,7 +108,9 @@ int load_model(invocation *call, const char *path, poise_model **model);
 int load_observations(invocation *call, const poise_model *model, poise_observations **seen);
 
 // rigs.c
-#define RIG_FLAGS "--engine --stiffness --damping --gravity --kick --seed "
+#define RIG_FLAGS                                                                                  \
+    "--engine --stiffness --damping --gravity --kick --seed --iterations --solver --max-stretch "  \
+    "--max-sag --root --up "
 bool is_rig(const char *path);
 /// Loads the rig and analyses it.
 int check_rig(invocation *call, const char *path, poise_rig_result **result);

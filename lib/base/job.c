@@ -1,5 +1,7 @@
 #include "base/job.h"
 
+#include "config.h"
+
 #include <locale.h>
 #include <setjmp.h>
 #include <stdarg.h>

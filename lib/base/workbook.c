@@ -3,6 +3,7 @@
 #include "base/table.h"
 
 #include "base/dates.h"
+#include "base/library.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/xml.h"
@@ -10,6 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zip.h>
+
+// clang-format off
+#define SYMBOLS(X) \
+    X(zip_discard) X(zip_fclose) X(zip_fopen_index) X(zip_fread) X(zip_open_from_source) \
+    X(zip_source_buffer_create) X(zip_source_free) X(zip_stat)
+// clang-format on
+POISE_LIBRARY(libzip, POISE_ZIP, SYMBOLS, NULL);
 
 const char poise_bare_formula[] = "=(no stored value)";
 
@@ -42,12 +50,12 @@ bool poise_is_workbook(const char *bytes, size_t length)
 
 static void close_zip(void *zip)
 {
-    zip_discard(zip);
+    libzip.zip_discard(zip);
 }
 
 static void close_file(void *file)
 {
-    zip_fclose(file);
+    libzip.zip_fclose(file);
 }
 
 static zip_t *open_zip(poise_pool *pool, const char *bytes, size_t length)
@@ -55,10 +63,11 @@ static zip_t *open_zip(poise_pool *pool, const char *bytes, size_t length)
     if (*bytes != 'P')
         POISE_REFUSE(
             "this is an old .xls file, or one with a password; save it as plain .xlsx or CSV");
-    zip_source_t *source = zip_source_buffer_create(bytes, length, 0, NULL);
-    zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    poise_library_need(&libzip_library);
+    zip_source_t *source = libzip.zip_source_buffer_create(bytes, length, 0, NULL);
+    zip_t *zip = source ? libzip.zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
     if (!zip) {
-        zip_source_free(source);
+        libzip.zip_source_free(source);
         POISE_REFUSE("this workbook is damaged, or cut short");
     }
     return poise_own(pool, zip, close_zip);
@@ -68,7 +77,7 @@ static zip_t *open_zip(poise_pool *pool, const char *bytes, size_t length)
 static poise_xml *open_part(poise_pool *pool, package *p, const char *path)
 {
     zip_stat_t about;
-    if (!path || zip_stat(p->zip, path, ZIP_FL_NOCASE, &about))
+    if (!path || libzip.zip_stat(p->zip, path, ZIP_FL_NOCASE, &about))
         POISE_REFUSE("this is not an .xlsx workbook: it has no part %s; save it as .xlsx or CSV",
                      path ? path : "that it names");
     if (about.size > POISE_MAX_UNPACKED_BYTES ||
@@ -76,8 +85,8 @@ static poise_xml *open_part(poise_pool *pool, package *p, const char *path)
         POISE_REFUSE("the workbook is too large once unpacked: the limit is %d MB",
                      POISE_MAX_UNPACKED_BYTES >> 20);
     char *bytes = POISE_NEW(pool, char, about.size + 1);
-    zip_file_t *file = zip_fopen_index(p->zip, about.index, 0);
-    if (!file || zip_fread(poise_own(pool, file, close_file), bytes, about.size + 1) !=
+    zip_file_t *file = libzip.zip_fopen_index(p->zip, about.index, 0);
+    if (!file || libzip.zip_fread(poise_own(pool, file, close_file), bytes, about.size + 1) !=
                      (zip_int64_t)about.size)
         POISE_REFUSE("the part %s of this workbook is damaged", path);
     return poise_xml_open(pool, bytes, about.size, path);

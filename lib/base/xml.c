@@ -1,19 +1,31 @@
 #include "base/xml.h"
 
+#include "base/library.h"
+
 #include <libxml/xmlreader.h>
 #include <stdio.h>
 #include <string.h>
 
+// clang-format off
+#define SYMBOLS(X) \
+    X(xmlFreeTextReader) X(xmlGetLineNo) X(xmlInitParser) X(xmlReaderForMemory) \
+    X(xmlTextReaderConstLocalName) X(xmlTextReaderConstValue) X(xmlTextReaderCurrentNode) \
+    X(xmlTextReaderDepth) X(xmlTextReaderIsEmptyElement) X(xmlTextReaderIsNamespaceDecl) \
+    X(xmlTextReaderMoveToElement) X(xmlTextReaderMoveToNextAttribute) X(xmlTextReaderNodeType) \
+    X(xmlTextReaderRead) X(xmlTextReaderSetErrorHandler)
+// clang-format on
+POISE_LIBRARY(xml2, POISE_XML2, SYMBOLS, NULL);
+
 struct poise_xml {
     xmlTextReaderPtr reader;
-    const char *what;
+    const char *what; ///< NULL if it is only skimmed.
     poise_text *value;
     char trouble[200];
 };
 
 static void release(void *reader)
 {
-    xmlFreeTextReader(reader);
+    xml2.xmlFreeTextReader(reader);
 }
 
 static void note_trouble(void *context, const char *message, xmlParserSeverities severity,
@@ -25,39 +37,58 @@ static void note_trouble(void *context, const char *message, xmlParserSeverities
         snprintf(xml->trouble, sizeof xml->trouble, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-poise_xml *poise_xml_open(poise_pool *pool, const char *bytes, size_t length, const char *what)
+static poise_xml *open_with(poise_pool *pool, const char *bytes, size_t length, const char *what,
+                            int flags)
 {
     poise_xml *xml = POISE_NEW(pool, poise_xml, 1);
-    xmlInitParser();
+    poise_library_need(&xml2_library);
+    xml2.xmlInitParser();
     *xml = (poise_xml){
-        poise_own(pool, xmlReaderForMemory(bytes, (int)length, NULL, NULL, XML_PARSE_NONET),
+        poise_own(pool,
+                  xml2.xmlReaderForMemory(bytes, (int)length, NULL, what ? NULL : "UTF-8",
+                                          XML_PARSE_NONET | XML_PARSE_BIG_LINES | flags),
                   release),
         what, poise_text_new(pool)};
-    xmlTextReaderSetErrorHandler(xml->reader, note_trouble, xml);
+    xml2.xmlTextReaderSetErrorHandler(xml->reader, note_trouble, xml);
     return xml;
+}
+
+poise_xml *poise_xml_open(poise_pool *pool, const char *bytes, size_t length, const char *what)
+{
+    return open_with(pool, bytes, length, what, 0);
+}
+
+poise_xml *poise_xml_skim(poise_pool *pool, const char *text)
+{
+    return open_with(pool, text, strlen(text), NULL, XML_PARSE_RECOVER | XML_PARSE_IGNORE_ENC);
+}
+
+int poise_xml_line(const poise_xml *xml)
+{
+    return (int)xml2.xmlGetLineNo(xml2.xmlTextReaderCurrentNode(xml->reader));
 }
 
 /// The type of the next node, or XML_READER_TYPE_NONE at the end.
 static int advance(poise_xml *xml)
 {
-    const int status = xmlTextReaderRead(xml->reader),
-              type = status > 0 ? xmlTextReaderNodeType(xml->reader) : XML_READER_TYPE_NONE;
-    if (status < 0)
+    const int status = xml2.xmlTextReaderRead(xml->reader),
+              type = status > 0 ? xml2.xmlTextReaderNodeType(xml->reader) : XML_READER_TYPE_NONE;
+    if (status < 0 && xml->what)
         POISE_REFUSE("%s is not valid XML: %s", xml->what, xml->trouble);
-    if (type == XML_READER_TYPE_DOCUMENT_TYPE)
+    if (type == XML_READER_TYPE_DOCUMENT_TYPE && xml->what)
         POISE_REFUSE("%s has a DOCTYPE, and entities are never read", xml->what);
     return type;
 }
 
 int poise_xml_depth(const poise_xml *xml)
 {
-    return xmlTextReaderDepth(xml->reader);
+    return xml2.xmlTextReaderDepth(xml->reader);
 }
 
 /// The type of the next node inside the element at that depth.
 static int advance_inside(poise_xml *xml, int depth)
 {
-    if (poise_xml_depth(xml) == depth && xmlTextReaderIsEmptyElement(xml->reader) == 1)
+    if (poise_xml_depth(xml) == depth && xml2.xmlTextReaderIsEmptyElement(xml->reader) == 1)
         return XML_READER_TYPE_NONE;
     const int type = advance(xml);
     return poise_xml_depth(xml) > depth ? type : XML_READER_TYPE_NONE;
@@ -73,17 +104,17 @@ bool poise_xml_next(poise_xml *xml, int depth)
 
 bool poise_xml_is(const poise_xml *xml, const char *name)
 {
-    const char *own = (const char *)xmlTextReaderConstLocalName(xml->reader);
+    const char *own = (const char *)xml2.xmlTextReaderConstLocalName(xml->reader);
     return own && strcmp(own, name) == 0;
 }
 
 const char *poise_xml_attribute(poise_xml *xml, const char *name)
 {
     poise_text_clear(xml->value);
-    while (xmlTextReaderMoveToNextAttribute(xml->reader) == 1)
-        if (poise_xml_is(xml, name) && xmlTextReaderIsNamespaceDecl(xml->reader) != 1)
-            poise_put(xml->value, (const char *)xmlTextReaderConstValue(xml->reader));
-    xmlTextReaderMoveToElement(xml->reader);
+    while (xml2.xmlTextReaderMoveToNextAttribute(xml->reader) == 1)
+        if (poise_xml_is(xml, name) && xml2.xmlTextReaderIsNamespaceDecl(xml->reader) != 1)
+            poise_put(xml->value, (const char *)xml2.xmlTextReaderConstValue(xml->reader));
+    xml2.xmlTextReaderMoveToElement(xml->reader);
     return xml->value->data;
 }
 
@@ -93,5 +124,5 @@ void poise_xml_text(poise_xml *xml, poise_text *out)
     for (int type; (type = advance_inside(xml, depth));)
         if (type == XML_READER_TYPE_TEXT || type == XML_READER_TYPE_CDATA ||
             type == XML_READER_TYPE_SIGNIFICANT_WHITESPACE || type == XML_READER_TYPE_WHITESPACE)
-            poise_put(out, (const char *)xmlTextReaderConstValue(xml->reader));
+            poise_put(out, (const char *)xml2.xmlTextReaderConstValue(xml->reader));
 }

@@ -8,6 +8,10 @@ typedef struct poise_xml poise_xml;
 
 /// `what` names the text in errors. The bytes must outlive the reader.
 poise_xml *poise_xml_open(poise_pool *pool, const char *bytes, size_t length, const char *what);
+/// The same for text that a laxer parser will read too: what is not valid is passed over.
+poise_xml *poise_xml_skim(poise_pool *pool, const char *text);
+/// Of the present element.
+int poise_xml_line(const poise_xml *xml);
 /// How many elements hold the present one.
 int poise_xml_depth(const poise_xml *xml);
 /// Moves to the next element that is deeper than `depth`. False once the element at that depth has

@@ -140,6 +140,14 @@ const char *poise_exploit_words(poise_page *page, const poise_exploits *exploits
 void poise_say_exploits(poise_page *page, const poise_exploits *exploits);
 void poise_json_exploits(poise_page *page, const poise_exploits *exploits);
 
+// play.c
+enum { POISE_MOST_RIG_ROWS = 24 };
+/// That it is too soft, and the notes.
+void poise_say_rig_warnings(poise_page *page, const poise_rig_result *rig);
+/// The headline and the findings, for a rig that a game engine stepped.
+void poise_say_play(poise_page *page, const poise_rig_result *rig);
+void poise_json_play(poise_page *page, const poise_rig_result *rig);
+
 // limit_table.c
 /// The smaller of the limits near the rest and from the start.
 double poise_tightest(const poise_method_limit *limit);

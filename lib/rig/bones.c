@@ -1,18 +1,20 @@
-// A bone table, as MJCF.
+// A bone table, as a skeleton of capsules.
 #include "base/table.h"
+#include "numeric/linear.h"
 #include "rig/rig.h"
 
-#include <math.h>
 #include <strings.h>
 
 enum { NAME, PARENT, JOINT, X0, RADIUS = X0 + 6, MASS, STIFFNESS, DAMPING, HERTZ, RATIO, COLUMNS };
-enum { MOST_BONES = 500, WORLD = -1 };
+enum { MOST_BONES = 500 };
 
 static const char *const titles[COLUMNS] = {"name", "parent",    "joint",   "x0",    "y0",
                                             "z0",   "x1",        "y1",      "z1",    "radius",
                                             "mass", "stiffness", "damping", "hertz", "ratio"};
 static const char *const joint_types[] = {"x", "y", "z", "ball", "fixed", "free"};
 enum { BALL = 3, FIXED, FREE };
+
+static const double LEAST_INERTIA = 1e-15;
 
 typedef struct bone {
     const char *name;
@@ -28,9 +30,6 @@ typedef struct skeleton {
     bone *bones;
     const char **names, **parents;
     int count;
-    poise_bone_joint *joints;
-    int joint_count;
-    poise_text *xml;
 } skeleton;
 
 /// A title may carry a unit, as in "Mass (kg)".
@@ -85,7 +84,8 @@ static int joint_named(const char *name)
 static void read_bone(skeleton *s, const poise_table_row *row)
 {
     const char *joint = poise_table_cell(row, s->column[JOINT]);
-    bone b = {poise_table_cell(row, s->column[NAME]), {row->line, 1, 0}, WORLD, joint_named(joint)};
+    bone b = {
+        poise_table_cell(row, s->column[NAME]), {row->line, 1, 0}, POISE_WORLD, joint_named(joint)};
     if (!*b.name)
         poise_fail(POISE_BAD_INPUT, b.where, "this bone has no name");
     if (b.joint == POISE_COUNT(joint_types))
@@ -123,65 +123,117 @@ static void link_bones(skeleton *s)
 {
     for (int i = 0; i < s->count; i++) {
         bone *b = &s->bones[i];
-        for (int pass = 0; pass < 2 && b->parent == WORLD; pass++)
+        for (int pass = 0; pass < 2 && b->parent == POISE_WORLD; pass++)
             for (int j = 0; j < s->count; j++)
                 b->parent =
                     (pass ? strcasecmp : strcmp)(s->parents[i], s->names[j]) == 0 ? j : b->parent;
         poise_guess guess = {.typed = s->parents[i],
                              .best = poise_nearest_name(s->parents[i], s->names, s->count)};
-        if (b->parent == WORLD && *s->parents[i] && strcasecmp(s->parents[i], "world") != 0)
+        if (b->parent == POISE_WORLD && *s->parents[i] && strcasecmp(s->parents[i], "world") != 0)
             poise_fail(POISE_BAD_INPUT, b->where, "the parent of '%s' is '%s', which is no bone%s",
                        b->name, s->parents[i], poise_guess_hint(s->pool, &guess));
-        if (b->joint == FREE && b->parent != WORLD)
+        if (b->joint == FREE && b->parent != POISE_WORLD)
             poise_fail(POISE_BAD_INPUT, b->where, "'%s' is free, so it cannot have a parent",
                        b->name);
     }
     for (int i = 0; i < s->count; i++)
-        for (int at = s->bones[i].parent, steps = 0; at != WORLD && steps < s->count;
+        for (int at = s->bones[i].parent, steps = 0; at != POISE_WORLD && steps < s->count;
              at = s->bones[at].parent, steps++)
             if (at == i)
                 poise_fail(POISE_BAD_INPUT, s->bones[i].where,
                            "'%s' is its own ancestor: its parents form a loop", s->bones[i].name);
 }
 
-static void write_children(skeleton *s, int parent, const double *origin)
+/// A cylinder and two half spheres, of one density.
+static poise_bone_spec capsule(poise_pool *pool, const bone *b)
 {
-    for (int i = 0; i < s->count; i++) {
-        const bone *b = &s->bones[i];
-        const double *v = b->value, *from = v + X0, *to = from + 3;
-        if (b->parent != parent)
+    const double *v = b->value, shortest = 1e-6, r = v[RADIUS];
+    const poise_vec from = vec_of(v + X0), to = vec_of(v + X0 + 3);
+    const double length = vec_length(vec_sub(to, from)),
+                 caps = v[MASS] * 4 * r / (4 * r + 3 * length), shaft = v[MASS] - caps,
+                 across = shaft * (3 * r * r + length * length) / 12 +
+                          caps * (0.4 * r * r + length * length / 4 + 3 * length * r / 8),
+                 along = (shaft / 2 + 0.4 * caps) * r * r,
+                 k = fmax(v[STIFFNESS], 0) * (b->joint != FREE),
+                 c = fmax(v[DAMPING], 0) * (b->joint != FREE);
+    if (!(fmin(along, v[MASS]) > LEAST_INERTIA && across + vec_length(from) < 1 / LEAST_INERTIA))
+        poise_fail(POISE_BAD_INPUT, b->where,
+                   "'%s' is too %s to work with; are the units metres and kilograms?", b->name,
+                   fmin(along, v[MASS]) > LEAST_INERTIA ? "large" : "small or light");
+    return (poise_bone_spec){poise_format(pool, "%s", b->name),
+                             b->parent,
+                             b->joint < BALL     ? 1
+                             : b->joint == BALL  ? 3
+                             : b->joint == FIXED ? 0
+                                                 : POISE_LOOSE,
+                             .anchor = from,
+                             vec_times(vec_add(from, to), 0.5),
+                             to,
+                             b->joint < BALL ? turn_x_to(vec_axis(b->joint)) : POISE_NO_TURN,
+                             length > shortest ? turn_x_to(vec_unit(vec_sub(to, from)))
+                                               : POISE_NO_TURN,
+                             {along, across, across},
+                             v[MASS],
+                             {k, k, k},
+                             {c, c, c}};
+}
+
+static int descend(poise_skeleton *out, int parent, int count)
+{
+    for (int i = 0; i < out->count; i++) {
+        if (out->bones[i].parent == parent) {
+            out->descent[count] = i;
+            count = descend(out, i, count + 1);
+        }
+    }
+    return count;
+}
+
+/// A frequency and a damping ratio are taken against the inertia of all that hangs from the joint.
+static void apply_hertz(const skeleton *s, poise_rig *rig)
+{
+    double *mass = poise_matrix(s->pool, rig->freedoms);
+    poise_body_forces(poise_body_new(s->pool, rig), poise_vector(s->pool, rig->freedoms), NULL,
+                      mass);
+    for (int b = 0; b < s->count; b++) {
+        if (s->bones[b].joint > BALL)
             continue;
-        poise_putf(s->xml, "<body pos='%.17g %.17g %.17g'>", from[0] - origin[0],
-                   from[1] - origin[1], from[2] - origin[2]);
-        if (b->joint == FREE)
-            poise_put(s->xml, "<freejoint/>");
-        else if (b->joint != FIXED)
-            poise_putf(s->xml,
-                       "<joint type='%s' axis='%d %d %d' stiffness='%.17g' damping='%.17g'/>",
-                       b->joint == BALL ? "ball" : "hinge", b->joint == 0, b->joint == 1,
-                       b->joint >= 2, fmax(v[STIFFNESS], 0), fmax(v[DAMPING], 0));
-        if (b->joint != FIXED)
-            POISE_PUSH(s->pool, s->joints, s->joint_count,
-                       (poise_bone_joint){b->name, v[HERTZ], v[RATIO]});
-        poise_putf(s->xml, "<geom size='%.17g' mass='%.17g' ", v[RADIUS], v[MASS]);
-        if (hypot(hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]) > 1e-6)
-            poise_putf(s->xml, "type='capsule' fromto='0 0 0 %.17g %.17g %.17g'", to[0] - from[0],
-                       to[1] - from[1], to[2] - from[2]);
-        poise_put(s->xml, "/>");
-        write_children(s, i, from);
-        poise_put(s->xml, "</body>");
+        poise_rig_joint *joint = &rig->joints[rig->skeleton.bones[b].joint];
+        const double *v = s->bones[b].value;
+        double inertia = 0;
+        for (int i = joint->first; i < joint->first + joint->count; i++)
+            inertia += POISE_AT(mass, rig->freedoms, i, i) / joint->count;
+        if (!isnan(v[HERTZ]))
+            joint->stiffness = inertia * pow(2 * M_PI * v[HERTZ], 2);
+        if (!isnan(v[RATIO]))
+            joint->damping = 2 * v[RATIO] * sqrt(joint->stiffness * inertia);
     }
 }
 
-const char *poise_bones_to_mjcf(poise_pool *pool, const char *bytes, size_t length,
-                                poise_bone_joint **joints)
+static void build_rig(poise_pool *pool, skeleton *s, poise_rig *rig)
 {
-    skeleton s = {pool,
-                  poise_table_read(pool, bytes, length),
+    const poise_rig_root root = rig->options.root;
+    rig->skeleton =
+        (poise_skeleton){POISE_NEW(pool, poise_bone_spec, s->count), POISE_NEW(pool, int, s->count),
+                         s->count, poise_chosen_gravity(&rig->options, (poise_vec){0})};
+    for (int i = 0; i < s->count; i++) {
+        bone *b = &s->bones[i];
+        if (b->parent == POISE_WORLD && (root == POISE_ROOT_FREE || (root && b->joint == FREE)))
+            b->joint = root == POISE_ROOT_FREE ? FREE : FIXED;
+        rig->skeleton.bones[i] = capsule(pool, b);
+    }
+    descend(&rig->skeleton, POISE_WORLD, 0);
+    poise_rig_from_skeleton(pool, rig);
+    apply_hertz(s, rig);
+}
+
+void poise_read_bones(poise_pool *lasting, poise_rig *rig, const char *bytes, size_t length)
+{
+    POISE_SCRATCH(pool);
+    skeleton s = {pool, poise_table_read(pool, bytes, length),
                   .bones = POISE_NEW(pool, bone, MOST_BONES),
                   .names = POISE_NEW(pool, const char *, MOST_BONES),
-                  .parents = POISE_NEW(pool, const char *, MOST_BONES),
-                  .xml = poise_text_new(pool)};
+                  .parents = POISE_NEW(pool, const char *, MOST_BONES)};
     const int header = find_header(&s);
     for (const poise_table_row *row = s.table.rows + header + 1; row < s.table.rows + s.table.count;
          row++) {
@@ -202,9 +254,5 @@ const char *poise_bones_to_mjcf(poise_pool *pool, const char *bytes, size_t leng
             read_bone(&s, row);
     }
     link_bones(&s);
-    poise_put(s.xml, "<mujoco><option gravity='0 0 0'/><worldbody>");
-    write_children(&s, WORLD, (double[3]){0});
-    poise_put(s.xml, "</worldbody></mujoco>");
-    *joints = s.joints;
-    return s.xml->data;
+    build_rig(lasting, &s, rig);
 }

@@ -1,7 +1,6 @@
 #include "base/limits.h"
 #include "base/unicode.h"
 #include "model/model.h"
-#include "numeric/linear.h"
 #include "rig/rig.h"
 
 enum { MOST_FREEDOMS = 600 };
@@ -30,24 +29,12 @@ static void apply_gains(poise_rig *rig, const poise_value *gains, int count, boo
     }
 }
 
-/// A frequency and a damping ratio are taken against the inertia of all that hangs from the joint.
-static void apply_bones(poise_pool *pool, poise_rig *rig, const poise_bone_joint *bones)
+poise_vec poise_chosen_gravity(const poise_rig_options *options, poise_vec files)
 {
-    POISE_SCRATCH(scratch);
-    double *mass = poise_matrix(scratch, rig->freedoms);
-    poise_body_forces(poise_body_new(scratch, rig), poise_vector(scratch, rig->freedoms), NULL,
-                      mass);
-    for (int j = 0; j < rig->joint_count; j++) {
-        poise_rig_joint *joint = &rig->joints[j];
-        double inertia = 0;
-        for (int i = joint->first; i < joint->first + joint->count; i++)
-            inertia += POISE_AT(mass, rig->freedoms, i, i) / joint->count;
-        joint->name = poise_format(pool, "%s", bones[j].name);
-        if (!isnan(bones[j].hertz) && joint->type != POISE_FREE)
-            joint->stiffness = inertia * pow(2 * M_PI * bones[j].hertz, 2);
-        if (!isnan(bones[j].ratio))
-            joint->damping = 2 * bones[j].ratio * sqrt(joint->stiffness * inertia);
-    }
+    return options->has_gravity || options->y_up
+               ? vec_times(vec_axis(options->y_up ? 1 : 2),
+                           options->has_gravity ? -options->gravity : -vec_length(files))
+               : files;
 }
 
 typedef struct file {
@@ -55,6 +42,26 @@ typedef struct file {
     size_t length;
     const poise_rig_options *options;
 } file;
+
+static void load(poise_pool *pool, void *result, void *context);
+
+static void release(void *rig)
+{
+    poise_result_free(rig);
+}
+
+static void load_freed(poise_pool *pool, poise_rig *rig, const file *in)
+{
+    poise_rig_options options = poise_rig_defaults();
+    poise_error error;
+    poise_adopt_options(&options, in->options);
+    options.root = POISE_ROOT_FREE;
+    poise_rig *freed = poise_produce(sizeof(poise_rig), load,
+                                     &(file){in->bytes, in->path, in->length, &options}, &error);
+    if (!freed && error.status == POISE_NO_MEMORY)
+        poise_fail_with(&error);
+    rig->freed = freed ? poise_own(pool, freed, release) : NULL;
+}
 
 static void load(poise_pool *pool, void *result, void *context)
 {
@@ -67,11 +74,18 @@ static void load(poise_pool *pool, void *result, void *context)
     if (in->length > POISE_MAX_FILE_BYTES)
         POISE_REFUSE("the rig is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
     const char *text = poise_decode(scratch, in->bytes, in->length);
-    const bool is_xml = text[strspn(text, " \t\n")] == '<';
-    poise_bone_joint *bones = NULL;
-    poise_dynamics_load(pool, rig,
-                        is_xml ? text : poise_bones_to_mjcf(scratch, in->bytes, in->length, &bones),
-                        in->path);
+    const bool is_xml = text[strspn(text, " \t\n")] == '<',
+               is_urdf = is_xml && strstr(text, "<robot");
+    POISE_PUSH(pool, rig->left_out, rig->left_out_count, "contacts");
+    POISE_PUSH(pool, rig->left_out, rig->left_out_count, "joint limits");
+    if (is_xml && !is_urdf && options->root)
+        POISE_REFUSE(
+            "--root is for URDF and bone tables; in MJCF, add or remove the root's <freejoint/>");
+    if (is_xml)
+        poise_mujoco_load(pool, rig, is_urdf ? poise_prepare_urdf(pool, rig, text) : text,
+                          in->path);
+    else
+        poise_read_bones(pool, rig, in->bytes, in->length);
     bool moves = false;
     for (int j = 0; j < rig->joint_count; j++)
         moves |= rig->joints[j].type != POISE_FREE;
@@ -79,15 +93,17 @@ static void load(poise_pool *pool, void *result, void *context)
         POISE_REFUSE(moves ? "the rig is too large: the limit is %d degrees of freedom"
                            : "the rig has no joint that bends or slides%.0d",
                      moves ? MOST_FREEDOMS : 0);
-    if (bones)
-        apply_bones(pool, rig, bones);
-    if (!is_xml || strstr(text, "<robot"))
-        rig->file_method = POISE_NO_METHOD;
+    rig->file_method = is_urdf ? POISE_NO_METHOD : rig->file_method;
     apply_gains(rig, options->stiffness, options->stiffness_count, false);
     apply_gains(rig, options->damping, options->damping_count, true);
-    poise_dynamics_set_gains(rig);
+    rig->dynamics->set_gains(rig);
+    if (is_xml)
+        poise_measure_gains(pool, rig);
+    if (rig->welded)
+        load_freed(pool, rig, in);
     options->stiffness = options->damping = NULL;
     options->engine = options->engine ? poise_format(pool, "%s", options->engine) : NULL;
+    options->solver = options->solver ? poise_format(pool, "%s", options->solver) : NULL;
 }
 
 poise_rig *poise_rig_parse(const char *bytes, size_t length, const char *path,

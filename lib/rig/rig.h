@@ -2,8 +2,8 @@
 #ifndef POISE_RIG_RIG_H
 #define POISE_RIG_RIG_H
 
-#include "base/text.h"
 #include "poise/rig.h"
+#include "rig/skeleton.h"
 
 typedef struct poise_rig_joint {
     const char *name;
@@ -13,48 +13,79 @@ typedef struct poise_rig_joint {
     double stiffness, damping;
 } poise_rig_joint;
 
+/// A pose and a velocity of one rig, for one thread.
+typedef struct poise_body {
+    const poise_rig *rig;
+    double *position, *velocity;
+    double *anchor; ///< A position, at first the file's.
+    int position_count;
+    void *work;
+} poise_body;
+
+/// MuJoCo's, or our own for a skeleton.
+typedef struct poise_dynamics {
+    /// Gives the body its position, velocity and work.
+    void (*open)(poise_pool *pool, poise_body *body);
+    /// Moves the pose by `velocity` times `time`.
+    void (*move)(poise_body *body, const double *velocity, double time);
+    /// The generalised force; the part of it that the springs and motors make; the mass matrix. The
+    /// last two may be NULL.
+    void (*forces)(poise_body *body, double *force, double *springs, double *mass);
+    /// One for each bone of the skeleton.
+    void (*poses)(poise_body *body, poise_pose *poses);
+    /// Takes over the joints' stiffness and damping.
+    void (*set_gains)(poise_rig *rig);
+    /// The part of the damping matrix that the file's own integrator treats implicitly. NULL, or
+    /// false, if it has no such rule.
+    bool (*implicit_damping)(poise_body *body, double *matrix);
+} poise_dynamics;
+
 struct poise_rig {
     const char *name;
-    void *dynamics; ///< MuJoCo's model.
+    const poise_dynamics *dynamics;
+    void *model; ///< MuJoCo's.
+    poise_skeleton skeleton;
     poise_rig_joint *joints;
     int joint_count, freedoms;
-    bool has_gravity;
     poise_method file_method; ///< An MJCF file's own step; POISE_NO_METHOD otherwise.
     double file_dt;
-    bool explicit_actuators;   ///< Its integrator treats only the joints' damping implicitly.
     poise_rig_options options; ///< Without the gains, which are applied.
     const char **left_out;
     int left_out_count;
+    bool has_armature;
+    const char *undecidable; ///< What it has that changes the limit and is not modelled, or NULL.
+    bool welded;             ///< Its root is fixed only because URDF has no word on that.
+    const poise_rig *freed;  ///< The same with that root free, if it can be had.
 };
 
-// bones.c
-/// What a bone table says of a joint beyond its MJCF.
-typedef struct poise_bone_joint {
-    const char *name;
-    double hertz, ratio; ///< NaN where the gain itself is given.
-} poise_bone_joint;
+/// What the options make of the file's gravity.
+poise_vec poise_chosen_gravity(const poise_rig_options *options, poise_vec files);
 
-/// MJCF for the table. `joints` are in the order in which MuJoCo numbers them.
-const char *poise_bones_to_mjcf(poise_pool *pool, const char *bytes, size_t length,
-                                poise_bone_joint **joints);
-
-// mujoco.c, or no_mujoco.c without the library
-void poise_dynamics_load(poise_pool *pool, poise_rig *rig, const char *xml, const char *path);
-/// Passes the joints' stiffness and damping on to the dynamics.
-void poise_dynamics_set_gains(poise_rig *rig);
-
-/// A pose and a velocity of one rig, for one thread.
-typedef struct poise_body poise_body;
+// body.c
 poise_body *poise_body_new(poise_pool *pool, const poise_rig *rig);
-/// Returns to the anchor, which starts as the file's pose, moved by `offset` unless that is NULL.
+/// Returns to the anchor, at rest, moved by `offset` unless that is NULL.
 void poise_body_place(poise_body *body, const double *offset);
 void poise_body_anchor(poise_body *body);
-double *poise_body_velocity(poise_body *body);
-/// Moves the pose by `velocity` times `time`.
 void poise_body_move(poise_body *body, const double *velocity, double time);
-/// The generalised force; the part of it that the springs and motors make; the mass matrix. The
-/// last two may be NULL.
 void poise_body_forces(poise_body *body, double *force, double *springs, double *mass);
+poise_pose *poise_body_poses(poise_pool *pool, poise_body *body);
+
+// bones.c
+void poise_read_bones(poise_pool *pool, poise_rig *rig, const char *bytes, size_t length);
+
+// tree.c
+/// Gives the rig its joints and dynamics from its skeleton.
+void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig);
+
+// urdf.c
+/// Checks it, and notes what MuJoCo would drop. Returns the text for MuJoCo, with the same lines.
+const char *poise_prepare_urdf(poise_pool *pool, poise_rig *rig, const char *text);
+
+// mujoco.c, or no_mujoco.c without the library
+#define POISE_NEWER_MUJOCO                                                                         \
+    "./run gets it if micromamba or conda is on the PATH, or give meson -Dmujoco_dir=DIR"
+void poise_mujoco_load(poise_pool *pool, poise_rig *rig, const char *xml, const char *path);
+bool poise_mujoco_has_urdf_balls(void);
 
 // linear.c
 /// M q'' + C q' + K q = 0, without the free roots.
@@ -64,6 +95,7 @@ typedef struct poise_rig_matrices {
     double *m, *c, *k;
     double *springs;  ///< The part of K that is not gravity.
     double *implicit; ///< The part of C that rule I treats implicitly.
+    bool at_rest;     ///< Otherwise none was found, and they are of the file's pose.
 } poise_rig_matrices;
 
 /// Leaves the body anchored at its static rest.
@@ -71,5 +103,7 @@ poise_rig_matrices poise_rig_linearise(poise_pool *pool, const poise_rig *rig, p
 /// The mass matrix of the rows at the body's present pose, with free roots free to react.
 void poise_rig_mass(const poise_rig *rig, poise_body *body, const poise_rig_matrices *rows,
                     double *m);
+/// Gives the skeleton the springs and dampers that the dynamics have in the file's pose.
+void poise_measure_gains(poise_pool *pool, poise_rig *rig);
 
 #endif

@@ -131,7 +131,7 @@ def sheet_model(bench: Bench, rows: int) -> tuple[Path, int]:
     path = bench.scratch / f"{rows}.poise"
     path.write_text(f'table items = "{rows}.csv"\nstate x = 0\nuntil 1\n'
                     "x' = sum(i in items, sum(c in items.columns, items[i, c]))\n")
-    return path, sum(map(sum, cells))
+    return path, sum(sum(values) for values in cells)
 
 
 def table(bench: Bench) -> Iterator[Row]:

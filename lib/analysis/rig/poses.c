@@ -10,7 +10,7 @@ double poise_worst_pose_limit(const poise_rig *rig, poise_body *body, const pois
     double *offset = poise_vector(scratch, rig->freedoms),
            worst = poise_rig_limit(r, NULL, method, NULL);
     // The ranges are about the file's pose, which a new body has.
-    body = rig->has_gravity ? poise_body_new(scratch, rig) : body;
+    body = vec_length(rig->skeleton.gravity) > 0 ? poise_body_new(scratch, rig) : body;
     for (int pose = 0; pose < poses && worst > 0; pose++) {
         for (int i = 0; i < r->n; i++) {
             const poise_rig_joint *joint = &rig->joints[r->joint[i]];
@@ -38,7 +38,7 @@ static double accelerate(kicker *k, double h)
 {
     const poise_rig_matrices *r = k->r;
     const int all = k->rig->freedoms;
-    const double *v = poise_body_velocity(k->body);
+    const double *v = k->body->velocity;
     double energy = 0;
     poise_body_forces(k->body, k->force, NULL, k->mass);
     for (int j = 0; j < all; j++)
@@ -65,7 +65,7 @@ static double step_rk4(kicker *k, double h)
     static const double reach[] = {0.5, 0.5, 1, 0}, weight[] = {1, 2, 2, 1};
     POISE_SCRATCH(scratch);
     const int all = k->rig->freedoms;
-    double *v = poise_body_velocity(k->body), *first = POISE_CLONE(scratch, v, all),
+    double *v = k->body->velocity, *first = POISE_CLONE(scratch, v, all),
            *moved = poise_vector(scratch, all);
     double *mean_v = poise_vector(scratch, all), *mean_a = poise_vector(scratch, all), energy = 0;
     for (int stage = 0; stage < 4; stage++) {
@@ -87,7 +87,7 @@ static bool survives(kicker *k, double h, uint64_t seed)
 {
     enum { STEPS = 1500, LAST = 200 };
     const poise_rig_matrices *r = k->r;
-    double given = 0, *v = poise_body_velocity(k->body);
+    double given = 0, *v = k->body->velocity;
     for (int i = 0; i < r->n; i++) {
         double angle = k->rig->joints[r->joint[i]].type == POISE_SLIDE
                            ? 0

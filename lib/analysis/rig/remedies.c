@@ -51,6 +51,8 @@ static void try_change(poise_pool *pool, poise_rig_result *out, const poise_rig_
                     change_row(&r, i, soften, soften ? next / amount[j] : next - amount[j],
                                out->method);
             amount[j] = share > 0.7 * top ? next : amount[j];
+            if (soften && amount[j] < POISE_LEAST_STIFFNESS)
+                return;
         }
     }
     poise_text *text = poise_text_new(pool);

@@ -7,6 +7,12 @@
 /// It never changes once loaded, so threads can share it.
 typedef struct poise_rig poise_rig;
 
+typedef enum poise_rig_root {
+    POISE_ROOT_AS_WRITTEN,
+    POISE_ROOT_FIXED,
+    POISE_ROOT_FREE
+} poise_rig_root;
+
 typedef struct poise_rig_options {
     size_t size; ///< Set by poise_rig_defaults.
     /// Gains by joint; a NULL name means every joint. Later ones win.
@@ -18,6 +24,12 @@ typedef struct poise_rig_options {
     poise_method method; ///< Replaces the rule.
     double dt;           ///< If positive, replaces the length of a frame.
     double kick;         ///< If positive, also find the step that survives this, in radians.
+    int iterations;      ///< Of a game engine's solver; for Box2D, substeps. 0 is the engine's own.
+    const char *solver;  ///< For PhysX: "pgs" or "tgs"; may be NULL.
+    double max_stretch, max_sag; ///< If positive, the rig fails past these.
+    poise_rig_root root;         ///< Of URDF or a bone table.
+    bool y_up;                   ///< Gravity is along -y, not -z.
+    bool find_limit; ///< In a game engine: search for the longest tick, even if this one holds.
 } poise_rig_options;
 
 static inline poise_rig_options poise_rig_defaults(void)
@@ -48,11 +60,52 @@ typedef struct poise_joint {
     bool capped;    ///< The engine silently lowers its gains.
 } poise_joint;
 
+typedef enum poise_stance { POISE_AS_BUILT, POISE_IDEAL_REST, POISE_ENGINE_REST } poise_stance;
+
+typedef struct poise_bone {
+    const char *name;
+    double drop, ideal_drop; ///< How far its centre sinks, in the engine and with exact joints.
+    double share;            ///< Its joint's part in the failure, out of 1.
+    double ends[3][2][3];    ///< For each stance: its joint and its tip. NaN where there is none.
+    int parent;              ///< -1 for the world.
+} poise_bone;
+
+typedef enum poise_conduct {
+    POISE_HOLDS,
+    POISE_FLIES_APART,
+    POISE_SHAKES,   ///< It stays in one piece, and does not come to rest.
+    POISE_BUILDS_UP ///< A nudge grows, though the first run did not show it.
+} poise_conduct;
+
+/// What becomes of the rig at other tick rates, and with every stiffness multiplied.
+typedef struct poise_rig_map {
+    double *rates, *factors;
+    int rate_count, factor_count;
+    enum poise_rig_cell {
+        POISE_CELL_HOLDS,
+        POISE_CELL_SOFT,
+        POISE_CELL_FAILS
+    } *
+        cells; ///< By rate.
+} poise_rig_map;
+
+/// What a game engine's own solver makes of the whole rig.
+typedef struct poise_play {
+    const char *solver; ///< "pgs" or "tgs"; NULL for other engines.
+    int iterations;
+    poise_conduct conduct;
+    double failed_at;       ///< When it flew apart.
+    double spectral_radius; ///< Of one tick, at the loaded rest; NaN if it was not had.
+    double holds_below;     ///< A factor on the stiffness that is too low to offer, or NaN.
+    poise_rig_map *map;     ///< With the option `traced`, unless the rig is too large.
+} poise_play;
+
 typedef struct poise_rig_result {
     const char *name; ///< May be NULL.
     poise_verdict verdict;
-    const char *engine, *evidence; ///< "measured" or "read"; NULL without an engine.
-    const char *reason;            ///< Why there is no verdict, or NULL.
+    const char *engine,
+        *evidence;      ///< "measured" in it, or "read" from source; NULL without an engine.
+    const char *reason; ///< Why there is no verdict, or NULL.
     poise_method method;
     double dt; ///< Of one step: a frame over `substeps`.
     int substeps, freedoms;
@@ -71,6 +124,17 @@ typedef struct poise_rig_result {
     int remedy_count;
     const char **left_out; ///< What the file has, and the analysis does not.
     int left_out_count;
+    poise_play *play; ///< NULL unless a game engine stepped it.
+    poise_bone **bones;
+    int bone_count;
+    double stretch, sag; ///< The sum of the joints' gaps; the largest drop over the largest ideal.
+    double ideal_frequency, felt_frequency; ///< Of the slowest mode, in Hz.
+    double max_stretch, max_sag;            ///< As asked, or 0.
+    bool soft;                              ///< It is less than half as stiff as asked.
+    bool y_up;
+    double free_root_limit; ///< Of a URDF whose root was welded: the limit if it were free, or NaN.
+    const char **notes;
+    int note_count;
 } poise_rig_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

@@ -61,7 +61,8 @@ static void name_rows(poise_page *p, const char *const *labels, int count, doubl
                tics->data, 0.3 - count);
 }
 
-void poise_plot_limits(poise_page *p, const poise_plot_bar *bars, int count, double dt, double left)
+void poise_plot_limits(poise_page *p, const poise_plot_bar *bars, int count, double dt, double left,
+                       int row, int rows)
 {
     const double unit = poise_is_seconds(poise_time_unit(p)) ? 1000 : 1;
     const char **labels = POISE_NEW(p->pool, const char *, count);
@@ -73,7 +74,7 @@ void poise_plot_limits(poise_page *p, const poise_plot_bar *bars, int count, dou
     }
     low = high > 0 ? unit * low / 10 : 0.1;
     high = high > 0 ? unit * high * 2 : 10;
-    poise_plot_panel(p, left, 1, 0, 1);
+    poise_plot_panels(p, left, 1, row, rows, rows);
     name_rows(p, labels, count, left);
     poise_plot_data safe = poise_plot_data_new(p, "safe"),
                     unsafe = poise_plot_data_new(p, "unsafe"),

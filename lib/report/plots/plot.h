@@ -58,7 +58,11 @@ typedef struct poise_plot_bar {
 void poise_plot_spectrum(poise_page *page, const poise_equilibrium *rest, double dt,
                          poise_method shipped);
 void poise_plot_limits(poise_page *page, const poise_plot_bar *bars, int count, double dt,
-                       double left);
+                       double left, int row, int rows);
+/// From the front and from the side, in the panels before `end`.
+void poise_plot_skeleton(poise_page *page, const poise_rig_result *rig, int end, int rows);
+/// Stiffness against tick rate, in the panels from `row` on.
+void poise_plot_rig_map(poise_page *page, const poise_rig_result *rig, int row, int rows);
 /// How many of the ledger's states get a panel of stacked areas.
 int poise_area_count(const poise_ledger *ledger);
 /// The first `count` of `rows` panels, from `left` on, for the states with the most flows.

@@ -13,6 +13,8 @@ static const char **joint_names(poise_page *p, const poise_rig_result *r)
 static int by_blame(const void *a, const void *b)
 {
     const poise_joint *x = *(poise_joint *const *)a, *y = *(poise_joint *const *)b;
+    if (x->limit == y->limit && x->share != y->share && isinf(x->limit))
+        return (x->share < y->share) - (x->share > y->share);
     double first = fmin(x->limit, DBL_MAX), second = fmin(y->limit, DBL_MAX);
     return first != second ? (first > second) - (first < second) : strcmp(x->name, y->name);
 }
@@ -109,30 +111,64 @@ static void say_findings(poise_page *p, const poise_rig_result *r)
     poise_gap(p);
 }
 
-static void text(poise_page *p, const void *result)
+static void text_of_play(poise_page *p, const poise_rig_result *r)
+{
+    int count;
+    poise_joint **joints = sorted_joints(p, r, &count);
+    poise_say_play(p, r);
+    poise_say(p, POISE_HEADER_ROW,
+              "joint\tshare\tHz\tratio\tfelt Hz\tfelt ratio\tstiffness\tdamping");
+    for (int j = 0; j < count && j < POISE_MOST_RIG_ROWS; j++) {
+        const poise_joint *joint = joints[j];
+        poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s\t%s%s\t%s\t%s\t%s", joint->name,
+                  joint->share >= 0.005 ? POISE_WORDS(p, "%.0f%%", 100 * joint->share) : "-",
+                  figure(p, joint->frequency, 0), figure(p, joint->damping_ratio, 0),
+                  figure(p, joint->felt_frequency, 0), joint->capped ? " (capped)" : "",
+                  figure(p, joint->felt_ratio, 0), figure(p, joint->stiffness, 0),
+                  figure(p, joint->damping, 0));
+    }
+    poise_gap(p);
+    if (count > POISE_MOST_RIG_ROWS)
+        poise_say(p, POISE_LINE, "The other joints and bones are in --json.");
+}
+
+static void text_of_rule(poise_page *p, const poise_rig_result *r)
 {
     static const char *const verdicts[] = {"PASS  %s is stable as shipped (%s).",
                                            "FAIL  %s explodes as shipped (%s).",
                                            "UNDECIDED  %s may or may not hold as shipped (%s)."};
-    const poise_rig_result *r = result;
     const char *how = r->engine ? POISE_WORDS(p, "%s at %s Hz, %d substep%s", r->engine,
                                               POISE_NUM(1 / (r->dt * r->substeps)), r->substeps,
                                               r->substeps > 1 ? "s" : "")
                                 : poise_step_words(p, r->method, r->dt);
     poise_say(p, POISE_HEADLINE, verdicts[r->verdict], r->name ? r->name : p->name, how);
+    poise_say_rig_warnings(p, r);
     say_findings(p, r);
     poise_say_limits(p, r->limits, r->limit_count,
                      r->engine && !r->pose_count ? POISE_NO_METHOD : r->method, r->dt,
                      joint_names(p, r));
     say_joints(p, r);
+}
+
+static void text(poise_page *p, const void *result)
+{
+    const poise_rig_result *r = result;
+    (r->play ? text_of_play : text_of_rule)(p, r);
     poise_text *parts = poise_text_new(p->pool);
     for (int k = 0; k < r->left_out_count; k++) {
         poise_put_separator(parts, k, r->left_out_count);
         poise_put(parts, r->left_out[k]);
     }
     poise_say(p, POISE_LINE, "Degrees of freedom: %d. Left out: %s.", r->freedoms, parts->data);
-    if (r->engine)
-        poise_say(p, POISE_LINE, "The rule of %s was %s.", r->engine,
+    if (r->play)
+        poise_say(
+            p, POISE_LINE,
+            *r->evidence == 'm'
+                ? "This model of %s was checked against runs of the real engine."
+                : "%s is taken to be the engine that it is built on; its own build was not run.",
+            r->engine);
+    else if (r->engine)
+        poise_say(p, POISE_LINE, "The rule of %s for one joint was %s.", r->engine,
                   *r->evidence == 'm' ? "measured in the engine"
                                       : "read from its source, and not run");
 }
@@ -163,8 +199,17 @@ static void json(poise_page *p, const void *result)
     poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
     poise_json_string(p, "reason", r->reason);
     poise_json_string(p, "engine", r->engine);
+    // A program may rely on the key, so a limit that was not sought is null, with that reason.
+    const bool unsought = r->play && isnan(r->limit);
     poise_json_step(
-        p, &(poise_step_check){r->method, r->dt, r->limit, r->verdict, r->dt >= r->limit, NULL});
+        p,
+        &(poise_step_check){
+            r->method, r->dt, unsought ? INFINITY : r->limit,
+            r->play ? (r->play->conduct ? POISE_FAIL : POISE_PASS) : r->verdict, r->dt >= r->limit,
+            .reason =
+                unsought ? "the limit is not known; 'poise timestep' searches for it" : NULL});
+    if (unsought)
+        poise_json_undecided(p, "step.limit");
     poise_json_limits(p, r->limits, r->limit_count, r->dt * r->substeps, false);
     poise_json_open(p, "stiffness_scale", "{");
     for (int k = 0; k < r->limit_count; k++)
@@ -183,6 +228,7 @@ static void json(poise_page *p, const void *result)
         if (!isnan(r->joints[j]->limit))
             json_joint(p, r->joints[j]);
     poise_json_close(p, '}');
+    poise_json_play(p, r);
     poise_json_remedies(p, r->remedies, r->remedy_count);
     poise_json_strings(p, "left_out", r->left_out, r->left_out_count);
 }
@@ -203,8 +249,13 @@ static void plot(poise_page *p, const void *result)
     poise_joint **joints = sorted_joints(p, r, &count);
     for (; shown <= count && shown < MOST_BARS; shown++)
         bars[shown] = (poise_plot_bar){joints[shown - 1]->name, joints[shown - 1]->limit};
-    poise_plot_begin(p, 1 + shown / 8);
-    poise_plot_limits(p, bars, shown, r->dt, 0);
+    const int rows = r->play ? 1 + 2 * !!r->play->map : 2 + shown / 8;
+    poise_plot_begin(p, rows + 1);
+    poise_plot_skeleton(p, r, 2, rows + 1);
+    if (!r->play)
+        poise_plot_limits(p, bars, shown, r->dt, 0, 2, rows + 1);
+    else if (r->play->map)
+        poise_plot_rig_map(p, r, 2, rows + 1);
     poise_plot_end(p);
 }
 

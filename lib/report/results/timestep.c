@@ -198,7 +198,7 @@ static void plot(poise_page *p, const void *result)
                                 : bars->limit > 0 && isfinite(bars->limit) ? bars->limit
                                                                            : 0,
                                 r->method);
-        poise_plot_limits(p, bars, r->limit_count, r->dt, spectrum ? 0.5 : 0);
+        poise_plot_limits(p, bars, r->limit_count, r->dt, spectrum ? 0.5 : 0, 0, 1);
     }
     poise_plot_end(p);
 }
