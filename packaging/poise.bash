@@ -14,7 +14,10 @@ _poise() {
             choices='euler midpoint rk4 semi_implicit verlet backward_euler implicit_damping
                 stable_pd soft_step exact'
             ;;
-        --engine) choices='mujoco box2d jolt physx unity bullet godot' ;;
+        --engine) choices='jolt godot3d box2d physx unity bullet mujoco godot' ;;
+        --solver) choices='pgs tgs' ;;
+        --root) choices='free fixed' ;;
+        --up) choices='y z' ;;
         --jacobian) choices='exact fd' ;;
         --lang) choices='c csharp' ;;
         --color) choices='stability settling limit' ;;

@@ -52,6 +52,7 @@ foreach group : [
   'language',
   'pages',
   'replays',
+  'rig-files',
   'rigs',
   'sheets',
   'shipped',
@@ -67,11 +68,14 @@ if mujoco.found()
   program = executable('rig_mujoco', 'rig/mujoco.c',
     include_directories: private_includes,
     dependencies: [poise_static_dep, library_dependencies, cmocka, mujoco, mujoco_headers],
+    build_rpath: mujoco_dir == '' ? '' : mujoco_dir / 'lib',
     build_by_default: false)
+  test('mujoco-version', python, suite: 'cli', timeout: timeout,
+    args: [files('cli/run_cases.py'), poise, mujoco_version < 300 ? 'mujoco-2' : 'mujoco-3'])
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif
 
-foreach name : ['base/workbooks', 'report/export', 'report/pages']
+foreach name : ['base/workbooks', 'report/export', 'report/pages', 'rig/recorded']
   test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
 endforeach
 

@@ -12,9 +12,18 @@
     X(xmlTextReaderConstLocalName) X(xmlTextReaderConstValue) X(xmlTextReaderCurrentNode) \
     X(xmlTextReaderDepth) X(xmlTextReaderIsEmptyElement) X(xmlTextReaderIsNamespaceDecl) \
     X(xmlTextReaderMoveToElement) X(xmlTextReaderMoveToNextAttribute) X(xmlTextReaderNodeType) \
+    X(xmlReadMemory) X(xmlReaderWalker) X(xmlFreeDoc) \
     X(xmlTextReaderRead) X(xmlTextReaderSetErrorHandler)
 // clang-format on
-POISE_LIBRARY(xml2, POISE_XML2, SYMBOLS, NULL);
+static void prepare(void);
+POISE_LIBRARY(xml2, POISE_XML2, SYMBOLS, prepare);
+
+enum { FLAGS = XML_PARSE_NONET | XML_PARSE_BIG_LINES };
+
+static void prepare(void)
+{
+    xml2.xmlInitParser();
+}
 
 struct poise_xml {
     xmlTextReaderPtr reader;
@@ -37,30 +46,39 @@ static void note_trouble(void *context, const char *message, xmlParserSeverities
         snprintf(xml->trouble, sizeof xml->trouble, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-static poise_xml *open_with(poise_pool *pool, const char *bytes, size_t length, const char *what,
-                            int flags)
+static poise_xml *new_xml(poise_pool *pool, xmlTextReaderPtr reader, const char *what)
 {
     poise_xml *xml = POISE_NEW(pool, poise_xml, 1);
-    poise_library_need(&xml2_library);
-    xml2.xmlInitParser();
-    *xml = (poise_xml){
-        poise_own(pool,
-                  xml2.xmlReaderForMemory(bytes, (int)length, NULL, what ? NULL : "UTF-8",
-                                          XML_PARSE_NONET | XML_PARSE_BIG_LINES | flags),
-                  release),
-        what, poise_text_new(pool)};
-    xml2.xmlTextReaderSetErrorHandler(xml->reader, note_trouble, xml);
+    *xml = (poise_xml){reader, what, poise_text_new(pool)};
     return xml;
 }
 
 poise_xml *poise_xml_open(poise_pool *pool, const char *bytes, size_t length, const char *what)
 {
-    return open_with(pool, bytes, length, what, 0);
+    poise_library_need(&xml2_library);
+    poise_xml *xml = new_xml(
+        pool,
+        poise_own(pool, xml2.xmlReaderForMemory(bytes, (int)length, NULL, NULL, FLAGS), release),
+        what);
+    xml2.xmlTextReaderSetErrorHandler(xml->reader, note_trouble, xml);
+    return xml;
+}
+
+static void free_document(void *document)
+{
+    xml2.xmlFreeDoc(document);
 }
 
 poise_xml *poise_xml_skim(poise_pool *pool, const char *text)
 {
-    return open_with(pool, text, strlen(text), NULL, XML_PARSE_RECOVER | XML_PARSE_IGNORE_ENC);
+    poise_library_need(&xml2_library);
+    xmlDocPtr document = xml2.xmlReadMemory(text, (int)strlen(text), NULL, "UTF-8",
+                                            FLAGS | XML_PARSE_RECOVER | XML_PARSE_IGNORE_ENC |
+                                                XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+    if (!document)
+        POISE_REFUSE("the file is not XML");
+    poise_own(pool, document, free_document);
+    return new_xml(pool, poise_own(pool, xml2.xmlReaderWalker(document), release), NULL);
 }
 
 int poise_xml_line(const poise_xml *xml)

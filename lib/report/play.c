@@ -74,9 +74,8 @@ static void say_blame(poise_page *p, const poise_rig_result *r)
 static void say_measures(poise_page *p, const poise_rig_result *r)
 {
     const poise_bone *lowest = lowest_bone(r);
-    bool loaded = false, capped = false;
-    for (int i = 0; i < r->bone_count; i++)
-        loaded |= r->bones[i]->drop != 0;
+    const bool loaded = r->play->loaded;
+    bool capped = false;
     for (int j = 0; j < r->joint_count; j++)
         capped |= r->joints[j]->capped;
     if (r->play->conduct != POISE_FLIES_APART && loaded)

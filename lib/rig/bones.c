@@ -223,6 +223,10 @@ static void build_rig(poise_pool *pool, skeleton *s, poise_rig *rig)
         rig->skeleton.bones[i] = capsule(pool, b);
     }
     descend(&rig->skeleton, POISE_WORLD, 0);
+    bool stands = false;
+    for (int i = 0; i < s->count; i++)
+        stands |= !poise_falls(&rig->skeleton, i);
+    rig->skeleton.gravity = vec_times(rig->skeleton.gravity, stands);
     poise_rig_from_skeleton(pool, rig);
     apply_hertz(s, rig);
 }
@@ -245,11 +249,13 @@ void poise_read_bones(poise_pool *lasting, poise_rig *rig, const char *bytes, si
             poise_fail(
                 POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
                 "this row has more values than there are columns; is a comma part of a number?");
-        // A row with no numbers and no joint is a heading, a note, units, or the titles again.
+        // A row with no numbers and no joint is a heading, a note, units, or the titles again; nor
+        // is a total a bone.
         bool numbers = false;
         for (int c = 0; c < row->count; c++)
             numbers |= poise_looks_numeric(row->cells[c]);
-        if ((numbers && row->count > 1) ||
+        if ((numbers && row->count > 1 &&
+             !poise_is_summary(poise_table_cell(row, s.column[NAME]))) ||
             joint_named(poise_table_cell(row, s.column[JOINT])) < POISE_COUNT(joint_types))
             read_bone(&s, row);
     }

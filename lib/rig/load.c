@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/table.h"
 #include "base/unicode.h"
 #include "model/model.h"
 #include "rig/rig.h"
@@ -73,7 +74,9 @@ static void load(poise_pool *pool, void *result, void *context)
     poise_adopt_options(options, in->options);
     if (in->length > POISE_MAX_FILE_BYTES)
         POISE_REFUSE("the rig is too large: the limit is %d MB", POISE_MAX_FILE_BYTES >> 20);
-    const char *text = poise_decode(scratch, in->bytes, in->length);
+    const char *text = poise_is_workbook(in->bytes, in->length)
+                           ? ""
+                           : poise_decode(scratch, in->bytes, in->length);
     const bool is_xml = text[strspn(text, " \t\n")] == '<',
                is_urdf = is_xml && strstr(text, "<robot");
     POISE_PUSH(pool, rig->left_out, rig->left_out_count, "contacts");

@@ -167,7 +167,8 @@ static _Noreturn void refuse(poise_pool *pool, source *in)
         cause = tag + strlen("Error: ");
     const char *detail = strstr(cause, "Line number=");
     if (detail && (detail = strstr(detail, ": ")))
-        cause = detail + 2;
+        cause = poise_format(pool, "the XML is broken at or inside <%s>",
+                             part_after(pool, detail, "name=", " \n"));
     const bool too_old =
         mjVERSION_HEADER < 300 && (strstr(cause, "unrecognized") || strstr(cause, "autolimits") ||
                                    strstr(cause, "invalid keyword"));

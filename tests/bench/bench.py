@@ -19,6 +19,7 @@ import budgets
 import chance
 import continuation
 import maps
+import rigs
 import stepping
 from harness import Bench, Failure, Row
 
@@ -42,6 +43,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "table": budgets.table,
     "exploits": balancing.exploits,
     "levers": balancing.levers,
+    "jolt": rigs.jolt,
+    "rope": rigs.memory,
 }
 COLUMNS = "Work", "Against", "Poise", "Peer", "Ratio", "Target", "Met"
 VERDICTS = {True: "yes", False: "**no**", None: ""}

@@ -19,13 +19,12 @@ poise_trial poise_try_rig(poise_pool *pool, const poise_skeleton *s, poise_tick 
                           const poise_ideal *ideal, bool thorough)
 {
     POISE_SCRATCH(scratch);
-    const poise_ideal own = ideal ? *ideal : poise_ideal_of(scratch, s);
     poise_world *w = poise_world_new(scratch, s, tick);
-    poise_trial trial = poise_drop_rig(pool, w, &own);
+    poise_trial trial = poise_drop_rig(pool, w, ideal);
     const bool judged =
-        (thorough || !trial.conduct) && poise_nudge_rig(pool, w, &own, thorough, &trial);
+        (thorough || !trial.conduct) && poise_nudge_rig(pool, w, ideal, thorough, &trial);
     if (!judged && !trial.conduct)
-        poise_jostle_rig(w, &own, &trial);
+        poise_jostle_rig(w, ideal, &trial);
     if (!trial.rest && trial.quiet)
         trial.rest = trial.end;
     return trial;
@@ -99,9 +98,7 @@ static void describe_bones(const poise_rig *rig, poise_tick tick, const poise_tr
                            poise_rig_result *out)
 {
     const poise_skeleton *s = &rig->skeleton;
-    const poise_bone_state *shown =
-        trial->conduct == POISE_HOLDS || trial->conduct == POISE_BUILDS_UP ? trial->end
-                                                                           : trial->rest;
+    const poise_bone_state *shown = trial->conduct == POISE_FLIES_APART ? trial->rest : trial->end;
     double total = 0, most = 0;
     for (int i = 0; i < s->count; i++)
         total += trial->shares[i];
@@ -165,6 +162,7 @@ void poise_play_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick,
                              trial.radius,
                              NAN};
     out->play = POISE_CLONE(pool, &play, 1);
+    out->play->loaded = vec_length(s->gravity) > 0;
     out->stretch = trial.stretch;
     out->sag = trial.sag;
     out->topples |= trial.topples;
@@ -177,13 +175,12 @@ void poise_play_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick,
     out->felt_frequency = poise_felt_frequency(s, tick, ideal, &trial);
     out->soft = poise_is_soft(s, ideal, &trial, out->felt_frequency);
     add_notes(pool, rig, tick, out);
-    const bool mends = out->verdict == POISE_FAIL && !options->no_remedies;
-    if (rig->options.find_limit || (trial.conduct && mends))
-        out->limit = poise_longest_tick(rig, tick, ideal, !trial.conduct) / out->substeps;
-    else if (s->count > 1 || trial.conduct)
+    if (trial.conduct || !is_at_centres(s, s->bones))
         out->limit = NAN;
-    if (mends)
+    if (out->verdict == POISE_FAIL && !options->no_remedies)
         poise_find_play_remedies(pool, rig, tick, ideal, options->threads, out);
+    if (rig->options.find_limit && isnan(out->limit))
+        out->limit = poise_longest_tick(rig, tick, ideal, !trial.conduct) / out->substeps;
     if (options->traced)
         out->play->map = poise_map_rig(pool, rig, tick, options->threads);
 }

@@ -46,7 +46,7 @@ void poise_ring_joint(const poise_skeleton *skeleton, poise_tick tick, int bone,
 // play.c
 /// Passes over a joint that one trial takes.
 double poise_trial_work(const poise_skeleton *skeleton, poise_tick tick);
-/// `ideal` may be NULL. Unless `thorough`, it stops at the first failure.
+/// Unless `thorough`, it stops at the first failure.
 poise_trial poise_try_rig(poise_pool *pool, const poise_skeleton *skeleton, poise_tick tick,
                           const poise_ideal *ideal, bool thorough);
 bool poise_trial_passes(const poise_trial *trial, const poise_rig_options *gates);

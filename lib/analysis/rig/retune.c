@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /// Passes over a joint that one search may take, and that the map may.
-static const double SEARCH_WORK = 6e7, MAP_WORK = 1.5e8;
+static const double SEARCH_WORK = 4e7, MAP_WORK = 1.5e8;
 /// No game ticks slower than this many seconds.
 static const double LONGEST_TICK = 0.25;
 /// A setting may cost this many times the shipped one.
@@ -18,6 +18,7 @@ typedef struct search {
     const poise_ideal *ideal;
     const poise_rig_options *gates;
     double work;
+    bool soft[KNOBS];    ///< At the last setting that passed.
     double found[KNOBS]; ///< Each as a factor above 1, or NaN.
 } search;
 
@@ -77,9 +78,13 @@ static bool passes(search *s, knob which, double factor)
     if ((s->work += poise_trial_work(own, tick)) > SEARCH_WORK ||
         tick.iterations > POISE_MOST_ITERATIONS)
         return false;
-    const poise_trial trial =
-        poise_try_rig(scratch, &changed, tick, which < STIFFNESS ? s->ideal : NULL, false);
-    return poise_trial_passes(&trial, s->gates);
+    const poise_ideal ideal = which < STIFFNESS ? *s->ideal : poise_ideal_of(scratch, &changed);
+    const poise_trial trial = poise_try_rig(scratch, &changed, tick, &ideal, false);
+    if (!poise_trial_passes(&trial, s->gates))
+        return false;
+    s->soft[which] = poise_is_soft(&changed, &ideal, &trial,
+                                   poise_felt_frequency(&changed, tick, &ideal, &trial));
+    return true;
 }
 
 static double narrow(search *s, knob which, double bad, double good)
@@ -95,12 +100,12 @@ static double narrow(search *s, knob which, double bad, double good)
     return good;
 }
 
-static double least_factor(search s, knob which, double most)
+static double least_factor(search *s, knob which, double most)
 {
     const double rung = which == STIFFNESS ? 2 : M_SQRT2;
     for (int k = 0; pow(rung, k) < most; k++)
-        if (passes(&s, which, fmin(pow(rung, k + 1), most)))
-            return narrow(&s, which, pow(rung, k), fmin(pow(rung, k + 1), most));
+        if (passes(s, which, fmin(pow(rung, k + 1), most)))
+            return narrow(s, which, pow(rung, k), fmin(pow(rung, k + 1), most));
     return NAN;
 }
 
@@ -108,7 +113,7 @@ double poise_longest_tick(const poise_rig *rig, poise_tick tick, const poise_ide
                           bool holds)
 {
     search s = {rig, tick, ideal, &(poise_rig_options){0}};
-    double good = holds ? 1 : least_factor(s, RATE, MOST_COST);
+    double good = holds ? 1 : least_factor(&s, RATE, MOST_COST);
     while (holds && tick.dt / good < LONGEST_TICK && passes(&s, RATE, good / M_SQRT2))
         good /= M_SQRT2;
     if (holds && tick.dt / good >= LONGEST_TICK)
@@ -128,9 +133,11 @@ static void search_knobs(void *context, poise_queue *queue)
         springs |= *own->bones[i].stiffness > 0;
     const double most[] = {MOST_COST, MOST_COST, springs ? 1e3 : 1,
                            extreme_mass(own, fmax) / extreme_mass(own, fmin)};
-    for (long which; poise_queue_next(queue, &which);)
-        s->found[which] =
-            least_factor((search){s->rig, s->tick, s->ideal, s->gates}, (knob)which, most[which]);
+    for (long which; poise_queue_next(queue, &which);) {
+        search alone = {s->rig, s->tick, s->ideal, s->gates};
+        s->found[which] = least_factor(&alone, (knob)which, most[which]);
+        s->soft[which] = alone.soft[which];
+    }
 }
 
 typedef struct offer {
@@ -198,7 +205,12 @@ void poise_find_play_remedies(poise_pool *pool, const poise_rig *rig, poise_tick
     for (knob which = RATE; which < KNOBS; which++) {
         if (isnan(s.found[which]))
             continue;
-        const offer next = offer_of(pool, &s, which);
+        offer next = offer_of(pool, &s, which);
+        if (s.soft[which])
+            next.remedy.text = poise_format(
+                pool, "%s; it is still less than half as stiff as asked", next.remedy.text);
+        if (which == RATE && rig->options.max_stretch + rig->options.max_sag == 0)
+            out->limit = 1 / (next.remedy.value * out->substeps);
         if (which < STIFFNESS || next.cost * POISE_LEAST_STIFFNESS <= 1)
             offers[count++] = next;
         else if (which == STIFFNESS)

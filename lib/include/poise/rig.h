@@ -97,6 +97,7 @@ typedef struct poise_play {
     double failed_at;       ///< When it flew apart.
     double spectral_radius; ///< Of one tick, at the loaded rest; NaN if it was not had.
     double holds_below;     ///< A factor on the stiffness that is too low to offer, or NaN.
+    bool loaded;            ///< By gravity.
     poise_rig_map *map;     ///< With the option `traced`, unless the rig is too large.
 } poise_play;
 

@@ -84,17 +84,30 @@ void poise_plot_panel(poise_page *page, double left, double right, int row, int 
     poise_plot_panels(page, left, right, row, row + 1, rows);
 }
 
+/// The height of the top of a row, in pixels from the top of the picture.
+static double row_top(const struct poise_picture *picture, int row, int rows)
+{
+    const double foot = 30;
+    return picture->top + row * (picture->height - picture->top - foot) / rows;
+}
+
+void poise_plot_leave_room(poise_page *page, int end, int rows)
+{
+    if (end < rows)
+        poise_plot(page, "set bmargin at screen %.3f",
+                   1 - (row_top(page->picture, end, rows) - 50) / page->picture->height);
+}
+
 void poise_plot_panels(poise_page *page, double left, double right, int row, int end, int rows)
 {
     const struct poise_picture *picture = page->picture;
-    const double bottom = 52, key = 30,
-                 each = (picture->height - picture->top - bottom + 22) / rows;
+    const double key = 30;
     finish_panel(page);
     poise_plot(page, "\nset lmargin at screen %.3f; set rmargin at screen %.3f",
                left + 88.0 / WIDTH, right - 26.0 / WIDTH);
     poise_plot(page, "set tmargin at screen %.3f; set bmargin at screen %.3f",
-               1 - (picture->top + row * each + key) / picture->height,
-               1 - (picture->top + end * each - 22) / picture->height);
+               1 - (row_top(picture, row, rows) + key) / picture->height,
+               1 - (row_top(picture, end, rows) - 22) / picture->height);
     poise_plot(page, "set key at graph 0, graph 1.02 left bottom vertical maxrows 1; unset "
                      "xlabel; unset ylabel");
 }

@@ -11,6 +11,8 @@ void poise_plot_end(poise_page *page);
 void poise_plot_panel(poise_page *page, double left, double right, int row, int rows);
 /// The same for one panel over the rows from `row` up to `end`.
 void poise_plot_panels(poise_page *page, double left, double right, int row, int end, int rows);
+/// Raises the foot of the panel that ends at `end`, so that its axis label clears the next.
+void poise_plot_leave_room(poise_page *page, int end, int rows);
 __attribute__((format(printf, 2, 3))) void poise_plot(poise_page *page, const char *format, ...);
 /// A gnuplot string that shows exactly that text.
 const char *poise_plot_text(poise_page *page, const char *text);

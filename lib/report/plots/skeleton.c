@@ -18,6 +18,20 @@ static void draw_stance(poise_page *p, const poise_rig_result *r, poise_stance s
             POISE_PLOT_ROW(lines, from[axes[0]], from[axes[1]], to[axes[0]] - from[axes[0]],
                            to[axes[1]] - from[axes[1]]);
     }
+    for (int i = 0; i < r->bone_count && stance == POISE_AS_BUILT; i++) {
+        const poise_bone *bone = r->bones[i];
+        if (bone->parent < 0)
+            continue;
+        // From the nearer end of its parent, which it need not touch.
+        const double *to = bone->ends[stance][0], *a = r->bones[bone->parent]->ends[stance][0],
+                     *b = r->bones[bone->parent]->ends[stance][1],
+                     *from = hypot(a[axes[0]] - to[axes[0]], a[axes[1]] - to[axes[1]]) <
+                                     hypot(b[axes[0]] - to[axes[0]], b[axes[1]] - to[axes[1]])
+                                 ? a
+                                 : b;
+        POISE_PLOT_ROW(lines, from[axes[0]], from[axes[1]], to[axes[0]] - from[axes[0]],
+                       to[axes[1]] - from[axes[1]]);
+    }
     poise_plot_curve(p, lines, title, "with vectors nohead %s", style);
 }
 
@@ -35,9 +49,9 @@ static void draw_joints(poise_page *p, const poise_rig_result *r, poise_stance s
                        at[axes[1]]);
         if (bone->share >= CAUSE && named++ < MOST_NAMED && first)
             poise_plot(
-                p, "set label %s at %.6e, %.6e offset 1.2, 0.5 front",
+                p, "set label %s at %.6e, %.6e offset 1.2, %.1f front",
                 poise_plot_text(p, POISE_WORDS(p, "%s %.0f%%", bone->name, 100 * bone->share)),
-                at[axes[0]], at[axes[1]]);
+                at[axes[0]], at[axes[1]], named % 2 ? 0.7 : -0.7);
     }
     poise_plot_curve(p, marks[0], NULL, "with points pt 7 ps 0.5 lc rgb ink");
     poise_plot_curve(p, marks[1], first ? NULL : POISE_WORDS(p, "part of the %s", what),
@@ -72,6 +86,7 @@ void poise_plot_skeleton(poise_page *p, const poise_rig_result *r, int end, int 
     for (int view = 0; view < 2; view++) {
         const int axes[] = {sides[view ^ wide], up};
         poise_plot_panels(p, view * 0.5, view * 0.5 + 0.5, 0, end, rows);
+        poise_plot_leave_room(p, end, rows);
         for (int k = 0; k < 2; k++)
             poise_plot(p, "set %crange [%.6e:%.6e]; set %clabel \"%c (m)\"", "xy"[k],
                        (low[axes[k]] + high[axes[k]] - size) / 2,
@@ -87,11 +102,10 @@ void poise_plot_skeleton(poise_page *p, const poise_rig_result *r, int end, int 
 
 void poise_plot_rig_map(poise_page *p, const poise_rig_result *r, int row, int rows)
 {
-    static const char *const titles[] = {"holds", "holds, under half as stiff", "fails"},
+    static const char *const titles[] = {"holds", "holds, but too soft", "fails"},
                              *const colours[] = {"good", "fill[7]", "bad"};
     const poise_rig_map *map = r->play->map;
     poise_plot_panels(p, 0, 1, row, rows, rows);
-    poise_plot(p, "set tmargin at screen %.3f", 0.85 * (rows - row) / rows);
     const poise_plot_data shipped = poise_plot_data_new(p, "shipped");
     poise_plot(p, "set xtics (\"\" -1); set ytics (\"\" -1)");
     for (int k = 0; k < map->rate_count; k++)

@@ -1,0 +1,7 @@
+<mujoco>
+<option timestep="0.002" gravity="0 0 0"></option>
+<worldbody>
+<body name="arm"><joint name="j" axis="0 1 0" stiffness="500" damping="1"/><inertial pos="0.2 0 0" mass="0" diaginertia="0.01 0.01 0.01"/></body>
+</worldbody>
+
+</mujoco>
