@@ -102,6 +102,7 @@ sources = files(
   'export/draws.c',
   'export/export.c',
   'export/expression.c',
+  'export/javascript.c',
   'export/lines.c',
   'export/names.c',
   'export/routines.c',

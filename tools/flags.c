@@ -50,7 +50,7 @@ static const flag flags[] = {
     {"--run", "K", AT(run), false, "with chance: replay that run of the seed"},
     {"--tolerance", "X", AT(tolerance), false,
      "the gap in any state that counts as parting (0.001)"},
-    {"--lang", "c|csharp", AT(lang), false, "the language to write"},
+    {"--lang", "c|csharp|js", AT(lang), false, "the language to write"},
     {"--name", "NAME", AT(name), false, "the prefix or class name (from the file's name)"},
     {"--namespace", "NAME", AT(options.name_space), false, "put the C# class in this namespace"},
     {"--engine", "NAME", AT(engine), false,

@@ -10,19 +10,19 @@
 
 static const char *translated(poise_coder *c, const char *word)
 {
-    static const char *const words[][3] = {{"WORD", "unsigned long long", "ulong"},
+    static const char *const words[][4] = {{"WORD", "unsigned long long", "ulong"},
                                            {"LONG", "long long", "long"},
-                                           {"PUBLIC", "static inline", "public static"},
-                                           {"PRIVATE", "static inline", "static"},
-                                           {"sqrt", "sqrt", "System.Math.Sqrt"},
-                                           {"log", "log", "System.Math.Log"},
-                                           {"exp", "exp", "System.Math.Exp"},
-                                           {"cos", "cos", "System.Math.Cos"},
-                                           {"floor", "floor", "System.Math.Floor"},
-                                           {"fabs", "fabs", "System.Math.Abs"}};
+                                           {"PUBLIC", "static inline", "public static", "function"},
+                                           {"PRIVATE", "static inline", "static", "function"},
+                                           {"sqrt", "sqrt", "System.Math.Sqrt", "Math.sqrt"},
+                                           {"log", "log", "System.Math.Log", "Math.log"},
+                                           {"exp", "exp", "System.Math.Exp", "Math.exp"},
+                                           {"cos", "cos", "System.Math.Cos", "Math.cos"},
+                                           {"floor", "floor", "System.Math.Floor", "Math.floor"},
+                                           {"fabs", "fabs", "System.Math.Abs", "Math.abs"}};
     for (int k = 0; k < POISE_COUNT(words); k++)
         if (strcmp(word, words[k][0]) == 0)
-            return words[k][1 + c->csharp];
+            return words[k][1 + c->csharp + 2 * c->js];
     return strncmp(word, "draw_", strlen("draw_")) == 0
                ? WORDS("%s_%s", c->prefix, word + strlen("draw_"))
                : word;
@@ -41,7 +41,8 @@ static void write_source(poise_coder *c, const char *source)
             poise_put(line, translated(c, poise_substring(c->pool, from, (size_t)(at - from))));
         if (!strchr(";{}", *from))
             continue;
-        poise_code_line(c, "%s%s", line->data, *from == '}' && c->indent == outer + 1 ? "\n" : "");
+        poise_code_line(c, "%s%s", c->js ? poise_js_line(c, line->data) : line->data,
+                        *from == '}' && c->indent == outer + 1 ? "\n" : "");
         poise_text_clear(line);
     }
 }
@@ -52,8 +53,11 @@ void poise_write_draws(poise_coder *c)
     poise_code_line(
         c, "// Set the param `luck` to %s_luck(seed, run) for Poise's run of that seed and number.",
         name);
-    write_source(c, source_of_draws);
-    if (c->csharp) {
+    if (!c->js)
+        write_source(c, source_of_draws);
+    if (c->js) {
+        poise_write_js_draws(c);
+    } else if (c->csharp) {
         poise_code_line(
             c,
             "// Every draw takes its numbers in [0, 1) from here. Set it to use the game's own.");

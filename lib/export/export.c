@@ -24,6 +24,21 @@ void poise_code_line(poise_coder *c, const char *format, ...)
     c->indent += *line->data != '/' && poise_ends_with(line->data, "{");
 }
 
+const char *poise_local_type(const poise_coder *c, poise_slot_type type)
+{
+    return c->js                ? "let"
+           : type == POISE_REAL ? c->real
+           : type == POISE_WIDE ? "double"
+           : type == POISE_FLAG ? (c->csharp ? "bool" : "int")
+                                : (c->csharp ? "long" : "long long");
+}
+
+const char *poise_converted(poise_coder *c, poise_slot_type type, const char *value)
+{
+    return c->js ? WORDS("Math.%s(%s)", type == POISE_COUNTER ? "trunc" : "fround", value)
+                 : WORDS("(%s)(%s)", poise_local_type(c, type), value);
+}
+
 static const char *default_of(poise_coder *c, int param)
 {
     return poise_literal(
@@ -125,7 +140,7 @@ static void write_advance(poise_coder *c)
                        "many. After a long");
     poise_code_line(c, "// stall it drops time, so that catching up cannot stall the game again.");
     poise_open_function(c, "int", "advance", arguments);
-    poise_code_line(c, "int steps = 0;");
+    poise_code_line(c, "%s steps = 0;", c->js ? "let" : "int");
     poise_code_line(c, "s%sleftover += elapsed;", m);
     poise_code_line(c, "for (; s%sleftover >= %s && steps < %d; steps++) {", m, dt, CATCH_UP);
     poise_code_line(c, "%s(%s);", poise_function_name(c, "step"),
@@ -137,13 +152,14 @@ static void write_advance(poise_coder *c)
     poise_close_function(c, "int", "advance", arguments, ", elapsed");
 }
 
-/// A backslash or a trigraph at the end of a line would carry the comment on.
+/// A backslash or a trigraph at the end of a line would carry the comment on, and a tag would end a
+/// script in a page.
 static const char *as_comment(char *text)
 {
     for (char *at = text; *at; at++)
         if ((unsigned char)*at < ' ' || (*at == '?' && at[1] == '?') ||
             strncmp(at, "\xe2\x80\xa8", 3) == 0 || strncmp(at, "\xe2\x80\xa9", 3) == 0 ||
-            strncmp(at, "\xc2\x85", 2) == 0)
+            strncmp(at, "\xc2\x85", 2) == 0 || (*at == '<' && at[1] != ' '))
             *at = ' ';
     return text;
 }
@@ -160,14 +176,17 @@ static void write_notice(poise_coder *c, poise_system *s, const char *name)
                                      poise_step_words(&page, s->method, s->dt), c->real,
                                      poise_limit_words(&page, limit),
                                      s->dt >= limit ? ", so THIS STEP IS UNSTABLE" : "")));
+    poise_code_line(c, "// Written by Poise. It is yours, under any licence%s.",
+                    c->js ? "" : ", and it allocates nothing");
     poise_code_line(
-        c, "// Written by Poise. It is yours, under any licence, and it allocates nothing.");
-    poise_code_line(
-        c, c->csharp ? "// For the same bits on every machine, run it on a 64-bit runtime that "
-                       "does not fuse "
-                       "operations\n// (IL2CPP: -ffp-contract=off; Burst: FloatMode.Deterministic)."
-                     : "// For the same bits on every machine, compile with -ffp-contract=off and "
-                       "without -ffast-math\n// (MSVC: /fp:precise), for SSE2 or better on x86.");
+        c, c->js ? "// Make a state with `const s = {}, p = NAME.defaults(); NAME.start(s, p)`, "
+                   "and then call `step`."
+           : c->csharp
+               ? "// For the same bits on every machine, run it on a 64-bit runtime that does not "
+                 "fuse "
+                 "operations\n// (IL2CPP: -ffp-contract=off; Burst: FloatMode.Deterministic)."
+               : "// For the same bits on every machine, compile with -ffp-contract=off and "
+                 "without -ffast-math\n// (MSVC: /fp:precise), for SSE2 or better on x86.");
     bool library = false;
     for (int op = POISE_OP_POW; op <= POISE_OP_HYPOT; op++)
         library |= c->uses[0][op] || c->uses[1][op];
@@ -186,13 +205,19 @@ static void write_head(poise_coder *c, const char *name_space)
         if (name_space)
             poise_code_line(c, "namespace %s\n{\n", name_space);
         poise_code_line(c, "public static class %s\n{", c->prefix);
+    } else if (c->js) {
+        poise_code_line(c, "\nconst %s = (function () {", c->prefix);
+        poise_code_line(c, "\"use strict\";\n");
     } else {
         poise_code_line(c, "#ifndef %s_included\n#define %s_included\n%s", c->prefix, c->prefix,
                         c->uses_maths || c->solves || c->program->system->model->hidden
                             ? "\n#include <math.h>\n"
                             : "");
     }
-    poise_code_line(c, "%s double %s = %s;\n", c->csharp ? "public const" : "static const",
+    poise_code_line(c, "%s %s = %s;\n",
+                    c->js       ? "const"
+                    : c->csharp ? "public const double"
+                                : "static const double",
                     poise_function_name(c, "dt"), poise_exact(c->program->system->dt).text);
     poise_write_support(c);
     if (c->program->system->model->hidden)
@@ -209,7 +234,7 @@ static void name_fields(poise_coder *c)
     for (int slot = 0; slot < p->t; slot++)
         if (slot < stop || slot >= p->first_knob)
             c->fields[slot] = poise_safe_name(c, p->slots[slot].name);
-    for (int slot = 0; slot < p->t && !c->csharp; slot++)
+    for (int slot = 0; slot < p->t && !c->csharp && !c->js; slot++)
         if (c->fields[slot] && poise_cpp_keyword_test(c->fields[slot]))
             c->fields[slot] = poise_safe_local(c, c->aliases[slot] = c->fields[slot]);
     c->lines = POISE_NEW(c->pool, const char *, p->system->delay_count);
@@ -228,7 +253,7 @@ static void name_things(poise_coder *c, const char *name)
     poise_forget_names(c);
     for (int k = 0; k < POISE_COUNT(members); k++)
         poise_safe_name(c, members[k]);
-    c->prefix = poise_safe_name(c, prefix);
+    c->prefix = (c->js ? poise_safe_local : poise_safe_name)(c, prefix);
     name_fields(c);
     for (int i = 0; i < c->program->label_count; i++)
         c->labels[c->program->labels[i].node] = c->program->labels[i].text;
@@ -241,13 +266,13 @@ typedef struct order {
 static void refuse_what_cannot_be(const poise_system *s, const order *o, const char *name_space)
 {
     const bool csharp = strcmp(o->language, "csharp") == 0;
-    if (!csharp && strcmp(o->language, "c") != 0)
-        POISE_REFUSE("the language is 'c' or 'csharp', not '%s'", o->language);
+    if (!csharp && strcmp(o->language, "c") != 0 && strcmp(o->language, "js") != 0)
+        POISE_REFUSE("the language is 'c', 'csharp' or 'js', not '%s'", o->language);
     if (!s->has_tape || !s->method)
         POISE_REFUSE(s->has_tape ? "the model has no 'step' line to export; add --dt and --method"
                                  : "a callback model cannot be exported");
     if (name_space && !csharp)
-        POISE_REFUSE("a namespace is for C#; in C, --name sets the prefix");
+        POISE_REFUSE("a namespace is for C#; otherwise, --name sets the prefix");
     if (name_space)
         poise_check_namespace(name_space);
     if (s->method >= POISE_BACKWARD_EULER && s->method <= POISE_SOFT_STEP && s->n > MOST_SOLVED)
@@ -279,16 +304,18 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     poise_system *shipped = with_draws.model ? poise_dense_system(scratch, request, NULL, 0) : mean;
     refuse_what_cannot_be(shipped, o, name_space);
     const poise_program *p = program_with_free_params(scratch, request);
-    const bool csharp = strcmp(o->language, "csharp") == 0, single = request->options.float32;
+    const bool csharp = strcmp(o->language, "csharp") == 0, js = strcmp(o->language, "js") == 0,
+               single = request->options.float32;
     poise_coder coder = {scratch,
                          p,
                          p->graph,
                          poise_text_new(scratch),
                          csharp,
+                         js,
                          single,
                          .real = single ? "float" : "double",
-                         .member = csharp ? "." : "->",
-                         .indent = csharp,
+                         .member = csharp || js ? "." : "->",
+                         .indent = csharp || js,
                          .fields = POISE_NEW(scratch, const char *, p->slot_count),
                          .aliases = POISE_NEW(scratch, const char *, p->slot_count),
                          .places = POISE_NEW(scratch, const char *, p->slot_count),
@@ -304,10 +331,16 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
         c->narrow_defaults[p->first_knob + i] = value->value32;
     }
     name_things(c, o->name);
-    (csharp ? write_csharp_params : write_c_params)(c, shipped);
-    write_state(c);
+    if (js) {
+        poise_write_js_params(c);
+    } else {
+        (csharp ? write_csharp_params : write_c_params)(c, shipped);
+        write_state(c);
+    }
     poise_write_routines(c);
     write_advance(c);
+    if (js)
+        poise_write_js_tail(c);
     // The head comes last, as it depends on what the rest has used.
     const poise_text *body = c->out;
     c->out = poise_text_new(pool);
@@ -315,7 +348,7 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     write_notice(c, mean, o->name);
     write_head(c, name_space);
     poise_put_bytes(c->out, body->data, body->length - csharp);
-    poise_put(c->out, !csharp ? "#endif\n" : name_space ? "}\n\n}\n" : "}\n");
+    poise_put(c->out, js ? "" : !csharp ? "#endif\n" : name_space ? "}\n\n}\n" : "}\n");
     *(poise_bytes *)result = (poise_bytes){c->out->data, c->out->length};
 }
 

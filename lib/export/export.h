@@ -11,7 +11,7 @@ typedef struct poise_coder {
     const poise_program *program;
     poise_graph *graph;
     poise_text *out;
-    bool csharp, single;
+    bool csharp, js, single;   ///< With neither of the first two, it is C.
     bool wide;                 ///< The present statement is worked out in double.
     const char *real, *member; ///< "float" or "double"; "->" or ".".
     int indent;
@@ -34,11 +34,16 @@ typedef struct poise_coder {
 /// A line, indented by its braces.
 __attribute__((format(printf, 2, 3))) void poise_code_line(poise_coder *c, const char *format, ...);
 
+/// What declares a local of that type.
+const char *poise_local_type(const poise_coder *c, poise_slot_type type);
+/// That value as the type, for which C and C# have a cast.
+const char *poise_converted(poise_coder *c, poise_slot_type type, const char *value);
+
 // names.c
 
 /// An identifier like the name that is no keyword and is not taken, which it then takes.
 const char *poise_safe_name(poise_coder *c, const char *name);
-/// The same, and no keyword of C++ either.
+/// The same, and no keyword of C++ or of JavaScript either, as the language needs.
 const char *poise_safe_local(poise_coder *c, const char *name);
 void poise_forget_names(poise_coder *c);
 /// If the name is fine in C and a keyword in C++: the preprocessor's test for such a compiler.
@@ -66,6 +71,15 @@ void poise_write_routines(poise_coder *c);
 // draws.c
 
 void poise_write_draws(poise_coder *c);
+
+// javascript.c
+
+/// C's declarations in that line, as JavaScript's.
+const char *poise_js_line(poise_coder *c, const char *line);
+void poise_write_js_draws(poise_coder *c);
+void poise_write_js_params(poise_coder *c);
+/// The object that the script gives its user.
+void poise_write_js_tail(poise_coder *c);
 
 // lines.c
 

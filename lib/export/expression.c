@@ -1,4 +1,4 @@
-// Graph nodes as C or C# expressions, with the operations and the rounding that a machine uses.
+// Graph nodes as expressions, with the operations and the rounding that a machine uses.
 #include "export/export.h"
 
 #include <ctype.h>
@@ -18,6 +18,10 @@ const char *poise_literal(poise_coder *c, double value)
     const bool single = in_float(c);
     value = single ? (float)value : value;
     c->uses_maths |= !isfinite(value);
+    if (c->js)
+        return isnan(value)   ? "NaN"
+               : isinf(value) ? (value > 0 ? "Infinity" : "-Infinity")
+                              : WORDS("%s", poise_exact(value).text);
     if (!isfinite(value) && c->csharp)
         return WORDS("%s.%s", single ? "float" : "double",
                      isnan(value) ? "NaN"
@@ -39,11 +43,13 @@ static const char *bracketed(poise_coder *c, const char *text, int own, int bind
     return own < binding ? WORDS("(%s)", text) : text;
 }
 
-/// Mono may keep a float in double precision unless each result is cast.
+/// Mono may keep a float in double precision unless each result is cast, and JavaScript always
+/// does.
 static const char *arithmetic(poise_coder *c, const char *text, int own, int binding)
 {
-    return c->csharp && in_float(c) ? bracketed(c, WORDS("(float)(%s)", text), PREFIX, binding)
-                                    : bracketed(c, text, own, binding);
+    return (c->csharp || c->js) && in_float(c)
+               ? bracketed(c, poise_converted(c, POISE_REAL, text), PREFIX, binding)
+               : bracketed(c, text, own, binding);
 }
 
 static bool is_truth(const poise_coder *c, int index)
@@ -58,7 +64,9 @@ static const char *truth_at(poise_coder *c, int index, int binding)
     const poise_node node = c->graph->nodes[index];
     const int a = node.operand[0], b = node.operand[1];
     if (node.op == POISE_OP_CONST)
-        return node.value != 0 ? (c->csharp ? "true" : "1") : (c->csharp ? "false" : "0");
+        return c->csharp || c->js ? (node.value != 0 ? "true" : "false")
+               : node.value != 0  ? "1"
+                                  : "0";
     if (!is_truth(c, index))
         return bracketed(c, WORDS("%s != 0", number_at(c, index, SUM)), COMPARISON, binding);
     if (c->known[index] || node.op == POISE_OP_INPUT)
@@ -95,6 +103,11 @@ static const char *call_at(poise_coder *c, poise_node node, int binding)
         return WORDS("%s_%s%s(%s)", c->prefix, name, c->single && !single ? "_wide" : "", args);
     c->uses_maths = true;
     const char *call;
+    if (c->js) {
+        call = WORDS("%s%s%s(%s)", node.op == POISE_OP_ROUND ? c->prefix : "Math",
+                     node.op == POISE_OP_ROUND ? "_" : ".", name, args);
+        return single ? poise_converted(c, POISE_REAL, call) : call;
+    }
     if (!c->csharp && !poise_op_is_library(node.op))
         return WORDS("%s%s(%s)", node.op == POISE_OP_ABS ? "fabs" : name, single ? "f" : "", args);
     if (!c->csharp && single)
@@ -131,7 +144,8 @@ static const char *widened_param(poise_coder *c, int slot)
     c->wide = false;
     const char *rounded = poise_literal(c, c->narrow_defaults[slot]);
     c->wide = true;
-    return WORDS("(%s == %s ? %s : (double)%s)", c->places[slot], rounded, full, c->places[slot]);
+    return WORDS("(%s == %s ? %s : %s%s)", c->places[slot], rounded, full, c->js ? "" : "(double)",
+                 c->places[slot]);
 }
 
 static const char *slot_at(poise_coder *c, int slot, int binding)
@@ -140,8 +154,8 @@ static const char *slot_at(poise_coder *c, int slot, int binding)
     const bool param = slot >= p->first_knob && slot < p->t, widens = c->single && c->wide;
     if (param && widens && c->narrow_defaults[slot] != c->defaults[slot])
         return widened_param(c, slot);
-    if (p->slots[slot].type == POISE_COUNTER ||
-        (widens && (param || p->slots[slot].type == POISE_REAL)))
+    if (!c->js && (p->slots[slot].type == POISE_COUNTER ||
+                   (widens && (param || p->slots[slot].type == POISE_REAL))))
         return bracketed(c, WORDS("(double)%s", c->places[slot]), PREFIX, binding);
     return c->places[slot];
 }
@@ -215,9 +229,9 @@ static void write_local(poise_coder *c, int index)
     const char *value = truth ? truth_at(c, index, CHOICE) : number_at(c, index, CHOICE);
     c->known[index] = poise_safe_local(c, c->labels[index] ? c->labels[index] : "part");
     poise_code_line(c, "%s %s = %s;",
-                    truth         ? (c->csharp ? "bool" : "int")
-                    : in_float(c) ? "float"
-                                  : "double",
+                    poise_local_type(c, truth         ? POISE_FLAG
+                                        : in_float(c) ? POISE_REAL
+                                                      : POISE_WIDE),
                     c->known[index], value);
 }
 

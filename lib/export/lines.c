@@ -42,12 +42,16 @@ void poise_write_line_statement(poise_coder *c, const poise_stmt *s)
     const int frames = frames_of(c, s->number);
     const char *line = WORDS("s%s%s", c->member, c->lines[s->number]), *frame = c->places[p->frame],
                *state = c->places[p->system->delays[s->number].state];
-    if (frames > 1 && s->kind == POISE_FILL_LINE) {
+    if (frames > 1 && s->kind == POISE_FILL_LINE && c->js) {
+        poise_code_line(c, "%s = new Float64Array(%d).fill(%s);", line, frames, state);
+    } else if (frames > 1 && s->kind == POISE_FILL_LINE) {
         const char *k = poise_safe_local(c, "place");
         poise_code_line(c, "for (int %s = 0; %s < %d; %s++) %s[%s] = %s;", k, k, frames, k, line, k,
                         state);
     } else if (frames > 1) {
-        poise_code_line(c, "%s[(int)(%s %% %d)] = %s;", line, frame, frames, state);
-        poise_code_line(c, "%s = %s[(int)((%s + 1) %% %d)];", state, line, frame, frames);
+        poise_code_line(c, "%s[%s(%s %% %d)] = %s;", line, c->js ? "" : "(int)", frame, frames,
+                        state);
+        poise_code_line(c, "%s = %s[%s((%s + 1) %% %d)];", state, line, c->js ? "" : "(int)", frame,
+                        frames);
     }
 }

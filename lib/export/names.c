@@ -28,6 +28,12 @@ static const char *const cpp_keywords =
 static const char *const cpp20_keywords =
     " char8_t co_await co_return co_yield concept consteval constinit requires ";
 
+static const char *const js_words = " arguments await debugger eval extends function implements "
+                                    "import instanceof let package super var with yield"
+                                    " undefined NaN Infinity BigInt Number Float64Array globalThis "
+                                    "module exports require window self top"
+                                    " document location ";
+
 /// The classes of UnityEngine that a model is likely to be named after.
 static const char *const unity_classes[] = {"Animation",     "Animator",    "Application",
                                             "Avatar",        "Behaviour",   "Bounds",
@@ -137,5 +143,6 @@ const char *poise_safe_name(poise_coder *c, const char *name)
 
 const char *poise_safe_local(poise_coder *c, const char *name)
 {
-    return poise_safe_name(c, poise_cpp_keyword_test(name) ? WORDS("%s_", name) : name);
+    const bool taken = c->js ? is_among(js_words, name) : poise_cpp_keyword_test(name) != NULL;
+    return poise_safe_name(c, taken ? WORDS("%s_", name) : name);
 }

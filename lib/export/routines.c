@@ -23,10 +23,18 @@ static void write_signature(poise_coder *c, const char *type, const char *name,
 {
     poise_text *list = poise_text_new(c->pool);
     for (const char *at = arguments; *at; at++) {
+        if (c->js && strchr("@$", *at))
+            continue;
         if (*at == '@')
             poise_putf(list, c->csharp ? "ref %s " : "%s *", poise_state_type(c));
         else
             poise_put_bytes(list, *at == '$' ? params : at, *at == '$' ? strlen(params) : 1);
+    }
+    if (c->js) {
+        poise_code_line(
+            c, "%s {",
+            poise_js_line(c, WORDS("function %s(%s)", poise_function_name(c, name), list->data)));
+        return;
     }
     poise_code_line(c, "%s %s %s(%s)", c->csharp ? "public static" : "static inline", type,
                     poise_function_name(c, name), list->data);
@@ -39,7 +47,7 @@ void poise_open_function(poise_coder *c, const char *type, const char *name, con
     write_signature(c, type, name, arguments,
                     c->csharp ? WORDS("ref %s ", c->values)
                               : WORDS("const %s_params *", c->prefix));
-    if (!c->csharp && strstr(arguments, "$p"))
+    if (!c->csharp && !c->js && strstr(arguments, "$p"))
         poise_code_line(c, "(void)s, (void)p%s;",
                         strstr(arguments, " t") ? ", (void)t, (void)dt" : "");
 }
@@ -57,25 +65,19 @@ void poise_close_function(poise_coder *c, const char *type, const char *name, co
     poise_code_line(c, "}\n");
 }
 
-static const char *type_of(const poise_coder *c, poise_slot_type type)
-{
-    return type == POISE_REAL   ? c->real
-           : type == POISE_WIDE ? "double"
-           : type == POISE_FLAG ? (c->csharp ? "bool" : "int")
-                                : (c->csharp ? "long" : "long long");
-}
-
 static void declare_local(poise_coder *c, int index)
 {
     const poise_slot *slot = &c->program->slots[index];
     const bool own_name = index == c->program->t || index == c->program->dt;
-    if (slot->member == 0)
+    if (slot->member == 0 && c->js)
+        poise_code_line(c, "const %s = { ...s };", slot->name);
+    else if (slot->member == 0)
         poise_code_line(c, "%s %s = %ss;", poise_state_type(c), slot->name, c->csharp ? "" : "*");
     if (slot->member >= 0)
         return;
     c->places[index] = own_name ? slot->name : poise_safe_local(c, slot->name);
-    poise_code_line(c, "%s %s = %s;", type_of(c, slot->type), c->places[index],
-                    slot->type == POISE_FLAG && c->csharp ? "false" : "0");
+    poise_code_line(c, "%s %s = %s;", poise_local_type(c, slot->type), c->places[index],
+                    slot->type == POISE_FLAG && (c->csharp || c->js) ? "false" : "0");
 }
 
 /// A local that is first set outside any choice or loop is declared there, and so is a `let`.
@@ -107,7 +109,7 @@ static void write_store(poise_coder *c, int index, int node, const char *value)
     const poise_node *n = &c->graph->nodes[node];
     const char *declared = "";
     if (!c->places[index]) {
-        declared = WORDS("%s ", type_of(c, type));
+        declared = WORDS("%s ", poise_local_type(c, type));
         c->places[index] = index == p->t || index == p->dt
                                ? p->slots[index].name
                                : poise_safe_local(c, p->slots[index].name);
@@ -119,7 +121,8 @@ static void write_store(poise_coder *c, int index, int node, const char *value)
     else if (type == POISE_COUNTER && node == POISE_ZERO)
         poise_code_line(c, "%s%s = 0;", declared, c->places[index]);
     else if (type == POISE_COUNTER || (type == POISE_REAL && c->single && c->wide))
-        poise_code_line(c, "%s%s = (%s)(%s);", declared, c->places[index], type_of(c, type), value);
+        poise_code_line(c, "%s%s = %s;", declared, c->places[index],
+                        poise_converted(c, type, value));
     else
         poise_code_line(c, "%s%s = %s;", declared, c->places[index], value);
 }
@@ -151,7 +154,8 @@ static void write_solve(poise_coder *c, const poise_stmt *s)
     if (c->csharp)
         poise_code_line(c, "%s_cells %s = new %s_cells();", c->prefix, cells, c->prefix);
     else
-        poise_code_line(c, "double %s[%d] = {0};", cells, n * (n + 2));
+        poise_code_line(c, c->js ? "const %s = new Float64Array(%d);" : "double %s[%d] = {0};",
+                        cells, n * (n + 2));
     for (int k = 0; k < s->count; k++)
         poise_code_line(c, "%s[%d] = %s;", cells, s->targets[k], values[k]);
     for (int i = 0; i < n; i++)
@@ -163,7 +167,7 @@ static void write_solve(poise_coder *c, const poise_stmt *s)
 
 static void write_product(poise_coder *c, const poise_stmt *s)
 {
-    const char *cast = c->csharp && c->single ? "(float)" : "";
+    const char *cast = !c->single ? "" : c->js ? "Math.fround" : c->csharp ? "(float)" : "";
     for (int i = 0; i < s->number; i++) {
         for (int j = 0; j < s->number; j++) {
             const double weight = s->matrix[i + (size_t)j * s->number];
@@ -180,15 +184,18 @@ static void write_product(poise_coder *c, const poise_stmt *s)
 static const char *vector_argument(poise_coder *c, int first)
 {
     const char *name = first ? c->program->slots[first].name : "s";
-    return WORDS("%s%s", c->csharp ? "ref " : first ? "&" : "", name);
+    return WORDS("%s%s", c->csharp ? "ref " : first && !c->js ? "&" : "", name);
 }
 
 static void write_call(poise_coder *c, const poise_stmt *s)
 {
     const char *more = "";
-    if (s->number == POISE_RATES)
-        more = WORDS(c->single && c->wide ? ", (float)(%s), dt, %s" : ", %s, dt, %s",
-                     *poise_expressions(c, &s->time, 1, false), vector_argument(c, s->to));
+    if (s->number == POISE_RATES) {
+        const char *time = *poise_expressions(c, &s->time, 1, false);
+        more = WORDS(", %s, dt, %s",
+                     c->single && c->wide ? poise_converted(c, POISE_REAL, time) : time,
+                     vector_argument(c, s->to));
+    }
     poise_code_line(c, "%s(%s, %sp%s);", poise_function_name(c, routine_names[s->number]),
                     vector_argument(c, s->from), c->csharp ? "ref " : "", more);
 }
@@ -207,7 +214,8 @@ static void write_statement(poise_coder *c, const poise_stmt *s, const bool *nee
     case POISE_ELSE: poise_code_line(c, "} else {"); break;
     case POISE_LOOP:
         word = poise_safe_local(c, "turn");
-        poise_code_line(c, "for (int %s = 0; %s < %d; %s++) {", word, word, s->number, word);
+        poise_code_line(c, "for (%s %s = 0; %s < %d; %s++) {", c->js ? "let" : "int", word, word,
+                        s->number, word);
         break;
     case POISE_LEAVE: poise_code_line(c, "if (%s) break;", word); break;
     case POISE_END: poise_code_line(c, "}"); break;
@@ -226,8 +234,9 @@ static void write_routine(poise_coder *c, poise_routine_name name)
     const poise_program *p = c->program;
     const poise_routine *routine = &p->routines[name];
     const bool *needed = poise_needed_slots(c->pool, p, name), rates = name == POISE_RATES;
-    const char *arguments =
-        rates ? WORDS("@s, $p, %s t, %s dt, @rate", c->real, c->real) : "@s, $p";
+    const char *arguments = !rates  ? "@s, $p"
+                            : c->js ? "s, p, t, dt, rate"
+                                    : WORDS("@s, $p, %s t, %s dt, @rate", c->real, c->real);
     if (name == POISE_STEP)
         poise_code_line(c, "// One frame.");
     poise_open_function(c, "void", routine_names[name], arguments);

@@ -9,10 +9,13 @@ static void write_lines(poise_coder *c, const char *lines)
     poise_text *line = poise_text_new(c->pool);
     for (const char *at = lines; *at; at++) {
         if (*at == '\n') {
-            poise_code_line(c, "%s", line->data);
+            poise_code_line(c, "%s", c->js ? poise_js_line(c, line->data) : line->data);
             poise_text_clear(line);
         } else if (*at == '@' || *at == '~') {
-            poise_put(line, *at == '@' ? c->prefix : c->csharp ? "System.Math.Abs" : "fabs");
+            poise_put(line, *at == '@'  ? c->prefix
+                            : c->csharp ? "System.Math.Abs"
+                            : c->js     ? "Math.abs"
+                                        : "fabs");
         } else if (*at == '#') {
             poise_putf(line, "%d", c->program->system->n);
         } else {
@@ -118,7 +121,11 @@ void poise_write_support(poise_coder *c)
     for (int wide = 0; wide < 2; wide++) {
         const char *type = wide ? "double" : "float";
         for (poise_op op = POISE_OP_MIN; op <= POISE_OP_MAX; op++)
-            if (c->uses[wide][op])
+            if (c->uses[wide][op] && c->js)
+                poise_code_line(c, "function %s_%s%s(a, b) { return a %c b || a != a ? a : b; }\n",
+                                c->prefix, poise_op_spelling(op), wide && c->single ? "_wide" : "",
+                                op == POISE_OP_MIN ? '<' : '>');
+            else if (c->uses[wide][op])
                 poise_code_line(
                     c, "static %s%s %s_%s%s(%s a, %s b) { return a %c b || %s ? a : b; }\n",
                     c->csharp ? "" : "inline ", type, c->prefix, poise_op_spelling(op),
@@ -129,6 +136,9 @@ void poise_write_support(poise_coder *c)
         write_lines(c, csharp_log2);
     if (c->csharp && (c->uses[0][POISE_OP_HYPOT] || c->uses[1][POISE_OP_HYPOT]))
         write_lines(c, csharp_hypot);
+    if (c->js && (c->uses[0][POISE_OP_ROUND] || c->uses[1][POISE_OP_ROUND]))
+        write_lines(c,
+                    "function @_round(x) { return x < 0 ? -Math.round(-x) : Math.round(x); }\n\n");
     if (!c->solves)
         return;
     if (c->csharp)
@@ -136,7 +146,8 @@ void poise_write_support(poise_coder *c)
                                  c->program->system->n * (c->program->system->n + 2));
     write_lines(c, "// Gaussian elimination on a matrix by column, a right side and room for a "
                    "vector.\n");
-    write_lines(c, c->csharp ? "static void @_solve(ref @_cells m)\n"
-                             : "static inline void @_solve(double *m)\n");
+    write_lines(c, c->js       ? "function @_solve(m)\n"
+                   : c->csharp ? "static void @_solve(ref @_cells m)\n"
+                               : "static inline void @_solve(double *m)\n");
     write_lines(c, solve_body);
 }

@@ -19,6 +19,7 @@ MODELS = HOME.parents[1] / "models"
 FRAMES = 150
 FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow a float.
 OWN_FUNCTION = re.compile(r"\bhypot\(")  # C# has none; all others are this machine's own.
+MATHS = re.compile(r"Math\.(?!fround|trunc|abs|floor|sqrt|round)")  # A script has its own.
 DRAW = re.compile(r"\b(chance|poisson|pick|binomial)\(")  # Chance is exported in double alone.
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
 
@@ -67,6 +68,7 @@ class Case:
         self.c = run(poise, "export", *args, "--lang", "c", "--name", name)
         self.csharp = run(poise, "export", *args, "--lang", "csharp", "--name", name,
                           "--namespace", "Studio.Motion")
+        self.js = run(poise, "export", *args, "--lang", "js", "--name", name)
         self.same_bits = not OWN_FUNCTION.search(self.c)
         dt = float(re.search(rf"{name}_dt = (.+?);", self.c)[1])
         frames = FEWER_FRAMES.get(args[0].stem, FRAMES)
@@ -97,8 +99,15 @@ class Case:
                 f"for (int i = 0; i < {self.frames}; i++) {name}.Step(ref s, p);\n"
                 f"{prints} System.Console.WriteLine(); }}\n")
 
-    def differences(self, values):
-        tolerance = 0 if self.same_bits else 1e-3 if self.single else 1e-9
+    def js_driver(self):
+        name = self.name
+        return (f"{{ const s = {{}}, p = {name}.defaults(); {name}.start(s, p);\n"
+                f"for (let i = 0; i < {self.frames}; i++) {name}.step(s, p);\n"
+                f"console.log(Object.keys({name}.states).map(key => s[key]).join(' ')); }}\n")
+
+    def differences(self, values, compiler):
+        same_bits = self.same_bits and not (compiler == "node" and MATHS.search(self.js))
+        tolerance = 0 if same_bits else 1e-3 if self.single else 1e-9
         if len(values) != len(self.state):
             yield f"{len(values)} states, not {len(self.state)}"
         for (name, wanted), value in zip(self.state.items(), values):
@@ -137,6 +146,13 @@ def csharp_runs(cases, folder):
                    lambda word: struct.unpack(">d", bytes.fromhex(word))[0])
 
 
+def js_runs(cases, folder):
+    source = folder / "all.js"
+    source.write_text("".join(case.js + case.js_driver() for case in cases), encoding="utf-8")
+    for engine in installed("node"):
+        yield engine, run(engine, source), float
+
+
 def installed(*programs):
     for program in programs:
         if shutil.which(program):
@@ -157,13 +173,14 @@ def main():
             except RuntimeError as error:
                 faults.append(str(error))
     with tempfile.TemporaryDirectory() as folder:
-        for runs in c_runs, csharp_runs:
+        for runs in c_runs, csharp_runs, js_runs:
             try:
                 for compiler, output, read in runs(cases, Path(folder)):
                     for case, line in zip(cases, output.splitlines(), strict=True):
                         compared += 1
-                        faults += [f"{compiler}: {case.label}: {text}" for text in
-                                   case.differences([read(word) for word in line.split()])]
+                        values = [read(word) for word in line.split()]
+                        faults += [f"{compiler}: {case.label}: {text}"
+                                   for text in case.differences(values, compiler)]
             except RuntimeError as error:
                 faults.append(str(error))
     print(*faults, f"{compared} runs compared, {len(faults)} faults", sep="\n")

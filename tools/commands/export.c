@@ -5,6 +5,7 @@ static int run(invocation *call)
     const char *path = *call->operands.items;
     const char *language = call->lang                                        ? call->lang
                            : call->output && has_ending(call->output, ".cs") ? "csharp"
+                           : call->output && has_ending(call->output, ".js") ? "js"
                                                                              : "c";
     poise_model *model;
     poise_error error;
