@@ -74,6 +74,7 @@ sources = files(
   'analysis/sweep/cycles.c',
   'analysis/sweep/margins.c',
   'analysis/sweep/orbits.c',
+  'analysis/sweep/passing.c',
   'analysis/sweep/regions.c',
   'analysis/sweep/sweep.c',
   'analysis/sweep/tracer.c',
@@ -162,6 +163,7 @@ sources = files(
   'lang/settings.c',
   'lang/sheets.c',
   'lang/symbols.c',
+  'live/sliders.c',
   'model/callbacks.c',
   'model/conserved.c',
   'model/delays.c',
@@ -181,6 +183,7 @@ sources = files(
   'numeric/newton.c',
   'numeric/spectrum.c',
   'report/calendar.c',
+  'report/charts.c',
   'report/data.c',
   'report/document.c',
   'report/exploits.c',
@@ -214,6 +217,7 @@ sources = files(
   'report/results/sweep.c',
   'report/results/timestep.c',
   'report/results/tune.c',
+  'report/view.c',
   'report/words.c',
   'rig/body.c',
   'rig/bones.c',
@@ -245,12 +249,24 @@ config.set_quoted('POISE_VERSION', meson.project_version())
 
 # These are loaded when first needed, so only their headers and the names of their files are taken.
 soname = find_program('../packaging/soname')
-headers = []
-foreach name, found : {
+lazy = {
   'xml2': dependency('libxml-2.0'),
   'zip': dependency('libzip'),
   'glpk': cc.find_library('glpk', has_headers: 'glpk.h'),
 }
+has_charts = fs.is_file(get_option('chart_js'))
+microhttpd = dependency('libmicrohttpd',
+  required: get_option('serve').require(has_charts, error_message: 'Chart.js is missing'))
+if microhttpd.found()
+  lazy += {'microhttpd': microhttpd}
+endif
+sources += files(microhttpd.found() ? 'live/http.c' : 'live/no_http.c')
+sources += custom_target(output: 'assets.c', depfile: 'assets.d',
+  command: [find_program('../web/embed.py'), '@OUTPUT@', '@DEPFILE@', files('../plots/theme.gp'),
+    has_charts ? [get_option('chart_js')] : []])
+
+headers = []
+foreach name, found : lazy
   headers += found.partial_dependency(compile_args: true, includes: true)
   config.set_quoted('POISE_' + name.to_upper(), run_command(soname, name,
     found.type_name() == 'pkgconfig' ? found.get_variable('libdir') : '', cc.cmd_array(),

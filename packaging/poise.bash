@@ -19,7 +19,7 @@ _poise() {
         --root) choices='free fixed' ;;
         --up) choices='y z' ;;
         --jacobian) choices='exact fd' ;;
-        --lang) choices='c csharp' ;;
+        --lang) choices='c csharp js' ;;
         --color) choices='stability settling limit' ;;
         *) return ;;
         esac

@@ -79,6 +79,12 @@ foreach name : ['base/workbooks', 'report/export', 'report/pages', 'rig/recorded
   test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
 endforeach
 
+# The page's tests need `npm ci`, which `./run test` calls.
+node = find_program('node', required: false)
+foreach name : microhttpd.found() and node.found() ? ['live/page', 'live/server'] : []
+  test(name, node, args: [files(name + '.js'), poise], suite: 'page', timeout: timeout)
+endforeach
+
 subdir('product')
 
 # Undefined behaviour would otherwise only print, and the test would pass.

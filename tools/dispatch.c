@@ -5,7 +5,7 @@
 static const command *const commands[] = {
     &check_command,   &equilibria_command, &timestep_command, &simulate_command, &sweep_command,
     &margins_command, &levers_command,     &compare_command,  &map_command,      &tune_command,
-    &drift_command,   &export_command,     &report_command,   &notebook_command};
+    &drift_command,   &export_command,     &report_command,   &notebook_command, &serve_command};
 
 static void print_overview(FILE *out)
 {
@@ -77,6 +77,7 @@ static int run(invocation *call, int count, const char *const *args)
         fprintf(call->out, "poise %s\n", poise_version());
         return EXIT_DONE;
     }
+    call->args = (words){(const char **)args + 1, count - 1};
     int status = find_command(call, args[wants_help]);
     status = status || wants_help ? status : parse_flags(call, count - 1, args + 1);
     if (status)

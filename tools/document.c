@@ -1,44 +1,73 @@
 #include "tool.h"
 
+/// A noncharacter, which no text has a use for.
+#define MARK "\xef\xb7\x90"
+
 void open_document(document *page, invocation *call, const char *stem)
 {
     *page = (document){.call = call, .stem = stem};
     page->markdown = open_memstream(&page->markdown_text, &page->markdown_length);
-    page->html = open_memstream(&page->html_text, &page->html_length);
-    if (!page->markdown || !page->html)
+    page->source = open_memstream(&page->source_text, &page->source_length);
+    if (!page->markdown || !page->source)
         out_of_memory();
+}
+
+static const poise_bytes *as_html(document *page, const char *title, poise_error *error)
+{
+    static const char mark[] = "<p>" MARK "</p>\n";
+    invocation *call = page->call;
+    const poise_bytes *marked =
+        keep(call, poise_markdown_to_html(page->source_text, page->source_length, error));
+    if (!marked)
+        return NULL;
+    size_t length = marked->length + 1;
+    for (int k = 0; k < page->inserts.count; k++)
+        length += strlen(page->inserts.items[k]);
+    char *body = allocate(call, length, 1), *end = body;
+    const char *rest = marked->data, *next;
+    for (int k = 0; k < page->inserts.count && (next = strstr(rest, mark)); k++) {
+        end += snprintf(end, length - (size_t)(end - body), "%.*s%s", (int)(next - rest), rest,
+                        page->inserts.items[k]);
+        rest = next + strlen(mark);
+    }
+    memcpy(end, rest, strlen(rest) + 1);
+    return keep(call, poise_html_page(title, body, error));
 }
 
 int close_document(document *page, int status, const char *title, const char *markdown_path,
                    const char *html_path)
 {
     invocation *call = page->call;
-    if (ferror(page->markdown) | ferror(page->html) | fclose(page->markdown) | fclose(page->html))
+    if (ferror(page->markdown) | ferror(page->source) | fclose(page->markdown) |
+        fclose(page->source))
         out_of_memory();
     poise_error error;
-    const poise_bytes *html = keep(call, poise_html_page(title, page->html_text, &error));
+    const poise_bytes *html = as_html(page, title, &error);
     status = status || html ? status : report_error(call, NULL, &error);
     if (!status && html && html_path)
         status = write_file(call, html_path, html->data, html->length);
     if (!status && markdown_path)
         status = write_file(call, markdown_path, page->markdown_text, page->markdown_length);
     free(page->markdown_text);
-    free(page->html_text);
+    free(page->source_text);
     return status;
 }
 
-int add_markdown(document *page, const char *markdown, size_t length)
+void add_markdown(document *page, const char *markdown)
 {
-    poise_error error;
-    const poise_bytes *html = keep(page->call, poise_markdown_to_html(markdown, length, &error));
-    if (!html)
-        return report_error(page->call, NULL, &error);
-    fwrite(markdown, 1, length, page->markdown);
-    fputs(html->data, page->html);
-    return EXIT_DONE;
+    fputs(markdown, page->markdown);
+    fputs(markdown, page->source);
 }
 
-int add_code(document *page, const char *language, const char *text)
+void add_html(document *page, const char *html, const char *markdown)
+{
+    fputs(markdown, page->markdown);
+    fputs(*html ? "\n" MARK "\n\n" : "", page->source);
+    if (*html)
+        append(page->call, &page->inserts, html);
+}
+
+void add_code(document *page, const char *language, const char *text)
 {
     // The fence is longer than any run of backquotes inside.
     size_t length = 3;
@@ -47,7 +76,7 @@ int add_code(document *page, const char *language, const char *text)
     const char *fence = memset(allocate(page->call, length + 1, 1), '`', length);
     const char *block = format_text(page->call, "%s%s\n%s%s%s\n\n", fence, language, text,
                                     has_ending(text, "\n") ? "" : "\n", fence);
-    return add_markdown(page, block, strlen(block));
+    add_markdown(page, block);
 }
 
 static const char *as_link(invocation *call, const char *path)
@@ -70,10 +99,11 @@ int add_picture(document *page, const poise_bytes *script)
         fprintf(call->err, "poise: warning: a picture is left as its script: %s\n", error.message);
         const char *note = "gnuplot could not draw this picture. Save the script below and run "
                            "`gnuplot` on it.\n\n";
-        int status = add_markdown(page, note, strlen(note));
-        return status ? status : add_code(page, "gnuplot", script->data);
+        add_markdown(page, note);
+        add_code(page, "gnuplot", script->data);
+        return EXIT_DONE;
     }
-    fprintf(page->html, "<figure>%s</figure>\n", drawing);
+    add_html(page, format_text(call, "<figure>%s</figure>\n", drawing), "");
     if (!page->stem)
         return EXIT_DONE;
     const char *path = format_text(call, "%s-%d.svg", page->stem, ++page->pictures);

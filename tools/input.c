@@ -43,6 +43,7 @@ static const char *read_file(invocation *call, const char *path, bool piped, sou
             return NULL;
         }
     }
+    append(call, &call->read, format_text(call, "%s", path));
     FILE *file = piped ? stdin
                        : fopen(call->directory && *path != '/'
                                    ? format_text(call, "%s/%s", call->directory, path)
@@ -139,7 +140,7 @@ int load_variants(invocation *call, const char *path, variants *out)
     poise_model *plain = NULL;
     if (is_rig(path))
         return complain(call, EXIT_BAD_INPUT,
-                        "'%s' is a rig, which only check, timestep and report take", path);
+                        "'%s' is a rig, which only check, timestep, report and serve take", path);
     int status = refuse_rig_flags(call);
     status = status ? status : read_source(call, path, &file);
     status = status ? status : parse_model(call, &file, (settings){0}, NULL, &plain);

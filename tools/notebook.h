@@ -5,7 +5,7 @@
 #include "tool.h"
 
 typedef struct notebook_block {
-    enum { BLOCK_PROSE, BLOCK_MODEL, BLOCK_COMMANDS } kind;
+    enum { BLOCK_PROSE, BLOCK_COMMENT, BLOCK_MODEL, BLOCK_COMMANDS } kind;
     const char *name, *text;
     int line; ///< Of the first line of `text`.
 } notebook_block;

@@ -28,15 +28,40 @@ static const char *closing_line(const char *line, char mark, size_t length, int 
     return line;
 }
 
+/// The first comment that starts on that line, outside code, and that ends; or NULL.
+static const char *comment_in(const char *line)
+{
+    for (const char *at = line; *at && *at != '\n'; at++) {
+        const size_t quotes = strspn(at, "`");
+        const char *close =
+            quotes ? memmem(at + quotes, strcspn(at + quotes, "\n"), at, quotes) : NULL;
+        if (strncmp(at, "<!--", strlen("<!--")) == 0)
+            return strstr(at, "-->") ? at : NULL;
+        at = close ? close + quotes - 1 : at + (*at == '\\' && at[1]);
+    }
+    return NULL;
+}
+
 notebook_block *split_notebook(invocation *call, const char *text, int *count, int *unclosed)
 {
-    int fences = 0, number = 1;
+    int openings = 0, number = 1;
     const char *start, *prose = text;
-    for (const char *line = text; *line; line = next_line(line))
-        fences += fence_at(line, &start) > 0;
-    notebook_block *blocks = allocate(call, fences + 2, sizeof *blocks);
+    for (const char *at = text; *at; at++)
+        openings += *at == '`' || *at == '~' || *at == '<';
+    notebook_block *blocks = allocate(call, 2 * (size_t)openings + 1, sizeof *blocks);
     *count = *unclosed = 0;
     for (const char *line = text; *line; line = next_line(line), number++) {
+        const bool indented = strspn(line, " ") > 3 || *line == '\t';
+        for (const char *comment;
+             !indented && !fence_at(line, &start) && (comment = comment_in(line));) {
+            line = strstr(comment, "-->") + strlen("-->");
+            blocks[(*count)++] = (notebook_block){
+                BLOCK_PROSE, NULL, format_text(call, "%.*s", (int)(comment - prose), prose)};
+            blocks[(*count)++] = (notebook_block){
+                BLOCK_COMMENT, NULL, format_text(call, "%.*s", (int)(line - comment), comment)};
+            for (prose = line; comment < line; comment++)
+                number += *comment == '\n';
+        }
         const size_t length = fence_at(line, &start);
         if (!length || (*start == '`' && start[length + strcspn(start + length, "`\n")] == '`'))
             continue;

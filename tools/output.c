@@ -15,9 +15,10 @@ static bool progress_shown;
 
 void clear_progress(void)
 {
-    if (progress_shown)
+    if (progress_shown) {
         fputs("\r\033[K", stderr);
-    progress_shown = false;
+        progress_shown = false;
+    }
 }
 
 bool show_progress(void *context, double share_done)

@@ -69,6 +69,10 @@ int check_rig(invocation *call, const char *path, poise_rig_result **result)
         read_number(call, "--max-sag", call->max_sag, 1e-300, HUGE_VAL, &options.max_sag) ||
         read_number(call, "--gravity", call->gravity, -HUGE_VAL, HUGE_VAL, &options.gravity) ||
         read_number(call, "--kick", call->kick, 1e-300, M_PI, &options.kick) ||
+        read_number(call, "--stiffness-times", call->stiffness_times, 1e-300, 1e12,
+                    &options.stiffness_times) ||
+        read_number(call, "--damping-times", call->damping_times, 1e-300, 1e12,
+                    &options.damping_times) ||
         read_gains(call, "--stiffness", call->stiffness, &options.stiffness,
                    &options.stiffness_count) ||
         read_gains(call, "--damping", call->damping, &options.damping, &options.damping_count) ||

@@ -26,14 +26,17 @@ typedef struct source {
 typedef struct invocation {
     const struct command *command;
     FILE *out, *err;
+    words args; ///< All that follow the command's name.
     words operands, show, sets, params, stiffness, damping;
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
         *hz, *max_jumps, *vary, *every, *fit, *measure;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
-    const char *iterations, *solver, *max_stretch, *max_sag, *root, *up;
-    bool json, csv, text, markdown, ledger, hash, help;
+    const char *iterations, *solver, *max_stretch, *max_sag, *root, *up, *stiffness_times,
+        *damping_times, *port;
+    bool json, csv, text, markdown, ledger, hash, no_open, help;
     const char *patch; ///< A parameter file that comes after all other values.
     bool complained;   ///< An error has been printed.
+    words read;        ///< The paths that it has tried to read.
     poise_options options;
     poise_load_options load;
 
@@ -56,7 +59,7 @@ typedef struct command {
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,
     sweep_command, margins_command, map_command, tune_command, drift_command, export_command,
-    report_command, notebook_command, levers_command, compare_command;
+    report_command, notebook_command, levers_command, compare_command, serve_command;
 
 // dispatch.c
 /// Runs `poise` with the arguments after its name. `call` has the streams, and is otherwise zero.
@@ -110,7 +113,7 @@ int load_observations(invocation *call, const poise_model *model, poise_observat
 // rigs.c
 #define RIG_FLAGS                                                                                  \
     "--engine --stiffness --damping --gravity --kick --seed --iterations --solver --max-stretch "  \
-    "--max-sag --root --up "
+    "--max-sag --root --up --stiffness-times --damping-times "
 bool is_rig(const char *path);
 /// Loads the rig and analyses it.
 int check_rig(invocation *call, const char *path, poise_rig_result **result);
@@ -118,12 +121,14 @@ int check_rig(invocation *call, const char *path, poise_rig_result **result);
 int refuse_rig_flags(invocation *call);
 
 // document.c
-/// A page that is written as Markdown and as HTML at once.
+/// A page that is written as Markdown and as HTML at once. The HTML is made from `source` in one
+/// piece, so that a link can be defined anywhere; a mark there stands for each of `inserts`.
 typedef struct document {
     invocation *call;
-    FILE *markdown, *html;
-    char *markdown_text, *html_text;
-    size_t markdown_length, html_length;
+    FILE *markdown, *source;
+    char *markdown_text, *source_text;
+    size_t markdown_length, source_length;
+    words inserts;
     const char *stem; ///< Pictures for the Markdown go to STEM-N.svg; NULL writes none.
     int pictures;
 } document;
@@ -132,8 +137,10 @@ void open_document(document *page, invocation *call, const char *stem);
 /// status.
 int close_document(document *page, int status, const char *title, const char *markdown_path,
                    const char *html_path);
-int add_markdown(document *page, const char *markdown, size_t length);
-int add_code(document *page, const char *language, const char *text);
+void add_markdown(document *page, const char *markdown);
+/// A part that each form has in its own words.
+void add_html(document *page, const char *html, const char *markdown);
+void add_code(document *page, const char *language, const char *text);
 int add_picture(document *page, const poise_bytes *script);
 
 // output.c

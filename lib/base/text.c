@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/dates.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -199,10 +201,25 @@ bool poise_is_seconds(const char *unit)
            strcmp(unit, "sec") == 0;
 }
 
+poise_time_scale poise_scale_for(const char *unit, double time)
+{
+    static const char *const longer[] = {"day", "hour", "minute"};
+    const double many = 600, few = 2, own = poise_seconds_in(unit);
+    for (int k = 0; k < POISE_COUNT(longer) && fabs(time) >= many; k++) {
+        const double length = poise_seconds_in(longer[k]) / own;
+        if (length > 1 && fabs(time) >= few * length)
+            return (poise_time_scale){longer[k], length};
+    }
+    return (poise_time_scale){unit, 1};
+}
+
 poise_digits poise_duration(const char *unit, double time)
 {
     poise_digits out;
     const char *plural = "";
+    const poise_time_scale scale = poise_scale_for(unit, time);
+    time /= scale.length;
+    unit = scale.unit;
     if (poise_is_seconds(unit)) {
         bool brief = time != 0 && fabs(time) < 0.1 && fabs(time) >= 1e-6;
         time *= brief ? 1000 : 1;

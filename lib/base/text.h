@@ -40,6 +40,13 @@ typedef struct poise_digits {
 /// For people: `digits` significant digits, and no exponent on an everyday number.
 poise_digits poise_rounded(double value, int digits);
 #define POISE_NUM(value) poise_rounded(value, 4).text
+typedef struct poise_time_scale {
+    const char *unit;
+    double length; ///< In the given unit.
+} poise_time_scale;
+
+/// A longer unit, if that time is very many of the given one.
+poise_time_scale poise_scale_for(const char *unit, double time);
 /// A time as people say it in that unit: "16.7 ms", "3 days".
 poise_digits poise_duration(const char *unit, double time);
 bool poise_is_seconds(const char *unit);

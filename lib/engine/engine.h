@@ -26,6 +26,8 @@ typedef struct poise_engine {
 
 /// NULL for NULL; fails on a name that is none.
 const poise_engine *poise_engine_named(const char *name);
+/// NULL past the last.
+const char *poise_engine_name(int index);
 
 typedef struct poise_tick {
     poise_solver_kind solver;

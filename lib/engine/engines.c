@@ -14,6 +14,11 @@ static const poise_engine engines[] = {
     {"godot", 60, 0, POISE_BY_RULE, POISE_SEMI_IMPLICIT, "read", POISE_DECAYS_VELOCITY},
 };
 
+const char *poise_engine_name(int index)
+{
+    return index < POISE_COUNT(engines) ? engines[index].name : NULL;
+}
+
 const poise_engine *poise_engine_named(const char *name)
 {
     if (!name)

@@ -331,16 +331,16 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
         c->narrow_defaults[p->first_knob + i] = value->value32;
     }
     name_things(c, o->name);
-    if (js) {
-        poise_write_js_params(c);
-    } else {
+    if (!js) {
         (csharp ? write_csharp_params : write_c_params)(c, shipped);
         write_state(c);
     }
     poise_write_routines(c);
     write_advance(c);
-    if (js)
+    if (js) {
+        poise_write_js_params(c);
         poise_write_js_tail(c);
+    }
     // The head comes last, as it depends on what the rest has used.
     const poise_text *body = c->out;
     c->out = poise_text_new(pool);

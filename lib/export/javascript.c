@@ -58,14 +58,30 @@ void poise_write_js_draws(poise_coder *c)
 void poise_write_js_params(poise_coder *c)
 {
     const poise_program *p = c->program;
-    poise_code_line(c, "// A param that was worked out from others does not follow them here.");
-    poise_code_line(c, "function %s_defaults() {", c->prefix);
-    poise_code_line(c, "return {");
-    for (int slot = p->first_knob; slot < p->first_knob + p->system->model->param_count; slot++)
+    const poise_model *model = p->system->model;
+    poise_code_line(c, "// The shipped values, with any in `changes` in their place. Params that "
+                       "are worked out from");
+    poise_code_line(c, "// others follow those changes, but not later ones.");
+    poise_open_function(c, "void", "defaults", "changes");
+    poise_safe_local(c, "changes");
+    poise_code_line(c, "const p = {");
+    for (int slot = p->first_knob; slot < p->first_knob + model->param_count; slot++)
         poise_code_line(c, "%s: %s,", c->fields[slot],
                         poise_literal(c, (c->single ? c->narrow_defaults : c->defaults)[slot]));
+    poise_code_line(c, "...changes,");
     poise_code_line(c, "};");
-    poise_code_line(c, "}\n");
+    for (int k = 0; k < model->param_count; k++) {
+        const int i = model->param_order[k];
+        if (poise_is_constant(c->graph, p->definitions[i]))
+            continue;
+        poise_code_line(c, "if (changes && !Object.hasOwn(changes, \"%s\")) {",
+                        c->fields[p->first_knob + i]);
+        poise_code_line(c, "%s = %s;", c->places[p->first_knob + i],
+                        *poise_expressions(c, &p->definitions[i], 1, false));
+        poise_code_line(c, "}");
+    }
+    poise_code_line(c, "return p;");
+    poise_close_function(c, "void", "defaults", "changes", "");
 }
 
 static void write_names(poise_coder *c, const char *key, const poise_variable *variables, int first,

@@ -260,6 +260,9 @@ poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method
         label.node = poise_import_one(b, label.node);
         POISE_PUSH(pool, p->labels, p->label_count, label);
     }
+    p->definitions = POISE_NEW(pool, int, as_written ? s->model->param_count : 0);
+    for (int i = 0; i < s->model->param_count && as_written; i++)
+        p->definitions[i] = poise_import_one(b, s->model->params[i].value);
     b->routine = &p->routines[POISE_RATES];
     if (method != POISE_UPDATE)
         lower_rates(b);

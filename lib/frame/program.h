@@ -86,6 +86,7 @@ typedef struct poise_program {
     poise_routine routines[POISE_ROUTINES];
     poise_label *labels; ///< The nodes that are `let`s of the model.
     int label_count;
+    int *definitions; ///< As written: the node that gives each param its value.
 } poise_program;
 
 /// A `when` remembers that it has run and not yet turned false; a timer, how often it has run.

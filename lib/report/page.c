@@ -7,6 +7,7 @@
 struct poise_page_block {
     poise_block_kind kind;
     const char *text;
+    bool detail;
 };
 
 void poise_say(poise_page *page, poise_block_kind kind, const char *format, ...)
@@ -21,7 +22,7 @@ void poise_say(poise_page *page, poise_block_kind kind, const char *format, ...)
     poise_putv(text, format, args);
     va_end(args);
     POISE_PUSH(page->pool, page->blocks, page->block_count,
-               (struct poise_page_block){kind, text->data});
+               (struct poise_page_block){kind, text->data, page->in_details});
     if (kind == POISE_HEADLINE)
         poise_gap(page);
 }
@@ -36,7 +37,28 @@ void poise_gap(poise_page *page)
 {
     if (page->block_count && page->blocks[page->block_count - 1].kind != POISE_GAP)
         POISE_PUSH(page->pool, page->blocks, page->block_count,
-                   (struct poise_page_block){POISE_GAP, ""});
+                   (struct poise_page_block){POISE_GAP, "", page->in_details});
+}
+
+static void put_details_last(poise_page *page)
+{
+    const struct poise_page_block *given = page->blocks;
+    const int count = page->block_count;
+    page->blocks = NULL;
+    page->block_count = 0;
+    for (int k = 0, headed = 0; k < 2 * count; k++) {
+        const struct poise_page_block *block = &given[k % count];
+        if (block->detail != (k >= count))
+            continue;
+        if (block->detail && !headed++) {
+            poise_gap(page);
+            poise_say(page, POISE_HEADING, "Details");
+        }
+        if (block->kind == POISE_GAP)
+            poise_gap(page);
+        else
+            POISE_PUSH(page->pool, page->blocks, page->block_count, *block);
+    }
 }
 
 static void put_character(poise_text *out, char c, poise_output format)
@@ -139,19 +161,23 @@ static const char *const markup[][POISE_GAP + 1][4] = {
     [POISE_AS_TEXT] = {{"", "", "\n", ""},
                        {"", "  ", "\n", ""},
                        {"", "    ", "\n", ""},
+                       {"", "  ", ":\n", ""},
                        {"", "", "\n", ""}},
     [POISE_AS_MARKDOWN] = {{"", "**", "**\n", ""},
                            {"", "", "\n", ""},
                            {"\n", "- ", "\n", "\n"},
+                           {"", "### ", "\n", "\n"},
                            {"", "", "\n", ""}},
     [POISE_AS_HTML] = {{"", "<p class=\"headline\">", "</p>\n", ""},
                        {"<p>", "", "\n", "</p>\n"},
                        {"<ul>\n", "<li>", "</li>\n", "</ul>\n"},
+                       {"", "<h3>", "</h3>\n", ""},
                        {"", "", "", ""}},
 };
 
 void poise_write_blocks(poise_page *page, poise_output format)
 {
+    put_details_last(page);
     const struct poise_page_block *blocks = page->blocks;
     int count = format == POISE_AS_HEADLINE ? 1 : page->block_count;
     format = format == POISE_AS_HEADLINE ? POISE_AS_TEXT : format;
@@ -207,6 +233,21 @@ void poise_json_result(poise_page *page, const char *key, const poise_reporter *
     page->undecided_count = outer_count;
 }
 
+static void write_view(poise_page *page, const order *o)
+{
+    page->blocks++;
+    page->block_count--;
+    poise_write_blocks(page, POISE_AS_HTML);
+    const char *html = page->out->data;
+    page->out = poise_text_new(page->pool);
+    poise_json_open(page, NULL, "{");
+    poise_json_string(page, "name", page->name);
+    poise_json_string(page, "headline", page->headline);
+    poise_json_string(page, "html", html);
+    o->reporter->view(page, o->result);
+    poise_json_close(page, '}');
+}
+
 static void write_report(poise_pool *pool, void *bytes, void *context)
 {
     POISE_SCRATCH(scratch);
@@ -216,7 +257,8 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
                        : o->name                   ? o->name
                                                    : "The model",
                        poise_text_new(scratch), .fresh = true};
-    if ((unsigned)o->format > POISE_AS_HEADLINE || !o->result)
+    if ((unsigned)o->format > POISE_AS_VIEW || !o->result ||
+        (o->format == POISE_AS_VIEW && !o->reporter->view))
         POISE_REFUSE("there is no such result or format");
     if (o->format == POISE_AS_JSON) {
         poise_json_result(&page, NULL, o->reporter, o->result);
@@ -229,6 +271,8 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
         page.headline = page.blocks->text;
         if (o->format == POISE_AS_GNUPLOT)
             o->reporter->plot(&page, o->result);
+        else if (o->format == POISE_AS_VIEW)
+            write_view(&page, o);
         else
             poise_write_blocks(&page, o->format);
     }

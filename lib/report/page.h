@@ -10,6 +10,7 @@ typedef enum poise_block_kind {
     POISE_HEADLINE,
     POISE_LINE, ///< Lines that follow one another make a paragraph.
     POISE_ITEM,
+    POISE_HEADING,
     POISE_GAP,
     POISE_HEADER_ROW, ///< Cells are separated by tabs.
     POISE_ROW,
@@ -22,6 +23,7 @@ typedef struct poise_page {
     poise_text *out; ///< For JSON, CSV and scripts.
     struct poise_page_block *blocks;
     int block_count;
+    bool in_details; ///< What is said now goes at the end, under a heading.
     const char *headline;
     poise_calendar calendar; ///< What it leaves out goes ahead of the headline.
     struct poise_picture *picture;
@@ -38,6 +40,7 @@ typedef struct poise_reporter {
     void (*json)(poise_page *page, const void *result);
     void (*csv)(poise_page *page, const void *result);
     void (*plot)(poise_page *page, const void *result);
+    void (*view)(poise_page *page, const void *result); ///< For the live page; may be NULL.
 } poise_reporter;
 
 extern const poise_reporter poise_spread_reporter, poise_check_reporter;
@@ -55,6 +58,8 @@ __attribute__((format(printf, 3, 4))) void poise_say(poise_page *page, poise_blo
                                                      const char *format, ...);
 /// The first line of what the reporter says, on a page that is otherwise unused.
 const char *poise_headline_of(poise_page *page, const poise_reporter *reporter, const void *result);
+#define POISE_DETAIL(page, ...)                                                                    \
+    ((page)->in_details = true, poise_say(page, __VA_ARGS__), (page)->in_details = false)
 void poise_gap(poise_page *page);
 void poise_write_blocks(poise_page *page, poise_output format);
 #define POISE_WORDS(page, ...) poise_format((page)->pool, __VA_ARGS__)
@@ -87,7 +92,10 @@ void poise_csv_end(poise_page *page);
 /// "deer 21.33, wolves 6.862", cut short for a large model.
 const char *poise_state_words(poise_page *page, const double *x, int count);
 const char *poise_complex_words(poise_page *page, poise_eigenvalue value);
-/// One line for each mode: how fast it dies or grows, how it rings, and who takes part.
+/// What a nudge does at that rest, in a few plain words.
+const char *poise_rest_words(const poise_equilibrium *rest);
+/// Among the details, one line for each mode: how fast it dies or grows, how it rings, and who
+/// takes part.
 void poise_say_modes(poise_page *page, const poise_equilibrium *rest);
 void poise_say_totals(poise_page *page, poise_total *const *totals, int count);
 void poise_say_jitter(poise_page *page, const poise_jitter *jitter);
@@ -147,6 +155,17 @@ void poise_say_rig_warnings(poise_page *page, const poise_rig_result *rig);
 /// The headline and the findings, for a rig that a game engine stepped.
 void poise_say_play(poise_page *page, const poise_rig_result *rig);
 void poise_json_play(poise_page *page, const poise_rig_result *rig);
+
+// view.c
+/// The `knobs` of the page's model.
+void poise_json_knobs(poise_page *page);
+void poise_check_view(poise_page *page, const void *check);
+void poise_rig_view(poise_page *page, const void *rig);
+
+// charts.c
+/// The `charts` of a view.
+void poise_json_check_charts(poise_page *page, const poise_check_result *check);
+void poise_json_rig_charts(poise_page *page, const poise_rig_result *rig);
 
 // limit_table.c
 /// The smaller of the limits near the rest and from the start.

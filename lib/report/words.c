@@ -78,18 +78,23 @@ static void say_mode(poise_page *page, poise_eigenvalue v)
     for (int k = 0;
          k < POISE_LEADING_STATES && model->state_count > 1 && (k == 0 || v.share[k] > 0.15); k++)
         poise_putf(text, "%s%s", k ? ", " : "; mostly ", poise_state_name(model, v.state[k]));
-    poise_say(page, POISE_ITEM, "%s: %s", poise_complex_words(page, v), text->data);
+    poise_say(page, POISE_ITEM, "%s (%s)", text->data, poise_complex_words(page, v));
 }
 
 void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
 {
     if (!rest->eigenvalue_count)
         return;
-    poise_say(page, POISE_LINE,
-              page->calendar.period > 0      ? "Multipliers of a period, and what a nudge does:"
-              : page->model->is_map          ? "Multipliers of a frame, and what a nudge does:"
-              : poise_has_delay(page->model) ? "The leading roots, and what a nudge does:"
-                                             : "Eigenvalues, and what a nudge does:");
+    page->in_details = true;
+    poise_say(page, POISE_LINE, "What a nudge does at %s, a %s, with the %s:",
+              poise_state_words(page, rest->state, page->model->state_count),
+              rest->kind < POISE_DEGENERATE
+                  ? poise_kind_name(rest->kind)
+                  : POISE_WORDS(page, "%s rest", poise_kind_name(rest->kind)),
+              page->calendar.period > 0      ? "multipliers of a period"
+              : page->model->is_map          ? "multipliers of a frame"
+              : poise_has_delay(page->model) ? "leading roots"
+                                             : "eigenvalues");
     for (int k = 0, said = 0; k < rest->eigenvalue_count; k++) {
         const poise_eigenvalue *v = &rest->eigenvalues[k];
         if (said == MOST_MODES && k < rest->eigenvalue_count - 2) {
@@ -100,6 +105,24 @@ void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
             say_mode(page, *v);
             said++;
         }
+    }
+    page->in_details = false;
+}
+
+const char *poise_rest_words(const poise_equilibrium *rest)
+{
+    const bool swings = rest->kind == POISE_FOCUS;
+    switch (rest->stability) {
+    case POISE_STABLE:
+        return rest->kind == POISE_PINNED    ? "stable, held against a clamp"
+               : rest->kind == POISE_SLIDING ? "stable, held on a threshold"
+               : swings                      ? "stable; after a nudge it swings back"
+                                             : "stable; after a nudge it comes back";
+    case POISE_UNSTABLE:
+        return swings ? "unstable; a nudge starts a growing swing"
+                      : "unstable; a nudge sends it away";
+    case POISE_NEUTRAL: return "neutral; a nudge neither grows nor dies";
+    default: return "undecided";
     }
 }
 

@@ -99,6 +99,10 @@ static void load(poise_pool *pool, void *result, void *context)
     rig->file_method = is_urdf ? POISE_NO_METHOD : rig->file_method;
     apply_gains(rig, options->stiffness, options->stiffness_count, false);
     apply_gains(rig, options->damping, options->damping_count, true);
+    for (int j = 0; j < rig->joint_count; j++) {
+        rig->joints[j].stiffness *= options->stiffness_times > 0 ? options->stiffness_times : 1;
+        rig->joints[j].damping *= options->damping_times > 0 ? options->damping_times : 1;
+    }
     rig->dynamics->set_gains(rig);
     if (is_xml)
         poise_measure_gains(pool, rig);

@@ -35,6 +35,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "points": continuation.points,
     "species": budgets.species,
     "check": budgets.gallery,
+    "live": budgets.live,
     "schedule": budgets.schedule,
     "timestep": stepping.timestep,
     "herd": chance.herd,

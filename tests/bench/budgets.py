@@ -147,3 +147,11 @@ def table(bench: Bench) -> Iterator[Row]:
               duration(seconds[1]), duration(seconds[0]), f"{ratio:.1f}x",
               f"linear: under {LINEAR_GROWTH}x", ratio < LINEAR_GROWTH)
     yield peak_memory(bench, "that table", "simulate", path, "--json", most=200)
+
+
+def live(bench: Bench) -> Iterator[Row]:
+    paths = sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 20)]
+    times = bench.once("node", ROOT / "tests/live/latency.js", bench.tool, *paths).json()
+    median = statistics.median(times.values()) / 1000
+    yield Row(f"a slider's move to the new verdict and charts, median of {len(times)} models", "",
+              duration(median), "", "", "under 100 ms", median < 0.1)

@@ -84,6 +84,27 @@ class Pages(PoiseTest):
                 if DRAWS:
                     self.assertEqual(len(re.findall("<svg|<img", html)), source.count("--plot"))
 
+    def test_links_and_comments_span_blocks(self):
+        notebook = self.out / "in" / "note.md"
+        notebook.parent.mkdir()
+        notebook.write_text("See [the plan][p]. <!-- private --> `<!-- code -->`\n\n"
+                            "```poise\nstate x = 1\nx' = -x\n```\n\n"
+                            "<!--\n```poise-run\npoise nonsense\n```\n-->\n\n"
+                            "```poise-run\ncheck model --plot a.svg\n```\n\n[p]: plan.html\n")
+        self.poise("notebook", notebook, "-o", self.out)
+        html = (self.out / "note.html").read_text(encoding="utf-8")
+        self.assertIn('<a href="plan.html">the plan</a>', html)
+        self.assertIn("<code>&lt;!-- code --&gt;</code>", html)
+        self.assertNotRegex(html, "private|nonsense")
+        self.assertIn("<!-- private -->", (self.out / "note.md").read_text(encoding="utf-8"))
+
+    @unittest.skipUnless(DRAWS, "needs gnuplot")
+    def test_a_percent_sign_stays_in_a_tic(self):
+        rig = self.out / "rig.csv"
+        rig.write_text((ROOT / "models/ragdoll/tail.csv").read_text().replace("tail", "5%s tail"))
+        self.poise("timestep", rig, "--plot", self.out / "rig.svg")
+        self.assertIn("5%s tail", (self.out / "rig.svg").read_text(encoding="utf-8"))
+
     def test_reports(self):
         for model, finding in [("ecosystem/deer-wolves.poise", "21.3"),  # death/(0.25*predation)
                                ("motion/ball.poise", "1.9"),  # The bounces end at 3 sqrt(4/9.81).
@@ -92,7 +113,8 @@ class Pages(PoiseTest):
                 with self.subTest(model + suffix):
                     page = self.out / (Path(model).stem + suffix)
                     self.poise("report", ROOT / "models" / model, "-o", page)
-                    text = page.read_text(encoding="utf-8")
+                    text = re.sub("<script.*?</script>", "", page.read_text(encoding="utf-8"),
+                                  flags=re.S)
                     self.assertIn(finding, re.sub("<svg.*?</svg>", "", text, flags=re.S))
                     self.assertNotRegex(text, r'(src|<link[^>]*href)="(?!data:)')
                     self.assert_pictures_exist(page)

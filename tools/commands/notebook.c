@@ -46,19 +46,19 @@ static int run_line(notebook *book, const char *line, int number)
     // A verdict of any sort is the page's content; an error is the page's mistake.
     if (call.complained)
         fail_at(book, number, format_text(outer, "this command failed:\n%s", text));
-    int status =
-        call.complained
-            ? outcome
-            : add_code(&book->page, "console",
-                       format_text(outer, "$ %s%s\n%s", skipped ? "" : "poise ", line, text));
+    else
+        add_code(&book->page, "console",
+                 format_text(outer, "$ %s%s\n%s", skipped ? "" : "poise ", line, text));
     free(text);
-    return status || !script ? status : add_picture(&book->page, script);
+    return call.complained ? outcome : script ? add_picture(&book->page, script) : EXIT_DONE;
 }
 
 static int run_block(notebook *book, const notebook_block *block)
 {
     if (block->kind == BLOCK_PROSE)
-        return add_markdown(&book->page, block->text, strlen(block->text));
+        add_markdown(&book->page, block->text);
+    if (block->kind == BLOCK_COMMENT)
+        add_html(&book->page, "", block->text);
     if (block->kind == BLOCK_MODEL) {
         // Leading empty lines make an error's line number that of the page.
         char *padded = allocate(book->call, block->line + strlen(block->text), 1);
@@ -68,9 +68,10 @@ static int run_block(notebook *book, const notebook_block *block)
         const char *names[] = {block->name, bare, format_text(book->call, "%s.poise", bare), "-"};
         for (int k = 0; k < COUNT(names); k++)
             book->sources[book->source_count++] = (source){names[k], padded, strlen(padded)};
-        return add_code(&book->page, format_text(book->call, "poise %s", block->name), block->text);
+        add_code(&book->page, format_text(book->call, "poise %s", block->name), block->text);
     }
-    const words lines = split(book->call, block->text, "\n");
+    const words lines =
+        block->kind == BLOCK_COMMANDS ? split(book->call, block->text, "\n") : (words){0};
     int status = EXIT_DONE;
     for (int k = 0; k < lines.count && !status; k++)
         status = run_line(book, lines.items[k], block->line + k);

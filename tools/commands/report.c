@@ -18,11 +18,11 @@ REPORTER(report_fit, poise_report_fit)
 
 enum { VERDICT, LEDGER, LEVERS, FIT, MARGINS, RESTS, TIMESTEP, SECTIONS };
 
-static int add_heading(document *page, const char *marks, const char *text)
+static void add_heading(document *page, const char *marks, const char *text)
 {
     const char *line =
         format_text(page->call, "%s %s\n\n", marks, escaped(page->call, text, POISE_AS_MARKDOWN));
-    return add_markdown(page, line, strlen(line));
+    add_markdown(page, line);
 }
 
 static int add_section(document *page, const poise_model *model, const char *name, section part)
@@ -34,10 +34,9 @@ static int add_section(document *page, const poise_model *model, const char *nam
         if (!(forms[k] =
                   keep(page->call, part.report(model, part.result, name, formats[k], &error))))
             return report_error(page->call, NULL, &error);
-    int status = add_heading(page, "##", part.heading);
-    fprintf(page->markdown, "%s\n", forms[0]->data);
-    fputs(forms[1]->data, page->html);
-    return status ? status : add_picture(page, forms[2]);
+    add_heading(page, "##", part.heading);
+    add_html(page, forms[1]->data, format_text(page->call, "%s\n", forms[0]->data));
+    return add_picture(page, forms[2]);
 }
 
 /// Levers are of the measure that was asked for, or else of the model's first goal, if it has a
@@ -89,10 +88,10 @@ static int analyse(invocation *call, const char *path, poise_model **model, sect
     return add_balance(call, path, *model, parts);
 }
 
-static int add_equations(document *page, const poise_model *model)
+static void add_equations(document *page, const poise_model *model)
 {
-    int status = add_heading(page, "##", "Equations");
-    status = status ? status : add_code(page, "poise", poise_model_source(model));
+    add_heading(page, "##", "Equations");
+    add_code(page, "poise", poise_model_source(model));
     const char *table = poise_model_param_count(model)
                             ? "| param | value in this report | range |\n| --- | --- | --- |\n"
                             : "";
@@ -104,7 +103,7 @@ static int add_equations(document *page, const poise_model *model)
                                 ? ""
                                 : format_text(page->call, "%g to %g", q->low, q->high));
     }
-    return status ? status : add_markdown(page, table, strlen(table));
+    add_markdown(page, table);
 }
 
 static int run(invocation *call)
@@ -124,10 +123,20 @@ static int run(invocation *call)
     document page;
     open_document(&page, call,
                   markdown ? format_text(call, "%.*s", (int)strlen(output) - 3, output) : NULL);
-    status = add_heading(&page, "#", title);
-    for (int k = 0; k < COUNT(parts) && !status; k++)
+    add_heading(&page, "#", title);
+    for (int k = 0; k < COUNT(parts) && !status; k++) {
         status = parts[k].result ? add_section(&page, model, title, parts[k]) : EXIT_DONE;
-    status = status || !model ? status : add_equations(&page, model);
+        const poise_bytes *sliders =
+            k == VERDICT && model && !markdown
+                ? keep(call, poise_report_sliders(model, parts[k].result, NULL))
+                : NULL;
+        if (sliders) {
+            add_heading(&page, "##", "Try other values");
+            add_html(&page, sliders->data, "");
+        }
+    }
+    if (model)
+        add_equations(&page, model);
     return close_document(&page, status, title, markdown ? output : NULL, markdown ? NULL : output);
 }
 

@@ -130,6 +130,9 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
         POISE_PUSH(pool, out->rates, out->rate_count, describe_loop(pool, s, &a->rates[k]));
 }
 
+/// In Lyapunov times. A longer run would be drawn as a solid block.
+static const double CHAOS_SHOWN = 15;
+
 static bool loop_differs(const poise_check_result *out)
 {
     bool differs = out->step && out->step->verdict == POISE_FAIL;
@@ -164,8 +167,12 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
     describe(pool, out, s, &a);
     if (o->fate == POISE_RUNAWAY && s->until == 0)
         out->trace = poise_trace_run(pool, s, poise_own_run(s), poise_telling_time(s, o));
+    if (o->fate == POISE_CHAOTIC && s->until == 0 && options->traced)
+        out->trace = poise_trace_run(pool, s, poise_own_run(s),
+                                     fmin(CHAOS_SHOWN / o->lyapunov, poise_trace_span(out->trace)));
     const double span = poise_trace_span(out->trace);
-    if (loop_differs(out) && (!s->is_map || options->float32))
+    if ((loop_differs(out) || (options->both_runs && s->method)) &&
+        (!s->is_map || options->float32))
         out->shipped_trace =
             poise_trace_run(pool, s, poise_shipped(s, options->float32), fmax(span, 12 * s->dt));
     poise_add_warnings(pool, out, s, &a, divisions, how.extra_count);

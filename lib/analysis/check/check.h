@@ -58,6 +58,9 @@ bool poise_uses_measures(const poise_model *model, poise_measure_kind first,
 poise_reading *poise_reading_new(poise_pool *pool, const poise_model *model);
 void poise_take_measures(poise_system *system, poise_reading *reading, double step_limit);
 void poise_judge_goals(poise_system *system, poise_reading *reading);
+/// Sets the goal's `bound` and `margin`.
+void poise_find_margin(poise_system *system, const poise_reading *reading, int index,
+                       poise_goal *goal);
 /// That `require`, with the values of the measures that it uses.
 poise_goal *poise_explain_goal(poise_pool *pool, poise_system *system,
                                const poise_assessment *assessment, int index);

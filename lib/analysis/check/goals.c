@@ -193,6 +193,32 @@ static void put_measure(poise_text *text, const poise_measure *measure, const po
                                      : "does not exist");
 }
 
+static void find_margin(poise_system *s, const poise_reading *r, int index, poise_goal *goal)
+{
+    const poise_node node = s->graph->nodes[index];
+    for (int k = 0; k < 2 && node.op == POISE_OP_AND; k++)
+        find_margin(s, r, node.operand[k], goal);
+    const bool floored = poise_is_constant(s->graph, node.operand[0]);
+    if ((node.op != POISE_OP_LT && node.op != POISE_OP_LE) ||
+        floored == poise_is_constant(s->graph, node.operand[1]))
+        return;
+    const double bound = s->graph->nodes[node.operand[!floored]].value,
+                 value = evaluate(s, r, node.operand[floored]).value,
+                 margin = floored ? value - bound : bound - value;
+    if (!isnan(margin) &&
+        !(margin / fmax(fabs(bound), fabs(value)) >
+          goal->margin / fmax(fabs(goal->bound), fabs(goal->bound + goal->margin)))) {
+        goal->bound = bound;
+        goal->margin = margin;
+    }
+}
+
+void poise_find_margin(poise_system *s, const poise_reading *r, int index, poise_goal *goal)
+{
+    goal->bound = goal->margin = NAN;
+    find_margin(s, r, s->image[s->model->requirements[index].node], goal);
+}
+
 poise_goal *poise_explain_goal(poise_pool *pool, poise_system *s, const poise_assessment *a,
                                int index)
 {
@@ -217,6 +243,7 @@ poise_goal *poise_explain_goal(poise_pool *pool, poise_system *s, const poise_as
     poise_goal goal = a->judged->goals[index];
     goal.text = poise_format(pool, "%s", label->text);
     goal.measured = text->data;
+    poise_find_margin(s, a->judged, index, &goal);
     goal.ideal = a->equations->goals[index].left;
     goal.ideal_verdict = a->equations->goals[index].verdict;
     return POISE_CLONE(pool, &goal, 1);

@@ -198,6 +198,7 @@ static poise_goal *describe_goal(poise_pool *pool, const trial *t, int index,
     goal.measured = text->data;
     goal.left = likely->goals[index].left;
     goal.ideal = NAN;
+    poise_find_margin(s, likely, index, &goal);
     goal.ideal_verdict = goal.verdict;
     goal.low = left.low;
     goal.high = left.high;

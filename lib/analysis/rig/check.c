@@ -261,6 +261,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                                  : "the rig's masses and gains are too extreme to analyse");
     out->name = rig->name ? poise_format(pool, "%s", rig->name) : NULL;
     out->freedoms = rig->freedoms;
+    out->stiffness_times = rig->options.stiffness_times > 0 ? rig->options.stiffness_times : 1;
+    out->damping_times = rig->options.damping_times > 0 ? rig->options.damping_times : 1;
     out->y_up = rig->options.y_up;
     out->max_stretch = rig->options.max_stretch;
     out->max_sag = rig->options.max_sag;

@@ -96,6 +96,7 @@ static double watch_tick(poise_world *w, poise_pose *before, poise_twist *motion
     double energy = 0;
     for (int i = 0; i < w->skeleton->count; i++)
         before[i] = w->states[i].pose;
+    poise_keep_alive();
     poise_world_step(w);
     for (int i = 0; i < w->skeleton->count; i++) {
         motion[i] = poise_twist_between(before[i], w->states[i].pose);

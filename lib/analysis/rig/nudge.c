@@ -77,6 +77,7 @@ static double read_off(const chart *c, double *z)
 static double tick_from(const chart *c, const double *z, double *next)
 {
     place(c, z);
+    poise_keep_alive();
     poise_world_step(c->world);
     return read_off(c, next);
 }

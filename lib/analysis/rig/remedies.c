@@ -61,11 +61,21 @@ static void try_change(poise_pool *pool, poise_rig_result *out, const poise_rig_
     poise_put(text, !soften   ? "more inertia (armature, kg m²):"
                     : dampers ? "softer joints, at the same damping ratio; stiffness times:"
                               : "softer joints; stiffness times:");
-    for (int j = 0, named = 0; j < out->joint_count; j++)
-        if (amount[j] != soften)
-            poise_putf(text, "%s %s %s", named++ ? "," : "", out->joints[j]->name,
-                       POISE_NUM(amount[j]));
-    offer(pool, out, (poise_remedy){.text = text->data});
+    poise_remedy remedy = {.stiffness = POISE_NEW(pool, poise_value, out->joint_count),
+                           .damping = POISE_NEW(pool, poise_value, out->joint_count)};
+    for (int j = 0, named = 0; j < out->joint_count; j++) {
+        const poise_joint *joint = out->joints[j];
+        if (amount[j] == soften)
+            continue;
+        poise_putf(text, "%s %s %s", named++ ? "," : "", joint->name, POISE_NUM(amount[j]));
+        remedy.stiffness[remedy.gain_count] =
+            (poise_value){joint->name, joint->stiffness * amount[j]};
+        remedy.damping[remedy.gain_count] =
+            (poise_value){joint->name, joint->damping * (dampers ? sqrt(amount[j]) : 1)};
+        remedy.gain_count += soften;
+    }
+    remedy.text = text->data;
+    offer(pool, out, remedy);
 }
 
 void poise_find_rig_remedies(poise_pool *pool, poise_rig_result *out, const poise_rig_matrices *r,

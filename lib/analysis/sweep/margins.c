@@ -1,12 +1,11 @@
 #include "analysis/calendar.h"
 #include "analysis/check/check.h"
+#include "analysis/sweep/passing.h"
 #include "analysis/sweep/tracer.h"
 
 #include <stdlib.h>
 
 enum { MOST_STEPS = 5000 };
-/// A range with no end is followed to this many times the value.
-static const double FAR = 1e6;
 
 static const char *describe_event(poise_pool *pool, poise_tracer *t, const poise_trace_event *e)
 {
@@ -87,7 +86,7 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
         m.low_reason = m.high_reason = "it moves one part of the schedule against another";
         return POISE_CLONE(pool, &m, 1);
     }
-    const double far = FAR * (q->value != 0 ? fabs(q->value) : 1);
+    const double far = POISE_FAR * (q->value != 0 ? fabs(q->value) : 1);
     poise_tracer *t = poise_tracer_new(scratch, s, 0, fmin(fmax(q->low, q->value - far), q->value),
                                        fmax(fmin(q->high, q->value + far), q->value));
     t->watches_step = true;
@@ -116,7 +115,7 @@ static void mind_actions(poise_pool *pool, const poise_request *request, int par
     poise_farm *f = poise_farm_new(scratch, poise_system_new(scratch, request->model,
                                                              &(poise_knob){POISE_KNOB_PARAM, param},
                                                              1, &request->options));
-    const double far = FAR * (m->value != 0 ? fabs(m->value) : 1);
+    const double far = POISE_FAR * (m->value != 0 ? fabs(m->value) : 1);
     for (int side = -1; side <= 1; side += 2) {
         double *end = side < 0 ? &m->low : &m->high;
         poise_recipe recipe;
@@ -143,11 +142,22 @@ static poise_margin *whole_range(poise_pool *pool, const poise_quantity *q)
     return POISE_CLONE(pool, &m, 1);
 }
 
+static poise_margin *without_rest(poise_pool *pool, const poise_quantity *q)
+{
+    poise_margin *m = whole_range(pool, q);
+    m->low = m->high = NAN;
+    m->low_reason = m->high_reason = "there is no rest to follow";
+    return m;
+}
+
 /// How far the nearer failing end is, as a share of the value.
 static double room_of(const poise_margin *m)
 {
     double room = fmin(m->low_fails ? m->value - m->low : INFINITY,
                        m->high_fails ? m->high - m->value : INFINITY);
+    if (!isnan(*m->goal_ends + m->goal_ends[1]))
+        room = fmin(m->goal_reasons[0] ? m->value - m->goal_ends[0] : INFINITY,
+                    m->goal_reasons[1] ? m->goal_ends[1] - m->value : INFINITY);
     return isnan(room) ? 0
                        : room / (m->value != 0 ? fabs(m->value)
                                                : fmin(m->range_high - m->range_low, DBL_MAX));
@@ -203,19 +213,25 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                          poise_recipe_words(scratch, actions.farm, &actions.exploit.recipe));
     const bool *priced = poise_params_in_actions(scratch, model, NULL);
     bool any = false;
+    out->failing = poise_why_failing(pool, request);
     for (int i = 0; i < model->param_count; i++) {
         const poise_quantity *q = &model->params[i].shipped;
         if ((isinf(q->low) && isinf(q->high)) || q->low == q->high)
             continue;
         any = true;
-        if (!out->unsafe)
-            POISE_PUSH(pool, out->items, out->count,
-                       model->idle ? whole_range(pool, q)
-                                   : margin_of(pool, &view.rests, s, &anchor, i));
+        if (out->unsafe && out->failing)
+            continue;
+        poise_margin *m = out->unsafe   ? without_rest(pool, q)
+                          : model->idle ? whole_range(pool, q)
+                                        : margin_of(pool, &view.rests, s, &anchor, i);
+        m->goal_ends[0] = m->goal_ends[1] = NAN;
+        POISE_PUSH(pool, out->items, out->count, m);
         if (!out->unsafe && priced[i])
-            mind_actions(pool, request, i, out->items[out->count - 1]);
-        poise_progress((i + 1.0) / model->param_count);
+            mind_actions(pool, request, i, m);
+        poise_progress(0.3 * (i + 1) / model->param_count);
     }
+    if (!out->failing)
+        poise_find_goal_ends(pool, request, out);
     out->unsafe = any ? out->unsafe
                       : "no param has a range; give one, as in 'param growth = 0.1 in [0.01, 0.5]'";
     if (out->count)

@@ -49,6 +49,9 @@ typedef struct poise_goal {
     poise_verdict ideal_verdict;
     double low, high; ///< Under chance: bounds on `left`,
     int64_t run;      ///< and a run that shows its failure, or -1.
+    /// Of its tightest comparison with a number: that number, and how far the other side is on the
+    /// good side of it. NaN if there is none.
+    double bound, margin;
 } poise_goal;
 
 /// One change that was tried, and made the check pass.
@@ -57,7 +60,9 @@ typedef struct poise_remedy {
     int substeps; ///< One of these three is set.
     poise_method method;
     const char *param;
-    double value; ///< The param's new value.
+    double value;                     ///< The param's new value.
+    poise_value *stiffness, *damping; ///< Or else, for a rig, these joints' new gains.
+    int gain_count;
 } poise_remedy;
 
 /// The shipped loop, read at the start and at the end of each frame.

@@ -59,8 +59,9 @@ typedef struct poise_options {
     bool freeze;            ///< Heed `at` even if it is 0.
     int64_t runs;           ///< With chance: a fixed number of runs. 0 lets `check` choose.
     int64_t run;            ///< simulate: which run of the seed.
-    double every;  ///< simulate: if positive, give rows at its multiples, and at no other times.
-    bool log_axis; ///< simulate: draw it so.
+    double every;   ///< simulate: if positive, give rows at its multiples, and at no other times.
+    bool log_axis;  ///< simulate: draw it so.
+    bool both_runs; ///< check: trace the shipped loop even where it agrees with the equations.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

@@ -2,6 +2,7 @@
 #ifndef POISE_POISE_H
 #define POISE_POISE_H
 
+#include "poise/live.h"
 #include "poise/params.h"
 #include "poise/report.h"
 

@@ -19,6 +19,7 @@ typedef enum poise_output {
     POISE_AS_MARKDOWN,
     POISE_AS_HTML,     ///< A fragment, for the body of a page.
     POISE_AS_HEADLINE, ///< The first line of the text.
+    POISE_AS_VIEW, ///< Of a check or a rig: the JSON that the live page shows. Its keys may change.
 } poise_output;
 
 /// Free it with poise_result_free. The bytes end with a zero that `length` does not count.

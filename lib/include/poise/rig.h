@@ -30,6 +30,7 @@ typedef struct poise_rig_options {
     poise_rig_root root;         ///< Of URDF or a bone table.
     bool y_up;                   ///< Gravity is along -y, not -z.
     bool find_limit; ///< In a game engine: search for the longest tick, even if this one holds.
+    double stiffness_times, damping_times; ///< If positive, they multiply every joint's gains.
 } poise_rig_options;
 
 static inline poise_rig_options poise_rig_defaults(void)
@@ -136,6 +137,7 @@ typedef struct poise_rig_result {
     double free_root_limit; ///< Of a URDF whose root was welded: the limit if it were free, or NaN.
     const char **notes;
     int note_count;
+    double stiffness_times, damping_times; ///< As asked, or 1.
 } poise_rig_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

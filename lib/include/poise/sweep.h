@@ -88,6 +88,10 @@ typedef struct poise_margin {
     /// The share by which the state that responds most moves, for a share of the param.
     double response;
     int responder;
+    /// Where a whole check stops passing, below the value and then above it. NaN if it does not
+    /// pass at the value, or if the search ran out of work.
+    double goal_ends[2];
+    const char *goal_reasons[2]; ///< NULL at the end of the range.
 } poise_margin;
 
 typedef struct poise_margins_result {
@@ -95,6 +99,7 @@ typedef struct poise_margins_result {
     poise_margin **items; ///< Most fragile first.
     int count;
     poise_calendar calendar;
+    const char *failing; ///< Why a check does not pass at the shipped values, or NULL.
 } poise_margins_result;
 
 POISE_API poise_margins_result *poise_margins(const poise_model *model,

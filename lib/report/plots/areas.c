@@ -40,24 +40,33 @@ static void add_band(poise_page *p, const poise_ledger *ledger, const double *se
     }
 }
 
-static void draw_account(poise_page *p, const poise_ledger *ledger, const poise_account *a)
+poise_entry *poise_area_bands(poise_page *p, const poise_ledger *ledger, const poise_account *a)
 {
-    const int count = ledger->time_count;
-    double *stacks = poise_vector(p->pool, 2 * (size_t)count),
-           *others = poise_vector(p->pool, count), low = 0, high = 0;
-    int bands = 0;
+    poise_entry *bands = POISE_NEW(p->pool, poise_entry, MOST_BANDS + 2);
+    double *others = poise_vector(p->pool, ledger->time_count);
+    int count = 0;
     for (int k = 0; k < a->count; k++) {
         const poise_entry *e = a->entries[k];
         int larger = 0;
         for (int other = 0; other < a->count && larger < MOST_BANDS; other++)
             larger += volume_of(ledger, a->entries[other]) > volume_of(ledger, e);
-        if (larger < MOST_BANDS && bands < MOST_BANDS)
-            add_band(p, ledger, e->series, stacks, e->flow, bands++);
+        if (larger < MOST_BANDS && count < MOST_BANDS)
+            bands[count++] = *e;
         else
-            for (int row = 0; row < count; row++)
+            for (int row = 0; row < ledger->time_count; row++)
                 others[row] += e->series[row];
     }
-    add_band(p, ledger, others, stacks, "the others", MOST_BANDS);
+    bands[count] = (poise_entry){count < a->count ? "the others" : NULL, .series = others};
+    return bands;
+}
+
+static void draw_account(poise_page *p, const poise_ledger *ledger, const poise_account *a)
+{
+    const int count = ledger->time_count;
+    const poise_entry *bands = poise_area_bands(p, ledger, a);
+    double *stacks = poise_vector(p->pool, 2 * (size_t)count), low = 0, high = 0;
+    for (int k = 0; bands[k].flow; k++)
+        add_band(p, ledger, bands[k].series, stacks, bands[k].flow, k);
     poise_plot_data net = poise_plot_data_new(p, "net");
     for (int row = 0; row < count; row++) {
         POISE_PLOT_ROW(net, ledger->times[row], stacks[row] + stacks[count + row]);
@@ -65,14 +74,13 @@ static void draw_account(poise_page *p, const poise_ledger *ledger, const poise_
         high = fmax(high, stacks[count + row]);
     }
     poise_plot_curve(p, net, "all flows", "with lines lw 2 lc rgb ink");
-    poise_plot(p, "set xrange [0:%.9e]; set xlabel %s; set ylabel %s", ledger->times[count - 1],
-               poise_plot_time_label(p),
+    poise_plot(p, "set ylabel %s",
                poise_plot_text(p, POISE_WORDS(p, "%s each %s", poise_state_name(p->model, a->state),
                                               poise_time_unit(p))));
     poise_plot_range(p, 'y', low, high);
 }
 
-void poise_plot_areas(poise_page *p, const poise_ledger *ledger, int count, double left, int rows)
+void poise_plot_areas(poise_page *p, const poise_ledger *ledger, int count, int first, int rows)
 {
     bool *drawn = POISE_NEW(p->pool, bool, ledger->count);
     for (int row = 0; row < count; row++) {
@@ -83,10 +91,10 @@ void poise_plot_areas(poise_page *p, const poise_ledger *ledger, int count, doub
                        ? k
                        : best;
         drawn[best] = true;
-        poise_plot_panel(p, left, 0.8, row, rows);
-        poise_plot(p, "set key at graph 1.02, graph 1 left top vertical maxrows 20");
+        poise_plot_panel(p, 0, 1, first + row, rows);
         draw_account(p, ledger, ledger->accounts[best]);
-        if (row + 1 < count)
-            poise_plot(p, "unset xlabel");
+        poise_plot_time_axis(p, ledger->times[ledger->time_count - 1], row + 1 == count);
+        if (row + 1 == count)
+            poise_plot_leave_room(p, first + count, rows);
     }
 }

@@ -7,6 +7,21 @@ typedef struct extent {
     double low, high;
 } extent;
 
+static const char *plain_name(poise_bifurcation_type type)
+{
+    switch (type) {
+    case POISE_FOLD: return "tips";
+    case POISE_BRANCH: return "rests cross";
+    case POISE_HOPF:
+    case POISE_NEIMARK_SACKER: return "swings";
+    case POISE_FLIP: return "alternates";
+    case POISE_BORDER: return "corner";
+    case POISE_CYCLE_FOLD: return "cycle ends";
+    case POISE_CYCLE_FLIP: return "period doubles";
+    default: return "cycle wobbles";
+    }
+}
+
 static void add_piece(poise_plot_data data, extent *e, const poise_branch_point *a,
                       const poise_branch_point *b, double from, double to, bool joins)
 {
@@ -79,8 +94,8 @@ static void draw_points(poise_page *p, const poise_sweep_result *r, int state, e
                          fabs(placed[j][1] - up - side * line) > line;
             if (!clear)
                 continue;
-            poise_plot(p, "set label \"%s %s\" at graph %.3f, %.3f center front boxed",
-                       poise_bifurcation_name(b->type), POISE_NUM(b->at), placed[count][0] = across,
+            poise_plot(p, "set label \"%s at %s\" at graph %.3f, %.3f center front boxed",
+                       plain_name(b->type), POISE_NUM(b->at), placed[count][0] = across,
                        placed[count][1] = up + side * line);
             count++;
             break;

@@ -1,7 +1,7 @@
 // Many runs: a fan for each state, and a histogram for each average or percentile.
 #include "report/plots/plot.h"
 
-enum { MOST_FANS = 3, MOST_HISTOGRAMS = 2, BINS = 40 };
+enum { MOST_FANS = 6, MOST_HISTOGRAMS = 2, BINS = 40 };
 
 static void draw_fan(poise_page *p, const poise_bands *b, int i, bool keyed)
 {
@@ -22,14 +22,13 @@ static void draw_fan(poise_page *p, const poise_bands *b, int i, bool keyed)
         low = fmin(low, value);
         high = fmax(high, value);
     }
-    poise_plot_curve(p, fan, keyed ? "90%" : NULL,
+    poise_plot_curve(p, fan, keyed ? "9 runs in 10" : NULL,
                      "using 1:2:6 with filledcurves lt 1 fs transparent solid 0.15 noborder");
-    poise_plot_curve(p, fan, keyed ? "50%" : NULL,
+    poise_plot_curve(p, fan, keyed ? "half of them" : NULL,
                      "using 1:3:5 with filledcurves lt 1 fs transparent solid 0.3 noborder");
-    poise_plot_curve(p, singles, keyed ? "runs" : NULL, "with lines lw 0.6 dt 1 lc rgb ink");
+    poise_plot_curve(p, singles, keyed ? "single runs" : NULL, "with lines lw 0.6 dt 1 lc rgb ink");
     poise_plot_curve(p, fan, keyed ? "median" : NULL, "using 1:4 with lines lt 1");
-    poise_plot(p, "set xrange [0:%.9e]; set ylabel %s", b->until,
-               poise_plot_text(p, poise_state_name(p->model, i)));
+    poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_state_name(p->model, i)));
     poise_plot_range(p, 'y', low, high);
 }
 
@@ -56,7 +55,11 @@ static void draw_histogram(poise_page *p, const poise_statistic *s)
     }
     POISE_PLOT_ROW(mark, s->value, 1.1 * tallest);
     poise_plot_curve(p, bars, NULL, "using 1:2:3 with boxes lt 1 fs solid 0.5 noborder");
-    poise_plot_curve(p, mark, s->text, "with impulses lw 1.5 dt 1 lc rgb ink");
+    poise_plot_curve(
+        p, mark,
+        POISE_WORDS(p, "%.*s: %s", (int)strcspn(s->text, "("), s->text, POISE_NUM(s->value)),
+        "with impulses lw 1.5 dt 1 lc rgb ink");
+    poise_plot(p, "set xlabel %s", poise_plot_text(p, poise_plot_cut(p, s->text, 44)));
     poise_plot_range(p, 'x', low - width, high + width);
     poise_plot(p, "set yrange [0:%.9e]; set ylabel \"%% of runs\"", 1.1 * tallest);
 }
@@ -76,11 +79,14 @@ void poise_plot_chance(poise_page *p, const poise_bands *b, const poise_odds *od
     for (int i = 0; i < fans; i++) {
         poise_plot_panel(p, 0, split, i, fans);
         draw_fan(p, b, i, i == 0);
-        if (i == fans - 1)
-            poise_plot(p, "set xlabel %s", poise_plot_time_label(p));
+        poise_plot_time_axis(p, b->until, i == fans - 1);
+        if (!i && fans < poise_stop_input(p->model))
+            poise_plot_footnote(
+                p, POISE_WORDS(p, "%d of %d are drawn.", fans, poise_stop_input(p->model)));
     }
     for (int k = 0; k < count; k++) {
         poise_plot_panel(p, split, 1, k, count);
+        poise_plot_leave_room(p, k + 1, count);
         draw_histogram(p, drawn[k]);
     }
     poise_plot_end(p);

@@ -123,18 +123,27 @@ void poise_plot_margins(poise_page *p, const void *result)
         const poise_margin *m = r->items[k];
         labels[k] = m->name;
         POISE_PLOT_ROW(range, 0, -k, 0, 100, -k - 0.15, -k + 0.15);
-        POISE_PLOT_ROW(safe, 0, -k, place(m, m->low), place(m, m->high), -k - 0.15, -k + 0.15);
         POISE_PLOT_ROW(shipped, place(m, m->value), -k);
-        poise_plot(
-            p, "set label %s at 0, %.2f left front",
-            poise_plot_text(p, POISE_WORDS(p, "%s%s%s", POISE_NUM(m->low), m->low_fails ? ": " : "",
-                                           m->low_fails ? m->low_reason : "")),
-            0.36 - k);
-        poise_plot(p, "set label %s at 100, %.2f right front",
-                   poise_plot_text(p, POISE_WORDS(p, "%s%s%s", POISE_NUM(m->high),
-                                                  m->high_fails ? ": " : "",
-                                                  m->high_fails ? m->high_reason : "")),
-                   0.36 - k);
+        const double ends[] = {r->failing ? m->low : m->goal_ends[0],
+                               r->failing ? m->high : m->goal_ends[1]};
+        const char *reasons[] = {!r->failing    ? m->goal_reasons[0]
+                                 : m->low_fails ? m->low_reason
+                                                : NULL,
+                                 !r->failing     ? m->goal_reasons[1]
+                                 : m->high_fails ? m->high_reason
+                                                 : NULL};
+        POISE_PLOT_ROW(safe, 0, -k, place(m, ends[0]), place(m, ends[1]), -k - 0.15, -k + 0.15);
+        for (int side = 0; side < 2; side++)
+            poise_plot(p, "set label %s at %d, %.2f %s front",
+                       poise_plot_text(
+                           p, poise_plot_cut(p,
+                                             isnan(ends[side])
+                                                 ? "undecided"
+                                                 : POISE_WORDS(p, "%s%s%s", POISE_NUM(ends[side]),
+                                                               reasons[side] ? ": " : "",
+                                                               reasons[side] ? reasons[side] : ""),
+                                             48)),
+                       100 * side, 0.36 - k, side ? "right" : "left");
     }
     if (count)
         name_rows(p, labels, count, -0.02);
@@ -142,8 +151,10 @@ void poise_plot_margins(poise_page *p, const void *result)
         poise_plot(p, "set yrange [0:1]; unset tics; unset border; unset grid");
     poise_plot(p, "set xrange [-1:101]%s",
                count ? "; set xlabel \"place in the param's range (%)\"" : "");
-    poise_plot_curve(p, range, "unsafe", "with boxxyerror fs solid 0.8 noborder lc rgb bad");
-    poise_plot_curve(p, safe, "safe", "with boxxyerror fs solid 0.6 noborder lc rgb good");
+    poise_plot_curve(p, range, r->failing ? "not stable" : "does not pass",
+                     "with boxxyerror fs solid noborder lc rgb bad");
+    poise_plot_curve(p, safe, r->failing ? "stable, goals aside" : "passes",
+                     "with boxxyerror fs solid noborder lc rgb good");
     poise_plot_curve(p, shipped, "shipped", "with points pt 13 ps 1.6 lc rgb ink");
     poise_plot_end(p);
 }

@@ -20,7 +20,13 @@ const char *poise_plot_text(poise_page *page, const char *text);
 const char *poise_plot_tic(poise_page *page, const char *text);
 /// Sets an axis to hold those values, with a little room.
 void poise_plot_range(poise_page *page, char axis, double low, double high);
-const char *poise_plot_time_label(poise_page *page);
+/// "time (days)", in the unit that suits that span. `length` receives that unit in the model's.
+const char *poise_time_label(poise_page *page, double span, double *length);
+void poise_plot_time_axis(poise_page *page, double span, bool labelled);
+/// With dots in place of what is past that many characters.
+const char *poise_plot_cut(poise_page *page, const char *text, int most);
+/// A line of small print under the picture.
+void poise_plot_footnote(poise_page *page, const char *text);
 
 /// A datablock is collected apart and written before the commands, which stay short.
 typedef struct poise_plot_data {
@@ -44,10 +50,24 @@ typedef struct poise_plot_run {
     bool whole; ///< It is shown in full, even if that flattens the first.
 } poise_plot_run;
 
+/// Which panel each column of a trace goes in. Those of like size share one.
+typedef struct poise_run_layout {
+    int count, *panel; ///< For each column, or -1.
+    double *low, *high;
+} poise_run_layout;
+
+bool poise_same_array(const poise_model *model, int a, int b);
+poise_run_layout poise_lay_out_runs(poise_page *page, const poise_trace *trace, int runs);
+/// Leaves off a long flat tail. `rest` may be NULL.
+double poise_interesting_end(const poise_trace *trace, const poise_run_layout *layout,
+                             const double *rest);
+/// What to call a panel's axis.
+const char *poise_panel_label(poise_page *page, const poise_trace *trace,
+                              const poise_run_layout *layout, int panel);
 int poise_plot_panel_count(poise_page *page, const poise_plot_run *runs, int count);
-/// The first run sets the axes. `rest` may be NULL.
+/// In the first of `rows` panels. The first run sets the axes. `rest` may be NULL.
 void poise_plot_runs(poise_page *page, const poise_plot_run *runs, int count, const double *rest,
-                     double right);
+                     double right, int rows);
 /// Makes a run of its own if `trace` is NULL.
 void poise_plot_portrait(poise_page *page, const poise_trace *trace,
                          poise_equilibrium *const *rests, int rest_count, double left);
@@ -65,11 +85,13 @@ void poise_plot_limits(poise_page *page, const poise_plot_bar *bars, int count, 
 void poise_plot_skeleton(poise_page *page, const poise_rig_result *rig, int end, int rows);
 /// Stiffness against tick rate, in the panels from `row` on.
 void poise_plot_rig_map(poise_page *page, const poise_rig_result *rig, int row, int rows);
+/// The largest flows, and then the others as one. It ends with one that has no name.
+poise_entry *poise_area_bands(poise_page *page, const poise_ledger *ledger,
+                              const poise_account *account);
 /// How many of the ledger's states get a panel of stacked areas.
 int poise_area_count(const poise_ledger *ledger);
-/// The first `count` of `rows` panels, from `left` on, for the states with the most flows.
-void poise_plot_areas(poise_page *page, const poise_ledger *ledger, int count, double left,
-                      int rows);
+/// `count` of `rows` panels, from `first` on, for the states with the most flows.
+void poise_plot_areas(poise_page *page, const poise_ledger *ledger, int count, int first, int rows);
 /// Stocks and flows, in the panels from `row` on.
 void poise_plot_stocks(poise_page *page, const poise_ledger *ledger, int row, int rows);
 /// A whole picture of the exploit, or else of the loop that comes closest.

@@ -27,6 +27,21 @@ static const double *rates_at(plane *v, double across, double up)
     return v->rate;
 }
 
+/// A rate also changes sign across a pole or a threshold, and outside the states' ranges.
+static bool is_still(plane *v, int state, const double *point, double change)
+{
+    const poise_system *s = v->system;
+    const double near = 0.25;
+    for (int i = 0; i < 2; i++) {
+        const double cell = (v->high[i] - v->low[i]) / GRID;
+        if (point[i] < s->low[i] - cell / 2 || point[i] > s->high[i] + cell / 2)
+            return false;
+    }
+    poise_copy(v->x, point, 2);
+    poise_change(v->system, 0, v->x, NULL, v->rate);
+    return fabs(v->rate[state]) < near * change;
+}
+
 /// Marching squares, with the pieces left unjoined.
 static void draw_nullcline(plane *v, int state)
 {
@@ -46,7 +61,7 @@ static void draw_nullcline(plane *v, int state)
             for (int axis = 0; axis < 2; axis++)
                 crossing[count][axis] = point[k][axis] + (point[k - 1][axis] - point[k][axis]) *
                                                              value[k] / (value[k] - value[k - 1]);
-            count++;
+            count += is_still(v, state, crossing[count], fabs(value[k] - value[k - 1]));
         }
         for (int k = 0; k + 1 < count; k += 2)
             POISE_PLOT_ROW(data, crossing[k][0], crossing[k][1],
@@ -54,7 +69,7 @@ static void draw_nullcline(plane *v, int state)
                            crossing[k + 1][1] - crossing[k][1]);
     }
     poise_plot_curve(v->page, data,
-                     POISE_WORDS(v->page, "%s still", poise_state_name(v->page->model, state)),
+                     POISE_WORDS(v->page, "%s steady", poise_state_name(v->page->model, state)),
                      "with vectors nohead lt %d dt 1 lw %s", state ? 5 : 3, state ? "2.6" : "1.2");
 }
 
@@ -148,19 +163,19 @@ void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibr
             poise_plot_text(p, POISE_WORDS(p, "change in %s a %s", poise_state_name(p->model, 0),
                                            s->is_map ? "frame" : poise_time_unit(p))));
         draw_rate(&v);
-    } else if (s->n == 2 && !s->delay_count) {
+    } else if (s->n == 2 && !s->delay_count && !s->uses_time) {
         draw_flow(&v);
     }
-    poise_plot_curve(p, run, left > 0 ? NULL : "run",
+    poise_plot_curve(p, run, "run",
                      s->is_map && s->dt >= 1 ? "with points lt 1 ps 0.5"
                                              : "with lines lt 1 lw 1.3");
-    poise_plot_curve(p, start, left > 0 ? NULL : "start", "with points pt 5 lc rgb ink");
+    poise_plot_curve(p, start, "start", "with points pt 5 lc rgb ink");
     for (poise_stability stability = POISE_STABLE; stability <= POISE_UNDECIDED; stability++) {
         poise_plot_data data = poise_plot_data_new(p, poise_stability_name(stability));
         for (int k = 0; k < rest_count; k++)
             if (rests[k]->stability == stability)
                 POISE_PLOT_ROW(data, rests[k]->state[0], line ? 0 : rests[k]->state[v.state[1]]);
-        poise_plot_curve(p, data, left > 0 ? NULL : poise_stability_name(stability),
+        poise_plot_curve(p, data, POISE_WORDS(p, "%s rest", poise_stability_name(stability)),
                          "with points pt %d ps 1.5 lw 2 lc rgb %s", marks[stability],
                          stability ? "bad" : "ink");
     }

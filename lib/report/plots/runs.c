@@ -1,15 +1,13 @@
 // States against time. Those of like size share a panel.
+#include "base/unicode.h"
 #include "numeric/linear.h"
 #include "report/plots/plot.h"
 
-enum { MOST_PANELS = 4, MOST_IN_KEY = 5, MOST_MARKED_JUMPS = 150 };
+enum { MOST_PANELS = 4, MOST_COMPARED = 6, MOST_IN_LABEL = 22, MOST_MARKED_JUMPS = 150 };
 
-typedef struct layout {
-    int count, *panel; ///< For each column, or -1.
-    double *low, *high;
-} layout;
+typedef poise_run_layout layout;
 
-static bool same_array(const poise_model *model, int a, int b)
+bool poise_same_array(const poise_model *model, int a, int b)
 {
     const char *first = poise_column_name(model, a), *second = poise_column_name(model, b);
     size_t stem = strcspn(first, "[");
@@ -17,7 +15,7 @@ static bool same_array(const poise_model *model, int a, int b)
            poise_ends_with(first, "'") == poise_ends_with(second, "'");
 }
 
-static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
+layout poise_lay_out_runs(poise_page *p, const poise_trace *trace, int runs)
 {
     const int columns = trace->column_count;
     layout l = {0, POISE_NEW(p->pool, int, columns), poise_filled(p->pool, columns, INFINITY),
@@ -36,7 +34,7 @@ static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
         double best = l.count < MOST_PANELS ? 4 : INFINITY;
         for (int other = 0; other < c && runs == 1; other++) {
             double span = fmax(l.high[c], l.high[other]) - fmin(l.low[c], l.low[other]);
-            double squeeze = same_array(p->model, trace->states[c], trace->states[other])
+            double squeeze = poise_same_array(p->model, trace->states[c], trace->states[other])
                                  ? 0
                                  : span / fmin(l.high[c] - l.low[c], l.high[other] - l.low[other]);
             if (!(squeeze > best) && l.panel[other] >= 0 &&
@@ -47,7 +45,7 @@ static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
                 l.panel[c] = l.panel[other];
             }
         }
-        if (l.panel[c] < 0 && l.count < MOST_PANELS - (runs > 1))
+        if (l.panel[c] < 0 && l.count < (runs > 1 ? MOST_COMPARED : MOST_PANELS))
             l.panel[c] = l.count++;
     }
     return l;
@@ -55,7 +53,7 @@ static layout lay_out(poise_page *p, const poise_trace *trace, int runs)
 
 int poise_plot_panel_count(poise_page *p, const poise_plot_run *runs, int count)
 {
-    return lay_out(p, runs->trace, count).count;
+    return poise_lay_out_runs(p, runs->trace, count).count;
 }
 
 static poise_plot_data write_run(poise_page *p, const poise_trace *trace, bool jumps_only)
@@ -75,8 +73,7 @@ static double end_of(const poise_trace *trace)
     return POISE_AT(trace->rows, trace->column_count + 2, 0, trace->row_count - 1);
 }
 
-/// Leaves off a long flat tail.
-static double interesting_end(const poise_trace *trace, const layout *l, const double *rest)
+double poise_interesting_end(const poise_trace *trace, const layout *l, const double *rest)
 {
     double end = 0;
     for (int row = 0; row < trace->row_count && rest; row++) {
@@ -110,22 +107,57 @@ static void set_log_axis(poise_page *p, double low, double high)
         poise_plot(p, "set ytics add (2e%d, 5e%d)", power, power);
 }
 
+const char *poise_panel_label(poise_page *p, const poise_trace *trace, const layout *l, int panel)
+{
+    poise_text *names = poise_text_new(p->pool);
+    int first = -1;
+    bool one_array = true;
+    for (int c = 0; c < trace->column_count; c++) {
+        if (l->panel[c] != panel)
+            continue;
+        first = first < 0 ? c : first;
+        one_array &= poise_same_array(p->model, trace->states[first], trace->states[c]);
+        poise_putf(names, "%s%s", c > first ? ", " : "",
+                   poise_column_name(p->model, trace->states[c]));
+    }
+    const bool several =
+        first >= 0 && strcmp(names->data, poise_column_name(p->model, trace->states[first])) != 0;
+    return several && one_array ? poise_substring(p->pool, names->data, strcspn(names->data, "["))
+           : several && poise_character_count(names->data) > MOST_IN_LABEL
+               ? "value"
+               : poise_plot_cut(p, names->data, MOST_IN_LABEL);
+}
+
+static void note_left_out(poise_page *p, const poise_trace *trace, const layout *l)
+{
+    int shown = 0;
+    for (int c = 0; c < trace->column_count; c++)
+        shown += l->panel[c] >= 0 && (trace->states[c] < p->model->state_count ||
+                                      trace->states[c] >= poise_width(p->model));
+    const int all = p->model->column_count ? p->model->column_count : p->model->state_count;
+    if (shown < all)
+        poise_plot_footnote(
+            p, POISE_WORDS(p, "%d of %d are drawn; 'simulate --show' chooses.", shown, all));
+}
+
 void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const double *rest,
-                     double right)
+                     double right, int rows)
 {
     const poise_trace *first = runs->trace;
-    const layout l = lay_out(p, first, count);
+    const layout l = poise_lay_out_runs(p, first, count);
     layout *others = POISE_NEW(p->pool, layout, count);
     poise_plot_data *data = POISE_NEW(p->pool, poise_plot_data, count),
                     jumps = write_run(p, first, true);
-    double end = interesting_end(first, &l, count == 1 ? rest : NULL);
+    double end = poise_interesting_end(first, &l, count == 1 ? rest : NULL);
     for (int k = 0; k < count; k++) {
-        others[k] = lay_out(p, runs[k].trace, count);
+        others[k] = poise_lay_out_runs(p, runs[k].trace, count);
         data[k] = write_run(p, runs[k].trace, false);
         end = k && runs[k].trace->row_count < 40 ? fmax(end, end_of(runs[k].trace) / 2) : end;
     }
     for (int panel = 0; panel < l.count; panel++) {
-        poise_plot_panel(p, 0, right, panel, l.count);
+        poise_plot_panel(p, 0, right, panel, rows);
+        if (!panel)
+            note_left_out(p, first, &l);
         double low = INFINITY, high = -INFINITY;
         int members = 0, last = 0;
         for (int c = 0; c < first->column_count; c++)
@@ -135,7 +167,6 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
             if (l.panel[c] != panel)
                 continue;
             const char *name = poise_column_name(p->model, last = first->states[c]);
-            const bool named = members > 1 && (members <= MOST_IN_KEY || style % 3 == 0);
             low = fmin(low, l.low[c]);
             high = fmax(high, l.high[c]);
             // Another run is shown whole, unless it would flatten the first.
@@ -150,9 +181,9 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
             style++;
             for (int k = 0; k < count; k++)
                 poise_plot_curve(p, data[k],
-                                 count > 1 ? (panel ? NULL : runs[k].label)
-                                 : named   ? name
-                                           : NULL,
+                                 count > 1     ? (panel ? NULL : runs[k].label)
+                                 : members > 1 ? name
+                                               : NULL,
                                  "using 1:%d with lines lt %d", c + 3, count > 1 ? k + 1 : style);
             poise_plot_curve(p, jumps, panel || style < members ? NULL : "jump",
                              "using 1:%d with points pt 6 ps 0.8 lw 1 lc rgb ink", c + 3);
@@ -161,15 +192,12 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const
         }
         poise_plot_curve(p, rests, panel ? NULL : "rest",
                          "with vectors nohead dt 3 lw 1 lc rgb ink");
-        poise_plot(p, "set xrange [0:%.9e]", end);
+        poise_plot_time_axis(p, end, panel == rows - 1);
         const double least = runs->log_axis ? least_positive(first, &l, panel) : INFINITY;
         if (isfinite(least))
             set_log_axis(p, least / 1.2, high * 1.2);
         else
             poise_plot_range(p, 'y', low, high);
-        if (members == 1)
-            poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_column_name(p->model, last)));
-        if (panel == l.count - 1)
-            poise_plot(p, "set xlabel %s", poise_plot_time_label(p));
+        poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_panel_label(p, first, &l, panel)));
     }
 }

@@ -115,9 +115,10 @@ static void say_fate(poise_page *p, const poise_check_result *r)
     } else if (r->fate == POISE_RUNAWAY) {
         say_runaway(p, r);
     } else if (r->fate == POISE_CHAOTIC) {
-        poise_say(p, POISE_LINE,
-                  "Any small difference doubles every %s (largest Lyapunov exponent %s).",
-                  poise_time_words(p, M_LN2 / r->lyapunov), poise_rounded(r->lyapunov, 2).text);
+        poise_say(p, POISE_LINE, "Any small difference doubles every %s.",
+                  poise_time_words(p, M_LN2 / r->lyapunov));
+        POISE_DETAIL(p, POISE_LINE, "The largest Lyapunov exponent is %s.",
+                     poise_rounded(r->lyapunov, 2).text);
         if (r->reason)
             poise_say(p, POISE_LINE, "Note: %s.", r->reason);
     } else if (r->fate == POISE_FATE_UNDECIDED && !r->fault) {
@@ -252,9 +253,9 @@ static void text(poise_page *p, const void *result)
             poise_putf(multipliers, "%s%s", k ? ", " : "",
                        poise_complex_words(p, r->multipliers[k]));
     if (r->multiplier_count)
-        poise_say(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
+        POISE_DETAIL(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
     if (r->grounds)
-        poise_say(p, POISE_LINE, "Grounds for the fate: %s.", r->grounds);
+        POISE_DETAIL(p, POISE_LINE, "Grounds for the fate: %s.", r->grounds);
 }
 
 static void json_advice(poise_page *p, const poise_check_result *r)
@@ -384,22 +385,21 @@ static void plot(poise_page *p, const void *result)
     poise_plot_run runs[] = {{r->trace, r->shipped_trace ? "equations" : NULL},
                              {r->shipped_trace, "as shipped"}};
     const int areas = poise_area_count(r->ledger), count = 1 + !!r->shipped_trace;
-    const bool portrait =
-        p->model->state_count == 2 && r->fate != POISE_RUNAWAY && !r->shipped_trace && !areas;
+    const bool portrait = p->model->state_count == 2 && r->fate != POISE_RUNAWAY &&
+                          !r->shipped_trace && !areas && !p->model->jump_count;
     poise_equilibrium *rest = r->rest ? r->rest : r->centre;
-    poise_plot_begin(p, (int)fmax(areas, poise_plot_panel_count(p, runs, count)));
-    poise_plot_runs(p, runs, count, r->rest ? r->rest->state : NULL,
-                    areas      ? 0.42
-                    : portrait ? 0.56
-                               : 1);
+    const int panels = poise_plot_panel_count(p, runs, count);
+    poise_plot_begin(p, panels + areas);
+    poise_plot_runs(p, runs, count, r->rest ? r->rest->state : NULL, portrait ? 0.56 : 1,
+                    panels + areas);
     if (areas)
-        poise_plot_areas(p, r->ledger, areas, 0.42, areas);
+        poise_plot_areas(p, r->ledger, areas, panels, panels + areas);
     if (portrait)
         poise_plot_portrait(p, r->trace, &rest, rest != NULL, 0.56);
     poise_plot_end(p);
 }
 
-const poise_reporter poise_check_reporter = {text, json, csv, plot};
+const poise_reporter poise_check_reporter = {text, json, csv, plot, poise_check_view};
 
 poise_bytes *poise_report_check(const poise_model *model, const poise_check_result *result,
                                 const char *name, poise_output format, poise_error *error)

@@ -29,12 +29,13 @@ static void text(poise_page *p, const void *result)
     }
     poise_gap(p);
     if (r->trend)
-        poise_say(p, POISE_LINE, "An error %s every %s: the largest Lyapunov exponent is %s.",
-                  r->trend > 0 ? "doubles" : "halves",
-                  poise_time_words(p, M_LN2 / fabs(r->lyapunov)), POISE_NUM(r->lyapunov));
+        poise_say(p, POISE_LINE, "An error %s every %s.", r->trend > 0 ? "doubles" : "halves",
+                  poise_time_words(p, M_LN2 / fabs(r->lyapunov)));
     else if (!isnan(r->lyapunov))
-        poise_say(p, POISE_LINE,
-                  "An error neither dies nor doubles: the largest Lyapunov exponent is about 0.");
+        poise_say(p, POISE_LINE, "An error neither dies nor doubles.");
+    if (!isnan(r->lyapunov))
+        POISE_DETAIL(p, POISE_LINE, "The largest Lyapunov exponent is %s.",
+                     r->trend ? POISE_NUM(r->lyapunov) : "about 0");
     poise_say(p, POISE_LINE,
               r->platform_count ? "These lines depend on the platform's maths library:"
                                 : "No line calls the platform's maths library, so with fusing off, "
@@ -111,8 +112,8 @@ static void plot(poise_page *p, const void *result)
     poise_plot(p, "set logscale y; set yrange [%.3e:%.3e]; set xrange [0:%.9e]",
                fmax(low, 1e-20 * r->tolerance) / 3, fmin(high, 1e30 * r->tolerance) * 3,
                r->duration);
-    poise_plot(p, "set ylabel \"largest gap in any state\"; set xlabel %s",
-               poise_plot_time_label(p));
+    poise_plot(p, "set ylabel \"largest gap in any state\"");
+    poise_plot_time_axis(p, r->duration, true);
     poise_plot_end(p);
 }
 

@@ -24,13 +24,15 @@ static void text(poise_page *p, const void *result)
                   p->name);
     poise_say_calendar(p);
     if (r->complete)
-        poise_say(p, POISE_LINE, "It is proved that there is no other.");
+        poise_say(p, POISE_LINE,
+                  r->count ? "It is proved that there is no other." : "That is proved.");
     else if (!r->calendar.left_out)
-        poise_say(p, POISE_LINE, "There may be others: %s.", r->incomplete);
+        poise_say(p, POISE_LINE, "There may be %s: %s.", r->count ? "others" : "one all the same",
+                  r->incomplete);
     poise_say_totals(p, r->conserved, r->conserved_count);
     poise_gap(p);
     if (r->count > MOST_DETAILED)
-        poise_say(p, POISE_HEADER_ROW, "stability\tkind\twhere");
+        poise_say(p, POISE_HEADER_ROW, "stability\twhere\tkind");
     // The stable ones first.
     for (int k = 0, listed = 0; k < 2 * r->count && listed < MOST_LISTED; k++) {
         const poise_equilibrium *e = r->items[k % r->count];
@@ -39,17 +41,15 @@ static void text(poise_page *p, const void *result)
         listed++;
         if (r->count > MOST_DETAILED) {
             poise_say(p, POISE_ROW, "%s\t%s\t%s", poise_stability_name(e->stability),
-                      poise_kind_name(e->kind), poise_state_words(p, e->state, n));
+                      poise_state_words(p, e->state, n), poise_kind_name(e->kind));
             continue;
         }
-        poise_say(p, POISE_LINE, "%s: %s (%s).", poise_state_words(p, e->state, n),
-                  poise_stability_name(e->stability), poise_kind_name(e->kind));
+        poise_say(p, POISE_LINE, "%s: %s.", poise_state_words(p, e->state, n), poise_rest_words(e));
         if (e->caps)
             poise_say(p, POISE_LINE, "There, %s.", e->caps);
         if (e->note)
             poise_say(p, POISE_LINE, "Note: %s.", e->note);
         poise_say_modes(p, e);
-        poise_gap(p);
     }
     poise_gap(p);
     if (r->count > MOST_LISTED)

@@ -115,8 +115,8 @@ static void plot(poise_page *p, const void *result)
         poise_plot_curve(p, curves, k ? NULL : "before", "using 1:3 with lines lt 2");
         poise_plot_range(p, 'y', low, high);
         poise_plot(p, "set ylabel %s", poise_plot_text(p, s->seen.name));
+        poise_plot_time_axis(p, r->curve_times[r->curve_count - 1], k + 1 == count);
     }
-    poise_plot(p, "set xlabel %s", poise_plot_time_label(p));
     poise_plot_end(p);
 }
 

@@ -5,30 +5,64 @@ static const char *end_words(poise_page *p, double value)
     return isnan(value) ? "undecided" : POISE_WORDS(p, "%s", POISE_NUM(value));
 }
 
+static const char *goal_reason(const poise_margin *m, int side)
+{
+    return isnan(m->goal_ends[side]) ? "the search ran out of work"
+           : m->goal_reasons[side]   ? m->goal_reasons[side]
+                                     : "the end of its range";
+}
+
+static void say_passing(poise_page *p, const poise_margins_result *r)
+{
+    const poise_margin *first = *r->items;
+    bool known = true;
+    for (int k = 0; k < r->count; k++)
+        known &= !isnan(r->items[k]->goal_ends[0]) && !isnan(r->items[k]->goal_ends[1]);
+    if (first->goal_reasons[0] || first->goal_reasons[1])
+        poise_say(p, POISE_HEADLINE, "%s is most fragile in %s: it passes from %s to %s.", p->name,
+                  first->name, end_words(p, first->goal_ends[0]),
+                  end_words(p, first->goal_ends[1]));
+    else
+        poise_say(p, POISE_HEADLINE,
+                  "%s passed wherever it was tried in each param's range, one at a time%s.",
+                  p->name, known ? "" : ", but not all could be tried");
+    poise_say(p, POISE_HEADER_ROW, "param\tnow\tpasses\tbelow that\tabove that");
+    for (int k = 0; k < r->count; k++) {
+        const poise_margin *m = r->items[k];
+        poise_say(p, POISE_ROW, "%s\t%s\t%s to %s\t%s\t%s", m->name, POISE_NUM(m->value),
+                  end_words(p, m->goal_ends[0]), end_words(p, m->goal_ends[1]), goal_reason(m, 0),
+                  goal_reason(m, 1));
+    }
+    poise_gap(p);
+}
+
 static void text(poise_page *p, const void *result)
 {
     const poise_margins_result *r = result;
     p->calendar = r->calendar;
-    if (r->unsafe) {
+    if (!r->count) {
         poise_say(p, POISE_HEADLINE, "%s has no margins: %s.", p->name, r->unsafe);
         return;
     }
-    const poise_margin *first = *r->items;
-    bool known = true;
-    for (int k = 0; k < r->count; k++)
-        known &= !isnan(r->items[k]->low - r->items[k]->high) || isinf(r->items[k]->low);
-    if (!known && !first->low_fails && !first->high_fails)
-        poise_say(p, POISE_HEADLINE,
-                  "%s is safe over the range of each param that could be followed.", p->name);
-    else if (first->low_fails || first->high_fails)
-        poise_say(p, POISE_HEADLINE, "%s is most fragile in %s, which is safe from %s to %s.",
-                  p->name, first->name, end_words(p, first->low), end_words(p, first->high));
-    else
-        poise_say(p, POISE_HEADLINE, "%s is safe over each param's whole range, one at a time.",
-                  p->name);
+    if (r->failing) {
+        poise_say(p, POISE_HEADLINE, "%s does not pass as it is: %s.", p->name, r->failing);
+    } else {
+        // The whole check leaves nothing out.
+        p->calendar = (poise_calendar){0};
+        say_passing(p, r);
+        p->calendar = r->calendar;
+    }
+    if (r->unsafe) {
+        poise_say(p, POISE_LINE, "No rest was followed: %s.", r->unsafe);
+        return;
+    }
+    poise_say(p, POISE_LINE, "Goals aside, its rest%s stays stable this far%s%s.",
+              r->calendar.mean_model ? " in the mean model" : "",
+              r->calendar.left_out && !r->failing ? ". This leaves out " : "",
+              r->calendar.left_out && !r->failing ? r->calendar.left_out : "");
     poise_say_calendar(p);
     poise_gap(p);
-    poise_say(p, POISE_HEADER_ROW, "param\tnow\tsafe\tbelow that\tabove that\t1%% more moves");
+    poise_say(p, POISE_HEADER_ROW, "param\tnow\tstable\tbelow that\tabove that\t1%% more moves");
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];
         poise_say(p, POISE_ROW, "%s\t%s\t%s to %s\t%s\t%s\t%s", m->name, POISE_NUM(m->value),
@@ -56,6 +90,16 @@ static void json(poise_page *p, const void *result)
         poise_json_settled(p, path, "high", m->high);
         poise_json_string(p, "low_reason", m->low_reason);
         poise_json_string(p, "high_reason", m->high_reason);
+        if (r->failing) {
+            poise_json_string(p, "goals", NULL);
+        } else {
+            poise_json_open(p, "goals", "{");
+            poise_json_settled(p, POISE_WORDS(p, "%s.goals", path), "low", m->goal_ends[0]);
+            poise_json_settled(p, POISE_WORDS(p, "%s.goals", path), "high", m->goal_ends[1]);
+            poise_json_string(p, "low_reason", goal_reason(m, 0));
+            poise_json_string(p, "high_reason", goal_reason(m, 1));
+            poise_json_close(p, '}');
+        }
         poise_json_number(p, "response", m->response);
         poise_json_string(p, "responder",
                           m->responder < 0 ? NULL : poise_state_name(p->model, m->responder));
@@ -67,7 +111,8 @@ static void json(poise_page *p, const void *result)
 static void csv(poise_page *p, const void *result)
 {
     const poise_margins_result *r = result;
-    poise_csv_header(p, "param,value,low,high,low_reason,high_reason,response", false);
+    poise_csv_header(p, "param,value,low,high,low_reason,high_reason,response,goals_low,goals_high",
+                     false);
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];
         poise_csv_text(p, m->name);
@@ -77,6 +122,8 @@ static void csv(poise_page *p, const void *result)
         poise_csv_text(p, m->low_reason);
         poise_csv_text(p, m->high_reason);
         poise_csv_number(p, m->response);
+        poise_csv_number(p, m->goal_ends[0]);
+        poise_csv_number(p, m->goal_ends[1]);
         poise_csv_end(p);
     }
 }

@@ -60,6 +60,19 @@ static void say_joints(poise_page *p, const poise_rig_result *r)
     poise_gap(p);
 }
 
+/// One that has an amount for each of many joints gets a line for each.
+static void say_remedy(poise_page *p, const char *text)
+{
+    const char *list = strstr(text, ": "), *next = list ? strstr(list, ", ") : NULL;
+    const bool several = next && strstr(next + 1, ", ");
+    poise_say(p, POISE_ITEM, "%.*s", several ? (int)(list + 1 - text) : (int)strlen(text), text);
+    for (; several && list; list = next) {
+        next = strstr(list + 2, ", ");
+        poise_say(p, POISE_ITEM, "  %.*s", next ? (int)(next - list - 2) : (int)strlen(list + 2),
+                  list + 2);
+    }
+}
+
 static void say_findings(poise_page *p, const poise_rig_result *r)
 {
     poise_text *blamed = poise_text_new(p->pool);
@@ -107,7 +120,7 @@ static void say_findings(poise_page *p, const poise_rig_result *r)
     if (r->remedy_count)
         poise_say(p, POISE_LINE, "Any one of these mends it at rest:");
     for (int k = 0; k < r->remedy_count; k++)
-        poise_say(p, POISE_ITEM, "%s", r->remedies[k]->text);
+        say_remedy(p, r->remedies[k]->text);
     poise_gap(p);
 }
 
@@ -262,6 +275,6 @@ static void plot(poise_page *p, const void *result)
 poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name, poise_output format,
                               poise_error *error)
 {
-    return poise_report(&(poise_reporter){text, json, csv, plot}, NULL, result, name, format,
-                        error);
+    return poise_report(&(poise_reporter){text, json, csv, plot, poise_rig_view}, NULL, result,
+                        name, format, error);
 }

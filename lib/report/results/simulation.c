@@ -69,8 +69,9 @@ static void plot(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
     poise_plot_run run = {r->trace, NULL, r->log_axis};
-    poise_plot_begin(p, poise_plot_panel_count(p, &run, 1));
-    poise_plot_runs(p, &run, 1, NULL, 1);
+    const int panels = poise_plot_panel_count(p, &run, 1);
+    poise_plot_begin(p, panels);
+    poise_plot_runs(p, &run, 1, NULL, 1, panels);
     poise_plot_end(p);
 }
 

@@ -190,7 +190,8 @@ static void plot(poise_page *p, const void *result)
     const bool spectrum = r->rest && r->rest->eigenvalue_count && r->calendar.period == 0;
     poise_plot_begin(p, r->rate_count ? poise_plot_panel_count(p, runs, r->rate_count) : 2);
     if (r->rate_count) {
-        poise_plot_runs(p, runs, r->rate_count, NULL, 1);
+        poise_plot_runs(p, runs, r->rate_count, NULL, 1,
+                        poise_plot_panel_count(p, runs, r->rate_count));
     } else {
         if (spectrum)
             poise_plot_spectrum(p, r->rest,

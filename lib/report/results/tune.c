@@ -59,7 +59,12 @@ static void plot(poise_page *p, const void *result)
     const bool scored = !isnan(r->score[r->generation_count - 1]);
     double low = INFINITY, high = -INFINITY;
     poise_plot_begin(p, poise_plot_panel_count(p, runs, 2));
-    poise_plot_runs(p, runs, 2, NULL, 0.6);
+    poise_plot_runs(p, runs, 2, NULL, r->generation_count > 1 ? 0.6 : 1,
+                    poise_plot_panel_count(p, runs, 2));
+    if (r->generation_count == 1) {
+        poise_plot_end(p);
+        return;
+    }
     poise_plot_panel(p, 0.6, 1, 0, 1);
     poise_plot_data data = poise_plot_data_new(p, "fitness");
     for (int k = 0; k < r->generation_count; k++) {

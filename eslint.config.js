@@ -1,0 +1,18 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['build*/'] },
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  {
+    files: ['web/*.js'],
+    languageOptions: {
+      globals: { ...globals.browser, Chart: false, THEME: false, shipped_loop: false },
+    },
+  },
+  {
+    files: ['tests/**/*.js'],
+    languageOptions: { globals: { ...globals.node, ...globals.browser, Chart: false } },
+  },
+];

@@ -1,0 +1,59 @@
+// A report's sliders: the exported step, and the script that runs and draws it.
+#include "analysis/measure/measure.h"
+#include "live/assets.h"
+#include "poise/live.h"
+#include "report/plots/plot.h"
+
+static void release(void *bytes)
+{
+    poise_result_free(bytes);
+}
+
+static void write_setup(poise_page *p, const poise_check_result *r)
+{
+    const poise_run_layout layout = poise_lay_out_runs(p, r->trace, 1);
+    const double end =
+        p->model->until != POISE_NO_NODE
+            ? poise_trace_span(r->trace)
+            : 1.5 * poise_interesting_end(r->trace, &layout, r->rest ? r->rest->state : NULL);
+    double length;
+    poise_json_open(p, NULL, "{{");
+    poise_json_knobs(p);
+    poise_json_string(p, "x", poise_time_label(p, end, &length));
+    poise_json_number(p, "unit", length);
+    poise_json_number(p, "end", end);
+    poise_json_close(p, '}');
+}
+
+static void write_sliders(poise_pool *pool, void *result, const poise_request *request)
+{
+    const poise_check_result *check = request->argument;
+    poise_page page = {pool, request->model, .out = poise_text_new(pool), .fresh = true};
+    poise_error error;
+    if (!*poise_slider_script || !check->trace)
+        POISE_REFUSE(check->trace ? "this build has no Chart.js" : "the model has no run");
+    write_setup(&page, check);
+    if (!strstr(page.out->data, "--set="))
+        POISE_REFUSE("no param has a range");
+    poise_bytes *step = poise_export(request->model, "js", "shipped_loop", NULL, &error);
+    if (!step)
+        poise_fail_with(&error);
+    poise_own(pool, step, release);
+    poise_text *out = poise_text_new(pool);
+    poise_putf(out, "<style>%s</style>\n<div id=\"try\" data-setup=\"", poise_slider_style);
+    poise_put_escaped(out, page.out->data, POISE_AS_HTML);
+    poise_putf(out,
+               "\">\n<p>The sliders redraw the shipped loop%s. <strong>The verdict is for the "
+               "shipped values</strong>, and does not follow them.</p>\n"
+               "<noscript><p>They need scripts to be on.</p></noscript>\n</div>\n"
+               "<script nonce=\"poise\">%s</script>\n<script nonce=\"poise\">%s</script>\n",
+               request->model->dice ? ", for one run of the dice" : "", step->data,
+               poise_slider_script);
+    *(poise_bytes *)result = (poise_bytes){out->data, out->length};
+}
+
+poise_bytes *poise_report_sliders(const poise_model *model, const poise_check_result *check,
+                                  poise_error *error)
+{
+    return poise_answer(write_sliders, sizeof(poise_bytes), model, NULL, check, error);
+}

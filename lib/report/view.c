@@ -1,0 +1,196 @@
+// What the live page shows of a check. A change is a word of the command line, as a key and a value
+// to join, so the page needs to know nothing of what it changes.
+#include "report/page.h"
+
+#include "engine/engine.h"
+#include "poise/live.h"
+
+enum { MOST_SLIDERS = 40, MOST_FOUND = 30 };
+
+static void open_knob(poise_page *p, const char *key, const char *label)
+{
+    poise_json_open(p, NULL, "{{");
+    poise_json_string(p, "key", key);
+    poise_json_string(p, "label", label);
+}
+
+static void slider(poise_page *p, const char *key, poise_quantity q, bool whole)
+{
+    open_knob(p, key, q.name);
+    poise_json_number(p, "value", q.value);
+    poise_json_number(p, "low", q.low);
+    poise_json_number(p, "high", q.high);
+    poise_json_bool(p, "whole", whole);
+    poise_json_close(p, '}');
+}
+
+static void choice(poise_page *p, const char *key, const char *label, const char *chosen,
+                   const char *const *all, int count)
+{
+    open_knob(p, key, label);
+    poise_json_string(p, "chosen", chosen ? chosen : "");
+    poise_json_strings(p, "choices", all, count);
+    poise_json_close(p, '}');
+}
+
+static void param_slider(poise_page *p, const poise_quantity *q)
+{
+    slider(p, POISE_WORDS(p, "--set=%s=", q->name), *q, false);
+}
+
+static void change(poise_page *p, const char *key, double value)
+{
+    poise_json_string(p, key, poise_exact(value).text);
+}
+
+/// `times` holds the factors that a rig's stiffness and damping already have.
+static void remedy_changes(poise_page *p, const poise_remedy *r, double frame, const double *times)
+{
+    if (r->substeps && (!p->model || poise_is_seconds(p->model->time_unit)))
+        change(p, "--dt=1/", poise_round_toward(r->substeps / frame, 12, 0));
+    else if (r->substeps)
+        change(p, "--dt=", frame / r->substeps);
+    if (r->method)
+        poise_json_string(p, "--method=", poise_method_name(r->method));
+    for (int k = 0; k < r->gain_count; k++) {
+        change(p, POISE_WORDS(p, "--stiffness=%s=", r->stiffness[k].name),
+               r->stiffness[k].value / times[0]);
+        change(p, POISE_WORDS(p, "--damping=%s=", r->damping[k].name),
+               r->damping[k].value / times[1]);
+    }
+    if (!r->param)
+        return;
+    if (p->model) {
+        change(p, POISE_WORDS(p, "--set=%s=", r->param), r->value);
+    } else if (strcmp(r->param, "stiffness_factor") == 0) {
+        change(p, "--stiffness-times=", times[0] * r->value);
+        change(p, "--damping-times=", times[1] * sqrt(r->value));
+    } else if (strcmp(r->param, "least_mass") != 0) {
+        change(p, strcmp(r->param, "hz") == 0 ? "--dt=1/" : "--iterations=", r->value);
+    }
+}
+
+/// One that only an edit of the file can make has no changes.
+static void list_remedies(poise_page *p, poise_remedy *const *remedies, int count, double frame,
+                          const double *times)
+{
+    poise_json_open(p, "remedies", "[");
+    for (int k = 0; k < count; k++) {
+        poise_json_open(p, NULL, "{{");
+        poise_json_string(p, "text", remedies[k]->text);
+        poise_json_open(p, "changes", "{");
+        remedy_changes(p, remedies[k], frame, times);
+        poise_json_close(p, '}');
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+}
+
+static const char *verdict_word(poise_verdict verdict)
+{
+    return verdict == POISE_PASS ? "pass" : verdict == POISE_FAIL ? "fail" : "undecided";
+}
+
+static void list_goals(poise_page *p, const poise_check_result *r)
+{
+    poise_json_open(p, "goals", "[");
+    for (int k = 0; k < r->goal_count; k++) {
+        const poise_goal *goal = r->goals[k];
+        poise_json_open(p, NULL, "{{");
+        poise_json_string(p, "text", goal->text);
+        poise_json_string(p, "verdict", verdict_word(goal->verdict));
+        poise_json_string(p, "measured", goal->measured);
+        poise_json_string(p, "margin",
+                          !isfinite(goal->margin)
+                              ? ""
+                              : POISE_WORDS(p, goal->margin < 0 ? "misses by %s" : "%s to spare",
+                                            poise_rounded(fabs(goal->margin), 3).text));
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+}
+
+void poise_json_knobs(poise_page *p)
+{
+    const poise_model *m = p->model;
+    const char *methods[POISE_METHOD_COUNT];
+    int count = 0;
+    poise_json_open(p, "knobs", "[");
+    for (int i = 0, shown = 0; i < m->param_count && shown < MOST_SLIDERS; i++) {
+        const poise_quantity *q = &m->params[i].shipped;
+        if (isfinite(q->high - q->low) && q->high > q->low && ++shown)
+            param_slider(p, q);
+    }
+    const double dt = m->is_map && !m->step_where.line ? 0 : m->shipped_dt;
+    if (dt > 0 && poise_is_seconds(m->time_unit))
+        slider(p, "--dt=1/", (poise_quantity){"frames a second", 1 / dt, 0.25 / dt, 8 / dt}, false);
+    else if (dt > 0)
+        slider(p, "--dt=", (poise_quantity){"step", dt, dt / 8, 4 * dt}, false);
+    for (poise_method method = POISE_EULER; method < POISE_UPDATE && dt > 0 && !m->is_map; method++)
+        if (poise_has_positions(m) || !poise_method_needs_positions(method))
+            methods[count++] = poise_method_name(method);
+    if (count)
+        choice(p, "--method=", "method", poise_method_name(m->method), methods, count);
+    poise_json_close(p, ']');
+    poise_json_number(p, "params", m->param_count);
+}
+
+void poise_check_view(poise_page *p, const void *check)
+{
+    const poise_check_result *r = check;
+    poise_json_string(p, "verdict", verdict_word(r->verdict));
+    list_goals(p, r);
+    list_remedies(p, r->remedies, r->remedy_count, p->model->shipped_dt, (double[]){1, 1});
+    poise_json_knobs(p);
+    poise_json_check_charts(p, r);
+}
+
+void poise_rig_view(poise_page *p, const void *rig)
+{
+    enum { MOST_ENGINES = 16 };
+    const poise_rig_result *r = rig;
+    const double frame = r->dt * r->substeps;
+    const char *engines[MOST_ENGINES] = {""};
+    int count = 1;
+    while (count < MOST_ENGINES && (engines[count] = poise_engine_name(count - 1)))
+        count++;
+    poise_json_string(p, "verdict", verdict_word(r->verdict));
+    poise_json_strings(p, "goals", NULL, 0);
+    list_remedies(p, r->remedies, r->remedy_count, frame,
+                  (double[]){r->stiffness_times, r->damping_times});
+    poise_json_open(p, "knobs", "[");
+    choice(p, "--engine=", "engine", r->engine, engines, count);
+    slider(p, "--dt=1/", (poise_quantity){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame)},
+           true);
+    if (r->play)
+        slider(p, "--iterations=",
+               (poise_quantity){r->substeps > 1 ? "substeps" : "iterations", r->play->iterations, 1,
+                                128},
+               true);
+    slider(p, "--stiffness-times=",
+           (poise_quantity){"stiffness, times", r->stiffness_times, 0.01, 100}, false);
+    slider(p, "--damping-times=", (poise_quantity){"damping, times", r->damping_times, 0.01, 100},
+           false);
+    poise_json_close(p, ']');
+    poise_json_number(p, "params", 0);
+    poise_json_rig_charts(p, r);
+}
+
+static void list_found(poise_page *p, const void *text)
+{
+    poise_json_open(p, "knobs", "[");
+    // The one with just that name comes first.
+    for (int k = 0, found = 0; k < 2 * p->model->param_count && found < MOST_FOUND; k++) {
+        const poise_quantity *q = &p->model->params[k % p->model->param_count].shipped;
+        if ((strcmp(q->name, text) == 0) == (k < p->model->param_count) &&
+            strcasestr(q->name, text) && ++found)
+            param_slider(p, q);
+    }
+    poise_json_close(p, ']');
+}
+
+poise_bytes *poise_find_params(const poise_model *model, const char *text, poise_error *error)
+{
+    static const poise_reporter reporter = {.json = list_found};
+    return poise_report(&reporter, model, text, NULL, POISE_AS_JSON, error);
+}

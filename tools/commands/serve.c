@@ -1,0 +1,61 @@
+#include "../live.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void open_browser(const char *address)
+{
+    pid_t child;
+    if (posix_spawnp(&child, "xdg-open", NULL, NULL, (char *[]){"xdg-open", (char *)address, NULL},
+                     environ) == 0)
+        waitpid(child, NULL, 0);
+}
+
+/// A mistake that is there from the start ends the command, as it does any other.
+static int try_input(invocation *call, const char *path)
+{
+    poise_model *model;
+    poise_rig_result *rig = NULL;
+    call->options.no_remedies = true;
+    call->options.traced = false;
+    const int status = is_rig(path) ? check_rig(call, path, &rig) : load_model(call, path, &model);
+    keep(call, rig);
+    return status == EXIT_BAD_INPUT ? status : EXIT_DONE;
+}
+
+static int run(invocation *call)
+{
+    const char *path = *call->operands.items;
+    int64_t port = 0;
+    poise_error error;
+    if (call->directory || call->output || strcmp(path, "-") == 0)
+        return complain(
+            call, EXIT_BAD_INPUT,
+            "'serve' watches a file, so it takes no '-' or -o, and cannot stand in a notebook");
+    int status = read_count(call, "--port", call->port, 0, 65535, &port);
+    status = status ? status : try_input(call, path);
+    if (status)
+        return status;
+    live_page page = {.call = call, .lock = PTHREAD_MUTEX_INITIALIZER};
+    watch_files(&page, call->read);
+    const poise_server *server = keep(call, poise_serve((int)port, answer_page, &page, &error));
+    if (!server)
+        return report_error(call, NULL, &error);
+    fprintf(call->out, "The live page is at %s\nCtrl-C stops it.\n", server->address);
+    fflush(call->out);
+    if (!call->no_open)
+        open_browser(server->address);
+    for (;;)
+        pause();
+}
+
+const command serve_command = {"serve",
+                               "MODEL|RIG",
+                               "A live page, with a slider for each param.",
+                               "deer-wolves.poise",
+                               "--port --no-open --float32 --ideal --runs " RIG_FLAGS,
+                               1,
+                               1,
+                               run,
+                               .own_format = true};
