@@ -113,6 +113,7 @@ sources = files(
   'expr/draws.c',
   'expr/graph.c',
   'expr/interval.c',
+  'expr/kernel.c',
   'expr/narrow.c',
   'expr/tape.c',
   'frame/builder.c',
@@ -230,10 +231,7 @@ sources = files(
 theme = fs.read('../plots/theme.gp').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
 configure_file(input: 'report/plots/theme.h.in', output: 'theme.h', configuration: {'theme': theme})
 
-# OpenBLAS comes before GSL, so that GSL's own calls use its CBLAS.
 library_dependencies = [
-  dependency('openblas'),
-  dependency('lapacke'),
   dependency('gsl'),
   dependency('jansson'),
   dependency('md4c-html'),
@@ -250,6 +248,7 @@ config.set_quoted('POISE_VERSION', meson.project_version())
 # These are loaded when first needed, so only their headers and the names of their files are taken.
 soname = find_program('../packaging/soname')
 lazy = {
+  'openblas': dependency('openblas'),
   'xml2': dependency('libxml-2.0'),
   'zip': dependency('libzip'),
   'glpk': cc.find_library('glpk', has_headers: 'glpk.h'),
@@ -265,13 +264,38 @@ sources += custom_target(output: 'assets.c', depfile: 'assets.d',
   command: [find_program('../web/embed.py'), '@OUTPUT@', '@DEPFILE@', files('../plots/theme.gp'),
     has_charts ? [get_option('chart_js')] : []])
 
-headers = []
+klu = cc.find_library('klu', has_headers: 'suitesparse/klu.h', required: get_option('sparse'))
+arpack = dependency('arpack', required: get_option('sparse'))
+if klu.found() and arpack.found()
+  lazy += {'klu': klu, 'arpack': arpack}
+endif
+config.set10('POISE_HAS_SPARSE', 'klu' in lazy)
+#SPARSE
+
+headers = [dependency('lapacke').partial_dependency(compile_args: true, includes: true)]
 foreach name, found : lazy
   headers += found.partial_dependency(compile_args: true, includes: true)
   config.set_quoted('POISE_' + name.to_upper(), run_command(soname, name,
     found.type_name() == 'pkgconfig' ? found.get_variable('libdir') : '', cc.cmd_array(),
     check: true).stdout().strip())
 endforeach
+
+# C++'s small runtime is linked in, as loading the whole of it would slow every start.
+native = get_option('native').require(host_machine.cpu_family() == 'x86_64')
+asmjit = []
+if add_languages('cpp', native: false, required: native)
+  asmjit = [cc.find_library('asmjit', static: true, required: native),
+    cc.find_library('supc++', static: true, required: native)]
+endif
+native_objects = []
+if asmjit.length() > 0 and asmjit[0].found() and asmjit[1].found()
+  library_dependencies += asmjit
+  native_objects = static_library('native', 'expr/native.cpp', include_directories: ['include', '.'],
+    cpp_args: ['-DASMJIT_STATIC', '-fno-exceptions', '-fno-rtti'], pic: true,
+    gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
+else
+  sources += files('expr/no_native.c')
+endif
 
 mujoco_dir = get_option('mujoco_dir')
 mujoco_headers = declare_dependency(
@@ -305,7 +329,8 @@ private_includes = include_directories('.')
 libpoise = both_libraries('poise', sources,
   include_directories: [public_includes, private_includes],
   dependencies: [library_dependencies, headers],
-  objects: mujoco_objects,
+  objects: [mujoco_objects, native_objects],
+  link_language: 'c',
   link_args: cc.get_supported_link_arguments(
     '-Wl,--version-script=' + meson.project_source_root() / 'packaging/exports.map'),
   gnu_symbol_visibility: 'hidden',

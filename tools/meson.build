@@ -27,4 +27,5 @@ tool_sources = files(
   'show.c',
 )
 
-poise = executable('poise', tool_sources, dependencies: [poise_static_dep, cc.find_library('m')], install: true)
+poise = executable('poise', tool_sources, dependencies: [poise_static_dep, cc.find_library('m')], link_language: 'c',
+  link_args: cc.get_supported_link_arguments('-static-libgcc'), install: true)

@@ -87,8 +87,9 @@ static void choose_columns(poise_pool *pool, recorder *r)
     r->out->trace = poise_trace_of_columns(r->pool, s->width, count);
 }
 
-static void mix_into_hash(recorder *r, const double *x)
+static inline void mix_into_hash(recorder *r, const double *x)
 {
+    uint64_t hash = r->out->hash;
     const poise_run *run = r->run;
     const bool single = run->options.arithmetic & POISE_FLOAT32;
     for (int i = 0; i < run->system->width - 1 - run->system->model->hidden; i++) {
@@ -97,9 +98,45 @@ static void mix_into_hash(recorder *r, const double *x)
         uint32_t narrow_bits;
         memcpy(&narrow_bits, &narrow, sizeof narrow);
         uint64_t bits = single ? narrow_bits : poise_bits(x[i] + 0.0);
-        for (int byte = 0; byte < (single ? 4 : 8); byte++)
-            r->out->hash = (r->out->hash ^ (bits >> 8 * byte & 0xff)) * 0x100000001b3U;
+        for (int half = 0; half < (single ? 1 : 2); half++)
+#pragma GCC unroll 4
+            for (int byte = 0; byte < 4; byte++, bits >>= 8)
+                hash = (hash ^ (bits & 0xff)) * 0x100000001b3U;
     }
+    r->out->hash = hash;
+}
+
+static void watch_rush(void *context, const double *x)
+{
+    recorder *r = context;
+    mix_into_hash(r, x);
+    for (int i = 0; i < r->run->system->n; i++) {
+        r->low[i] = x[i] < r->low[i] ? x[i] : r->low[i];
+        r->high[i] = poise_larger(x[i], r->high[i]);
+    }
+}
+
+/// A run of very many frames that nobody reads is taken in stretches too short to see in a picture,
+/// which gets the extremes of each. Returns false once that is of no more use.
+static bool rush(recorder *r)
+{
+    enum { STRETCH = 1024, LEAST_STRETCHES = 1000 };
+    poise_run *run = r->run;
+    const poise_system *s = run->system;
+    const uint64_t hash = r->out->hash;
+    if (!run->frames || run->past || s->model->jump_count || r->options->on_row || r->columns ||
+        r->options->every > 0 || r->until < s->dt * STRETCH * LEAST_STRETCHES ||
+        run->t + 2 * s->dt * STRETCH > r->until || poise_run_stopped(run))
+        return false;
+    poise_copy(r->low, run->x, s->width);
+    poise_copy(r->high, run->x, s->width);
+    if (!poise_run_rush(run, STRETCH, watch_rush, r)) {
+        r->out->hash = hash;
+        return false;
+    }
+    poise_trace_add(r->out->trace, run->t, false, r->low);
+    poise_trace_add(r->out->trace, run->t, false, r->high);
+    return true;
 }
 
 static void record(recorder *r, poise_piece piece)
@@ -183,8 +220,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                   poise_vector(scratch, s->width),
                   1,
                   0,
-                  poise_filled(scratch, s->n, INFINITY),
-                  poise_filled(scratch, s->n, -INFINITY),
+                  poise_filled(scratch, s->width, INFINITY),
+                  poise_filled(scratch, s->width, -INFINITY),
                   {.sunk_state = -1}};
     poise_run *run = r.run;
     if (fixed && r.until / s->dt > POISE_MAX_STEPS)
@@ -205,6 +242,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         poise_trace_add(out->trace, 0, false, run->x);
     write_row(&r, 0, 0, run->x);
     double checked = 0, rows = 0;
+    bool rushes = true;
     // Each call first runs the jumps that are due, so the hash sees the state that a frame leaves.
     for (poise_piece piece = POISE_RUN_MOVED; piece;) {
         const double due = options->every > 0 ? rows * options->every : INFINITY;
@@ -221,6 +259,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             mix_into_hash(&r, piece == POISE_RUN_MOVED ? run->x0 : run->x);
         if (piece)
             record(&r, piece);
+        while (rushes && piece && (rushes = rush(&r)))
+            poise_progress(run->t / r.until);
         if (run->work < checked + 1e8)
             continue;
         checked = run->work;

@@ -7,7 +7,7 @@
 static bool load(poise_library *library)
 {
     // A MuJoCo from elsewhere needs its own, newer C++ library, and a process can have only one.
-    if (*POISE_CXX_LIBRARY)
+    if (*POISE_CXX_LIBRARY && !library->plain_c)
         dlopen(POISE_CXX_LIBRARY, RTLD_LAZY);
     void *handle = dlopen(library->file, RTLD_LAZY);
     for (int k = 0; handle && library->names[k]; k++) {

@@ -1,27 +1,11 @@
 #include "expr/batch.h"
 
-typedef struct instruction {
-    poise_op op; ///< POISE_OP_INPUT copies `a`.
-    double *out;
-    const double *a, *b, *c;
-} instruction;
+enum { INPUTS = POISE_BANK_SIZE, OUTPUTS = 2 * POISE_BANK_SIZE, UNPLACED = -1 };
 
 struct poise_batch {
-    instruction *code;
-    int length;
+    poise_kernel kernel;
+    poise_lanes *rows; ///< The constants, and then room to work in.
 };
-
-/// Hands out rows, reusing those whose value is dead, so that the working set stays in cache.
-typedef struct rows {
-    poise_pool *pool;
-    double **spare;
-    int spare_count;
-} rows;
-
-static double *take_row(rows *r)
-{
-    return r->spare_count ? r->spare[--r->spare_count] : poise_vector(r->pool, POISE_LANES);
-}
 
 static int *last_uses(poise_pool *pool, const poise_tape *tape)
 {
@@ -33,69 +17,45 @@ static int *last_uses(poise_pool *pool, const poise_tape *tape)
     return last;
 }
 
-poise_batch *poise_batch_new(poise_pool *pool, const poise_tape *tape, poise_lanes *input,
-                             poise_lanes *output)
+// A row whose value is dead is used again, so that the working set stays in cache.
+poise_batch *poise_batch_new(poise_pool *pool, const poise_tape *tape)
 {
     POISE_SCRATCH(scratch);
-    poise_batch *batch = POISE_NEW(pool, poise_batch, 1);
-    double **row = POISE_NEW(scratch, double *, tape->length);
-    int *last = last_uses(scratch, tape);
-    rows free_rows = {pool, POISE_NEW(scratch, double *, tape->length), 0};
-    for (int i = 0; i < tape->first_operation; i++)
-        row[i] = i < tape->first_input ? poise_filled(pool, POISE_LANES, tape->value[i])
-                                       : input[tape->code[i].a];
+    poise_operation *code = POISE_NEW(pool, poise_operation, tape->length + tape->output_count);
+    int *row = POISE_NEW(scratch, int, tape->length), *last = last_uses(scratch, tape),
+        *spare = POISE_NEW(scratch, int, tape->length), spares = 0, rows = tape->first_input,
+        length = 0;
+    for (int i = 0; i < tape->length; i++)
+        row[i] = i < tape->first_input       ? i
+                 : i < tape->first_operation ? INPUTS + tape->code[i].a
+                                             : UNPLACED;
     for (int i = 0; i < tape->output_count; i++)
-        if (!row[tape->output[i]])
-            row[tape->output[i]] = output[i];
-
+        if (row[tape->output[i]] == UNPLACED)
+            row[tape->output[i]] = OUTPUTS + i;
     for (int i = tape->first_operation; i < tape->length; i++) {
-        poise_instruction in = tape->code[i];
+        const poise_instruction in = tape->code[i];
         const int operand[] = {in.a, in.b, in.c};
-        for (int k = 0; k < 3; k++) {
+        for (int k = 0; k < POISE_COUNT(operand); k++) {
             if (operand[k] >= tape->first_operation && last[operand[k]] == i) {
-                free_rows.spare[free_rows.spare_count++] = row[operand[k]];
+                spare[spares++] = row[operand[k]];
                 last[operand[k]] = 0;
             }
         }
-        if (!row[i])
-            row[i] = take_row(&free_rows);
-        POISE_PUSH(pool, batch->code, batch->length,
-                   (instruction){in.op, row[i], row[in.a], row[in.b], row[in.c]});
+        if (row[i] == UNPLACED)
+            row[i] = spares ? spare[--spares] : rows++;
+        code[length++] = (poise_operation){in.op, row[i], row[in.a], row[in.b], row[in.c]};
     }
-    for (int i = 0; i < tape->output_count; i++) {
-        const double *from = row[tape->output[i]];
-        if (from != output[i])
-            POISE_PUSH(pool, batch->code, batch->length,
-                       (instruction){POISE_OP_INPUT, output[i], from, from, from});
-    }
-    return batch;
+    for (int i = 0; i < tape->output_count; i++)
+        if (row[tape->output[i]] != OUTPUTS + i)
+            code[length++] = (poise_operation){POISE_OP_COPY, OUTPUTS + i, row[tape->output[i]]};
+    const poise_batch batch = {{pool, code, length, true}, POISE_NEW(pool, poise_lanes, rows + 1)};
+    for (int i = 0; i < tape->first_input; i++)
+        for (int lane = 0; lane < POISE_LANES; lane++)
+            batch.rows[i][lane] = tape->value[i];
+    return POISE_CLONE(pool, &batch, 1);
 }
 
-POISE_VECTORISED static void run(const instruction *in, const instruction *end)
+void poise_batch_run(poise_batch *batch, poise_lanes *input, poise_lanes *output)
 {
-    for (; in < end; in++) {
-        double *out = in->out;
-        const double *x = in->a, *y = in->b, *z = in->c;
-        switch (in->op) {
-#define X(name, spelling, operands, value)                                                         \
-    case POISE_OP_##name:                                                                          \
-        POISE_EACH_LANE(lane)                                                                      \
-        {                                                                                          \
-            const double a = x[lane], b = y[lane], c = z[lane];                                    \
-            (void)b, (void)c;                                                                      \
-            out[lane] = value;                                                                     \
-        }                                                                                          \
-        break;
-            POISE_OPS(X) // NOLINT(bugprone-branch-clone): it does not look inside `omp simd`.
-            X(INPUT, "", 1, a)
-#undef X
-        case POISE_OP_CONST: break;
-        }
-    }
-}
-
-void poise_batch_run(const poise_batch *batch)
-{
-    if (batch->length)
-        run(batch->code, batch->code + batch->length);
+    poise_kernel_run(&batch->kernel, (double *[]){*batch->rows, *input, *output});
 }

@@ -1,6 +1,6 @@
 #include "expr/draws.h"
 
-#include <math.h>
+#include "expr/kernel.h"
 
 #define WORD uint64_t
 #define LONG int64_t
@@ -15,6 +15,45 @@
 #define POISE_SOURCE_OF_DRAWS(...) __VA_ARGS__
 #define POISE_SOURCE_OF_LAWS(...) __VA_ARGS__
 #include "expr/samplers.h"
+
+/// The usual counts are found for all lanes at once, and the others left as -1.
+POISE_VECTORISED static void count_few(int op, const double *restrict u, const double *restrict b,
+                                       const double *restrict c, double *restrict out)
+{
+    if (op == POISE_OP_POISSON) {
+        for (int lane = 0; lane < POISE_LANES; lane++)
+            out[lane] = exp(-b[lane]);
+        POISE_EACH_LANE(lane)
+        {
+            const double few = draw_few(u[lane], out[lane], b[lane], 0, 100);
+            out[lane] = ((b[lane] >= 0) & (b[lane] < 10)) ? few : -1;
+        }
+        return;
+    }
+    POISE_EACH_LANE(lane)
+    {
+        const double p = c[lane], q = 1 - p;
+        const bool small =
+            (b[lane] >= 0) & (b[lane] < 32) & (p > 0) & (p <= 0.5) & (b[lane] * p < 10);
+        const double n = small ? b[lane] + 0.0 : 0,
+                     few = draw_few(u[lane], draw_small_power(q, n), n * (p / q), p / q, n);
+        out[lane] = small ? few : -1;
+    }
+}
+
+void poise_draw_lanes(int op, const double *key, const double *b, const double *c, double *out)
+{
+    poise_lanes u, few;
+    for (int lane = 0; lane < POISE_LANES; lane++)
+        u[lane] = draw_uniform(key[lane], 0);
+    if (op == POISE_OP_RANDOM) {
+        poise_copy(out, u, POISE_LANES);
+        return;
+    }
+    count_few(op, u, b, c, few);
+    for (int lane = 0; lane < POISE_LANES; lane++)
+        out[lane] = few[lane] >= 0 ? few[lane] : poise_op_apply(op, key[lane], b[lane], c[lane]);
+}
 
 const char *poise_rule_words(poise_rule rule)
 {

@@ -11,6 +11,8 @@ double poise_draw_uniform(double key, int count);
 double poise_draw_normal(double key);
 double poise_draw_poisson(double key, double mean);
 double poise_draw_binomial(double key, double n, double p);
+/// RANDOM, POISSON or BINOMIAL on 64 lanes, with the same bits.
+void poise_draw_lanes(int op, const double *key, const double *b, const double *c, double *out);
 
 /// What a value must be, for the operation CHECK.
 typedef enum poise_rule {

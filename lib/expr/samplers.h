@@ -41,13 +41,19 @@ PRIVATE double draw_log_poisson(double k, double mean) {
     return -sum - 0.5 * log(6.283185307179586 * k) - (1.0 / 12 - small * (1.0 / 360 - small * (1.0 / 1260 - small / 1680))) / k;
 }
 
-PRIVATE double draw_by_inversion(double u, double first, double slope, double fall, double most) {
+PRIVATE double draw_few(double u, double first, double slope, double fall, double most) {
     double second = first * slope, third = second * (slope - fall) * 0.5, term = third * (slope - 2 * fall) * (1.0 / 3);
-    double one = first + second, two = one + third, left = u - two, k = 3;
-    if (left < term || most < 4) {
-        int few = (u >= first ? 1 : 0) + (u >= one ? 1 : 0) + (u >= two ? 1 : 0);
-        return few < most ? few : most;
-    }
+    double one = first + second, two = one + third, few = (u >= first ? 1.0 : 0.0) + (u >= one ? 1.0 : 0.0) + (u >= two ? 1.0 : 0.0);
+    double kept = few < most ? few : most, beyond = most < 4 ? kept : -1;
+    return u - two < term ? kept : beyond;
+}
+
+PRIVATE double draw_by_inversion(double u, double first, double slope, double fall, double most) {
+    double k = draw_few(u, first, slope, fall, most);
+    if (k >= 0) { return k; }
+    double second = first * slope, third = second * (slope - fall) * 0.5, term = third * (slope - 2 * fall) * (1.0 / 3);
+    double left = u - (first + second + third);
+    k = 3;
     while (left >= term && k < most && k < 100) { left -= term; term *= (slope - k * fall) / (k + 1); k += 1; }
     return k;
 }
@@ -73,13 +79,16 @@ PRIVATE double draw_either(int bits, double factor) {
     return (bits & 1) * factor + (1 - (bits & 1));
 }
 
+PRIVATE double draw_small_power(double q, double n) {
+    int bits = (int)n;
+    double q2 = q * q, q4 = q2 * q2, q8 = q4 * q4;
+    return draw_either(bits, q) * draw_either(bits >> 1, q2) * draw_either(bits >> 2, q4) * draw_either(bits >> 3, q8) * draw_either(bits >> 4, q8 * q8);
+}
+
 PRIVATE double draw_rarer_side(double key, double n, double p) {
     double k = 0, q = 1 - p;
     if (n * p < 10 && n < 32) {
-        int bits = (int)n;
-        double q2 = q * q, q4 = q2 * q2, q8 = q4 * q4;
-        double none = draw_either(bits, q) * draw_either(bits >> 1, q2) * draw_either(bits >> 2, q4) * draw_either(bits >> 3, q8) * draw_either(bits >> 4, q8 * q8);
-        return draw_by_inversion(draw_uniform(key, 0), none, n * (p / q), p / q, n);
+        return draw_by_inversion(draw_uniform(key, 0), draw_small_power(q, n), n * (p / q), p / q, n);
     }
     if (n * p < 10) {
         return draw_by_inversion(draw_uniform(key, 0), exp(n * (p < 1e-5 ? -p * (1 + p * (0.5 + p / 3)) : log(q))), n * (p / q), p / q, n);

@@ -50,14 +50,37 @@ poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *root
     return tape;
 }
 
-void poise_tape_run(poise_tape *tape, const double *input, double *output)
+static void interpret(const poise_tape *tape)
 {
     double *v = tape->value;
     const poise_instruction *code = tape->code;
-    for (int i = tape->first_input; i < tape->first_operation; i++)
-        v[i] = input[code[i].a];
     for (int i = tape->first_operation, end = tape->length; i < end; i++)
         v[i] = poise_op_apply(code[i].op, v[code[i].a], v[code[i].b], v[code[i].c]);
+}
+
+static poise_native *compile(const poise_tape *tape, int count)
+{
+    poise_operation *operations = POISE_NEW(tape->pool, poise_operation, count);
+    for (int i = tape->first_operation; i < tape->length; i++) {
+        const poise_instruction in = tape->code[i];
+        operations[i - tape->first_operation] = (poise_operation){in.op, i, in.a, in.b, in.c};
+    }
+    return poise_compile_kernel(
+        &(poise_kernel){tape->pool, operations, count, .kept = tape->output, tape->output_count});
+}
+
+void poise_tape_run(poise_tape *tape, const double *input, double *output)
+{
+    double *v = tape->value;
+    const int count = tape->length - tape->first_operation;
+    for (int i = tape->first_input; i < tape->first_operation; i++)
+        v[i] = input[tape->code[i].a];
+    if (!tape->native && poise_is_hot(&tape->runs, count, false))
+        tape->native = compile(tape, count);
+    if (tape->native)
+        tape->native(&tape->value);
+    else
+        interpret(tape);
     for (int i = 0; i < tape->output_count; i++)
         output[i] = v[tape->output[i]];
 }
@@ -110,6 +133,7 @@ poise_fault poise_tape_blame(const poise_tape *tape)
             slot = tape->output[i];
     if (slot < 0)
         return (poise_fault){0};
+    interpret(tape);
     for (int from; (from = bad_operand(tape, slot)) >= 0;)
         slot = from;
     const poise_instruction in = tape->code[slot];

@@ -3,6 +3,7 @@
 #define POISE_EXPR_TAPE_H
 
 #include "expr/graph.h"
+#include "expr/kernel.h"
 
 typedef struct poise_instruction {
     poise_op op;
@@ -15,9 +16,11 @@ typedef struct poise_tape {
     const poise_graph *graph;
     int first_input, first_operation, length, output_count;
     poise_instruction *code;
-    int *node;   ///< Where each slot came from.
-    int *output; ///< Slots.
-    double *value;
+    int *node;     ///< Where each slot came from.
+    int *output;   ///< Slots.
+    double *value; ///< Once it is native, those of operations are only sure for the outputs.
+    long runs;
+    poise_native *native;
     // The other evaluators' workspaces, made on first use.
     struct poise_interval *range;
     bool *needed;

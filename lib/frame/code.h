@@ -12,24 +12,9 @@ typedef enum poise_arithmetic {
     POISE_NUDGED = 4,  ///< Library functions are off by one unit in the last place.
 } poise_arithmetic;
 
-/// What emulation adds to the graph's operations. A double has over twice a float's digits, so
-/// rounding twice gives the float result. Every library gets whole numbers right, such as exp 0.
-#define POISE_EMULATION_OPS(X)                                                                     \
-    X(COPY, "", 1, a)                                                                              \
-    X(NARROW, "", 1, (float)a)                                                                     \
-    X(FUSE, "", 3, fma(a, b, c))                                                                   \
-    X(FUSE_NARROW, "", 3, fmaf((float)a, (float)b, (float)c))                                      \
-    X(NUDGE, "", 1, a == floor(a) ? a : nextafter(a, 0))                                           \
-    X(NUDGE_NARROW, "", 1, a == floor(a) ? a : nextafterf((float)a, 0))
-
+/// These steer the code between its kernels, and `b` is where it may go on.
 enum {
-    POISE_OP_LAST_OF_GRAPH = POISE_OP_HYPOT,
-#define X(name, spelling, operands, value) POISE_OP_##name,
-    POISE_EMULATION_OPS(X)
-#undef X
-    // The rest steer the code, and `b` is where it may go on.
-    POISE_DO_STORE, ///< A copy that only the lanes now running make.
-    POISE_DO_IF,
+    POISE_DO_IF = POISE_OP_END,
     POISE_DO_ELSE,
     POISE_DO_END_IF,
     POISE_DO_LOOP,
@@ -40,21 +25,18 @@ enum {
     POISE_DO_MARK, ///< Mark `c`.
 };
 
-typedef struct poise_operation {
-    int op, out, a, b, c;
-} poise_operation;
-
 /// A statement on whole vectors, with registers in place of its slots and nodes.
 typedef poise_stmt poise_task;
 
-/// The first registers are the program's slots. It never changes, so machines can share it.
+/// The first registers are the program's slots. The machines of one thread can share it.
 typedef struct poise_code {
     const poise_program *program;
     unsigned arithmetic;
     poise_operation *operations;
     poise_span *where; ///< Of each operation.
     int length;
-    double *registers; ///< As a machine starts with them.
+    poise_kernel **kernels; ///< For each operation, the one that starts there, or NULL.
+    double *registers;      ///< As a machine starts with them.
     int register_count;
     poise_task *tasks;
     int task_count;

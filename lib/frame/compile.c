@@ -169,8 +169,12 @@ static void assign(compiler *c, const poise_stmt *s, const bool *needed)
                 POISE_NOWHERE);
     }
     for (int i = 0; i < count; i++) {
-        if (from[i] != c->place[targets[i]])
-            emit(c, (poise_operation){POISE_DO_STORE, c->place[targets[i]], from[i]},
+        const int to = c->place[targets[i]];
+        // The second bank is the mask of the lanes now running.
+        if (from[i] != to)
+            emit(c,
+                 c->for_lanes ? (poise_operation){POISE_OP_MASKED, to, from[i], to, POISE_BANK_SIZE}
+                              : (poise_operation){POISE_OP_COPY, to, from[i]},
                  POISE_NOWHERE);
         if (from[i] != c->held[values[i]])
             POISE_PUSH(c->scratch, c->spare, c->spare_count, from[i]);
@@ -282,6 +286,25 @@ static void compile_routine(compiler *c, poise_routine_name name)
     }
 }
 
+static void cut_into_kernels(compiler *c)
+{
+    poise_code *code = c->code;
+    code->kernels = POISE_NEW(c->pool, poise_kernel *, code->length);
+    for (int first = 0, end = 0; first < code->length; first = ++end) {
+        while (code->operations[end].op < POISE_OP_END)
+            end++;
+        // Only a condition outlives its statement without a slot.
+        const poise_kernel kernel = {c->pool,
+                                     code->operations + first,
+                                     end - first,
+                                     c->for_lanes,
+                                     c->program->slot_count,
+                                     &code->operations[end].a,
+                                     1};
+        code->kernels[first] = end > first ? POISE_CLONE(c->pool, &kernel, 1) : NULL;
+    }
+}
+
 poise_code *poise_compile_frame(poise_pool *pool, const poise_program *p, unsigned arithmetic,
                                 bool for_lanes)
 {
@@ -310,6 +333,7 @@ poise_code *poise_compile_frame(poise_pool *pool, const poise_program *p, unsign
         compile_routine(&c, name);
         emit(&c, (poise_operation){POISE_DO_MARK, .c = POISE_MARK_END}, POISE_NOWHERE);
     }
+    cut_into_kernels(&c);
     code->cost = code->entry[POISE_START] - code->entry[POISE_STEP];
     return code;
 }

@@ -45,9 +45,6 @@ __attribute__((always_inline)) static inline int steer(poise_lane_machine *m,
     double *mask = m->masks[m->depth], *rounds = m->registers[o->out];
     const double *test = m->registers[o->a];
     switch (o->op) {
-    case POISE_DO_STORE:
-        POISE_EACH_LANE(lane) rounds[lane] = mask[lane] != 0 ? test[lane] : rounds[lane];
-        return next;
     case POISE_DO_IF: return select_lanes(m->masks[++m->depth], mask, test, true) ? next : o->b;
     case POISE_DO_ELSE:
         return select_lanes(mask, m->masks[m->depth - 1], mask, false) ? next : o->b;
@@ -67,27 +64,17 @@ __attribute__((always_inline)) static inline int steer(poise_lane_machine *m,
 
 POISE_VECTORISED poise_mark poise_lane_machine_run(poise_lane_machine *m)
 {
-    poise_lanes *r = m->registers;
     for (int next = m->next;;) {
-        const poise_operation *o = &m->code->operations[next++];
-        switch (o->op) {
-#define X(name, spelling, operands, value)                                                         \
-    case POISE_OP_##name: {                                                                        \
-        double *out = r[o->out];                                                                   \
-        const double *x = r[o->a], *y = r[o->b], *z = r[o->c];                                     \
-        POISE_EACH_LANE(lane)                                                                      \
-        {                                                                                          \
-            const double a = x[lane], b = y[lane], c = z[lane];                                    \
-            (void)b, (void)c;                                                                      \
-            out[lane] = value;                                                                     \
-        }                                                                                          \
-        break;                                                                                     \
-    }
-            POISE_OPS(X) // NOLINT(bugprone-branch-clone): it does not look inside `omp simd`.
-            POISE_EMULATION_OPS(X)
-#undef X
-        case POISE_DO_MARK: m->next = next; return o->c;
-        default: next = steer(m, o, next);
+        poise_kernel *kernel = m->code->kernels[next];
+        if (kernel) {
+            poise_kernel_run(kernel, (double *[POISE_BANKS]){*m->registers, m->masks[m->depth]});
+            next += kernel->length;
         }
+        const poise_operation *o = &m->code->operations[next++];
+        if (o->op == POISE_DO_MARK) {
+            m->next = next;
+            return o->c;
+        }
+        next = steer(m, o, next);
     }
 }

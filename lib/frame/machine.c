@@ -15,22 +15,12 @@ void poise_machine_tune(poise_machine *m)
     poise_copy(m->registers + p->first_knob, p->system->knob_values, p->system->knob_count);
 }
 
-/// Does one operation that is not a mark, and returns the next.
-__attribute__((always_inline)) static inline const poise_operation *
-perform(poise_machine *m, const poise_operation *code, const poise_operation *o, double *r)
+/// Does one operation that is neither a kernel's nor a mark, and returns the next.
+static inline const poise_operation *steer(poise_machine *m, const poise_operation *o)
 {
+    const poise_operation *code = m->code->operations;
+    double *r = m->registers;
     switch (o->op) {
-#define X(name, spelling, operands, value)                                                         \
-    case POISE_OP_##name: {                                                                        \
-        const double a = r[o->a], b = r[o->b], c = r[o->c];                                        \
-        (void)b, (void)c;                                                                          \
-        r[o->out] = value;                                                                         \
-        break;                                                                                     \
-    }
-        POISE_OPS(X)
-        POISE_EMULATION_OPS(X)
-#undef X
-    case POISE_DO_STORE: r[o->out] = r[o->a]; break;
     case POISE_DO_IF: return r[o->a] != 0 ? o + 1 : code + o->b + 1;
     case POISE_DO_ELSE: return code + o->b + 1;
     case POISE_DO_LOOP: r[o->out] = 0; return o->c ? o + 1 : code + o->b + 1;
@@ -44,12 +34,18 @@ perform(poise_machine *m, const poise_operation *code, const poise_operation *o,
 
 poise_mark poise_machine_run(poise_machine *m)
 {
-    const poise_operation *code = m->code->operations, *o = code + m->next;
-    double *registers = m->registers;
-    while (o->op != POISE_DO_MARK)
-        o = perform(m, code, o, registers);
-    m->next = (int)(o - code) + 1;
-    return o->c;
+    const poise_operation *code = m->code->operations;
+    for (const poise_operation *o = code + m->next;; o = steer(m, o)) {
+        poise_kernel *kernel = m->code->kernels[o - code];
+        if (kernel) {
+            poise_kernel_run(kernel, &m->registers);
+            o += kernel->length;
+        }
+        if (o->op == POISE_DO_MARK) {
+            m->next = (int)(o - code) + 1;
+            return o->c;
+        }
+    }
 }
 
 /// Where a register's bad value came from.
@@ -62,9 +58,7 @@ static origin origin_of(const poise_operation *o, int index, const double *x, do
                         const origin *origins)
 {
     const int operand[] = {o->a, o->b, o->c};
-    const int count = o->op <= POISE_OP_LAST_OF_GRAPH ? poise_op_operands(o->op)
-                      : o->op == POISE_OP_FUSE || o->op == POISE_OP_FUSE_NARROW ? 3
-                                                                                : 1;
+    const int count = poise_operand_count(o->op);
     if (isfinite(value))
         return (origin){0};
     for (int k = 0; k < count && k < POISE_COUNT(operand); k++)
@@ -115,11 +109,13 @@ poise_fault poise_machine_blame(poise_machine *m)
     double *r = m->registers;
     for (const poise_operation *o = code->operations + m->next, *next;; o = next) {
         const int index = (int)(o - code->operations);
-        const bool computes = o->op <= POISE_DO_STORE;
+        const bool computes = o->op < POISE_OP_END;
         const double x[] = {computes ? r[o->a] : 0, computes ? r[o->b] : 0};
-        next = perform(m, code->operations, o, r);
-        if (computes)
+        next = steer(m, o);
+        if (computes) {
+            poise_interpret(o, next, &r);
             origins[o->out] = origin_of(o, index, x, r[o->out], origins);
+        }
         if (o->op == POISE_DO_TASK)
             trace_task(m, index, origins);
         for (int i = 0; o->op == POISE_DO_MARK && i < code->program->system->width; i++)

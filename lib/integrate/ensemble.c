@@ -1,6 +1,7 @@
 #include "integrate/ensemble.h"
 
 #include "base/limits.h"
+#include "model/cache.h"
 
 /// Every lane waits for the slowest, so a frame with more jumps than this is given up.
 enum { MOST_JUMPS_A_FRAME = 1000000 };
@@ -10,7 +11,6 @@ typedef struct ensemble {
     poise_ensemble *out;
     poise_lane_machine *machine;
     poise_lanes *input, *subjects;
-    poise_batch *measures;
     poise_lanes duration;
 } ensemble;
 
@@ -23,39 +23,66 @@ bool poise_ensemble_applies(poise_system *s)
            poise_is_constant(s->graph, s->image[model->until]);
 }
 
+#define KEEP(next, condition)                                                                      \
+    {                                                                                              \
+        POISE_EACH_LANE(lane)                                                                      \
+        {                                                                                          \
+            const double taken = next;                                                             \
+            kept[lane] = ((running[lane] != 0) & (condition)) ? taken : kept[lane];                \
+        }                                                                                          \
+    }
+
 /// Notes the measured values of the lanes that are running, each held for `weight` of time.
 POISE_VECTORISED static void note(ensemble *e, double t, double weight)
 {
     poise_ensemble *out = e->out;
-    const double *running = e->machine->masks[0];
+    const double *restrict running = e->machine->masks[0];
     const int width = e->system->width;
     poise_copy(*e->input, *e->machine->registers, (size_t)width * POISE_LANES);
     POISE_EACH_LANE(lane) e->input[width][lane] = t;
-    poise_batch_run(e->measures);
+    poise_batch_run(e->system->cache->measures, e->input, e->subjects);
     for (int k = 0; k < e->system->model->measure_count; k++) {
-        double *final = out->final[k], *lowest = out->lowest[k], *highest = out->highest[k];
-        double *mean = out->mean[k], *first = out->first[k];
+        const poise_measure_kind kind = e->system->model->measures[k].kind;
+        const double *restrict value = e->subjects[k];
+        double *restrict kept = out->values[k], *restrict broken = out->broken;
+        if (kind < POISE_MEASURE_FINAL || kind > POISE_MEASURE_EVER)
+            continue;
         POISE_EACH_LANE(lane)
-        {
-            const double value = e->subjects[k][lane];
-            const bool on = running[lane] != 0;
-            final[lane] = on ? value : final[lane];
-            lowest[lane] = (on & (value < lowest[lane])) ? value : lowest[lane];
-            highest[lane] = (on & (value > highest[lane])) ? value : highest[lane];
-            first[lane] = (on & (value != 0) & (t < first[lane])) ? t : first[lane];
-            mean[lane] += (on & (weight > 0)) ? weight * value : 0;
-            out->broken[lane] = (on & (value != value)) ? 1 : out->broken[lane];
-        }
+        broken[lane] = ((running[lane] != 0) & (value[lane] != value[lane])) ? 1 : broken[lane];
+        if (kind >= POISE_MEASURE_FIRST)
+            KEEP(t, (value[lane] != 0) & (t < kept[lane]))
+        else if (kind == POISE_MEASURE_MEAN && weight > 0)
+            KEEP((e->duration[lane] > 0 ? kept[lane] : 0) + weight * value[lane], true)
+        else if (kind == POISE_MEASURE_LOWEST)
+            KEEP(value[lane], value[lane] < kept[lane])
+        else if (kind == POISE_MEASURE_HIGHEST)
+            KEEP(value[lane], value[lane] > kept[lane])
+        else
+            KEEP(value[lane], true)
     }
     POISE_EACH_LANE(lane) e->duration[lane] += running[lane] * weight;
 }
 
 POISE_VECTORISED static void find_broken(ensemble *e)
 {
+    double *restrict broken = e->out->broken;
     for (int i = 0; i < e->system->width; i++) {
-        const double *x = e->machine->registers[i];
-        POISE_EACH_LANE(lane) e->out->broken[lane] = x[lane] * 0 == 0 ? e->out->broken[lane] : 1;
+        const double *restrict x = e->machine->registers[i];
+        POISE_EACH_LANE(lane) broken[lane] = x[lane] * 0 == 0 ? broken[lane] : 1;
     }
+}
+
+/// Returns whether any lane is left.
+POISE_VECTORISED static bool drop_ended(ensemble *e)
+{
+    const double *restrict broken = e->out->broken, *restrict stopped =
+                                                        e->machine->registers[e->system->width - 1];
+    double *restrict running = e->machine->masks[0];
+    POISE_EACH_LANE(lane) running[lane] = broken[lane] + stopped[lane] == 0 ? running[lane] : 0;
+    int lane = 0;
+    while (lane < POISE_LANES && running[lane] == 0)
+        lane++;
+    return lane < POISE_LANES;
 }
 
 /// Returns whether any lane goes on after this frame.
@@ -76,13 +103,9 @@ static bool run_frame(ensemble *e, int64_t frame)
                 poise_lane_machine_drop(m, lane);
         }
     }
-    note(e, (double)frame * dt, frame ? dt : 0);
-    bool any = false;
-    for (int lane = 0; lane < POISE_LANES; lane++) {
-        m->masks[0][lane] *= e->out->broken[lane] + m->registers[e->system->width - 1][lane] == 0;
-        any |= m->masks[0][lane] != 0;
-    }
-    return any;
+    if (e->system->model->measure_count)
+        note(e, (double)frame * dt, frame ? dt : 0);
+    return drop_ended(e);
 }
 
 static void start_lane(ensemble *e, int lane, const double *values)
@@ -94,10 +117,20 @@ static void start_lane(ensemble *e, int lane, const double *values)
     for (int i = 0; i < s->level_input; i++)
         e->input[i][lane] = input[i];
     for (int k = 0; k < s->model->measure_count; k++) {
-        e->out->lowest[k][lane] = e->out->first[k][lane] = INFINITY;
-        e->out->highest[k][lane] = -INFINITY;
+        e->out->values[k][lane] =
+            s->model->measures[k].kind == POISE_MEASURE_HIGHEST ? -INFINITY : INFINITY;
     }
     e->machine->masks[0][lane] = 1;
+}
+
+static double finished(poise_measure_kind kind, double kept, double duration)
+{
+    switch (kind) {
+    case POISE_MEASURE_MEAN: return duration > 0 ? kept / duration : kept;
+    case POISE_MEASURE_FIRST: return isinf(kept) ? NAN : kept;
+    case POISE_MEASURE_EVER: return isfinite(kept);
+    default: return kind >= POISE_MEASURE_FINAL && kind <= POISE_MEASURE_HIGHEST ? kept : 0;
+    }
 }
 
 poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, unsigned arithmetic,
@@ -113,15 +146,13 @@ poise_ensemble *poise_watch_ensemble(poise_pool *pool, poise_system *s, unsigned
     POISE_SCRATCH(scratch);
     const int measures = s->model->measure_count;
     poise_ensemble *out = POISE_NEW(pool, poise_ensemble, 1);
-    poise_lanes **columns[] = {&out->final, &out->lowest, &out->highest, &out->mean, &out->first};
-    for (int k = 0; k < POISE_COUNT(columns); k++)
-        *columns[k] = POISE_NEW(pool, poise_lanes, measures);
+    out->values = POISE_NEW(pool, poise_lanes, measures);
     const poise_code *code = poise_frame_code(scratch, s, s->method, arithmetic, true);
     ensemble e = {s, out, poise_lane_machine_new(scratch, code),
                   POISE_NEW(scratch, poise_lanes, s->input_count),
                   POISE_NEW(scratch, poise_lanes, measures)};
-    e.measures =
-        poise_batch_new(scratch, poise_subjects_tape(scratch, s, NULL, 0), e.input, e.subjects);
+    if (!s->cache->measures)
+        s->cache->measures = poise_batch_new(s->pool, poise_subjects_tape(scratch, s, NULL, 0));
     for (int lane = 0; lane < count; lane++)
         start_lane(&e, lane, values + (size_t)lane * s->knob_count);
     for (int64_t frame = 0;
@@ -133,8 +164,8 @@ poise_ensemble *poise_watch_ensemble(poise_pool *pool, poise_system *s, unsigned
     }
     for (int k = 0; k < measures; k++)
         for (int lane = 0; lane < count; lane++)
-            out->mean[k][lane] =
-                e.duration[lane] > 0 ? out->mean[k][lane] / e.duration[lane] : out->final[k][lane];
+            out->values[k][lane] =
+                finished(s->model->measures[k].kind, out->values[k][lane], e.duration[lane]);
     out->state = POISE_CLONE(pool, e.machine->registers, s->width);
     return out;
 }

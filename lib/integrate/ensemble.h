@@ -6,10 +6,9 @@
 
 /// What each lane saw of the model's measured expressions, at the start and after each frame.
 typedef struct poise_ensemble {
-    poise_lanes *final, *lowest, *highest, *mean;
-    poise_lanes *first; ///< The time at which it was first not zero, or infinity.
-    poise_lanes *state; ///< At the end.
-    poise_lanes broken; ///< Not zero where a value stopped being finite, or jumps did not end.
+    poise_lanes *values; ///< Of each measure from `final` to `ever`, and 0 for the others.
+    poise_lanes *state;  ///< At the end.
+    poise_lanes broken;  ///< Not zero where a value stopped being finite, or jumps did not end.
     double work;
 } poise_ensemble;
 

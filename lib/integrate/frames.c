@@ -110,3 +110,29 @@ poise_piece poise_frames_next(poise_run *run, double until)
         return end_piece(run, mark);
     }
 }
+
+bool poise_run_rush(poise_run *run, int count, poise_frame_watcher *watch, void *context)
+{
+    poise_frames *f = run->frames;
+    const poise_program *p = f->program;
+    poise_machine *m = f->machine;
+    const int entry = m->code->entry[POISE_STEP], width = run->system->width;
+    const double *x = run->x;
+    poise_copy(f->spare, x, p->kept);
+    for (int frame = 0; frame < count; frame++) {
+        watch(context, x);
+        m->next = entry;
+        poise_machine_run(m);
+        double trouble = x[width - 1];
+        for (int i = 0; i < width - 1; i++)
+            trouble += 0 * x[i];
+        if (trouble != 0) {
+            poise_copy(run->x, f->spare, p->kept);
+            return false;
+        }
+    }
+    run->t = x[p->frame] * x[p->tick];
+    run->steps += count;
+    run->work += count * m->code->cost;
+    return true;
+}

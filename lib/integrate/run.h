@@ -79,6 +79,12 @@ poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames);
 poise_piece poise_run_next(poise_run *run, double until);
 void poise_run_to(poise_run *run, double until);
 
+typedef void poise_frame_watcher(void *context, const double *x);
+/// Takes that many frames of a model with no jumps or delays, with no bookkeeping but to show
+/// `watch` the state before each. If the run would stop or break down, it takes none and returns
+/// false.
+bool poise_run_rush(poise_run *run, int count, poise_frame_watcher *watch, void *context);
+
 static inline bool poise_run_stopped(const poise_run *run)
 {
     return run->x[run->system->width - 1] != 0;

@@ -15,6 +15,7 @@ struct poise_system_cache {
 
     /// By method, by arithmetic, and for one lane or many.
     const struct poise_code *frames[POISE_METHOD_COUNT][8][2];
+    struct poise_batch *measures; ///< Their subjects, on lanes.
     enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
     poise_totals totals;
     enum {

@@ -1,18 +1,49 @@
 #include "numeric/lapack.h"
 
+#include "base/library.h"
 #include "base/progress.h"
 
 #include "poise/options.h"
 
 #include <cblas.h>
-#include <lapacke.h>
+#include <lapack.h>
 #include <math.h>
+#include <stdlib.h>
 
 _Static_assert(sizeof(lapack_int) == sizeof(int), "pivots are stored as int");
 
+// These are Fortran's own entry points, which end with the length of each string.
+#define CALLS(X)                                                                                   \
+    X(dgeevx_)                                                                                     \
+    X(dsyevd_) X(dsygv_) X(dpotrf_) X(dgetrf_) X(dgetrs_) X(zgetrf_) X(zgetrs_) X(dgelsy_)         \
+        X(cblas_dgemm) X(openblas_set_num_threads)
+static void limit_threads(void);
+POISE_LIBRARY(blas, POISE_OPENBLAS, CALLS, limit_threads, .plain_c = true);
+#define LAPACK(name) (poise_library_need(&blas_library), blas.name)
+
+/// Up to this many multiplications, a loop is done before a call would be.
+enum { SMALL_PRODUCT = 216 };
+
+static _Atomic bool one_thread;
+
+static void limit_threads(void)
+{
+    if (one_thread)
+        blas.openblas_set_num_threads(1);
+}
+
 void poise_use_one_blas_thread(void)
 {
-    openblas_set_num_threads(1);
+    // Set before OpenBLAS is loaded, this keeps its threads from being started at all.
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
+    one_thread = true;
+    if (blas_library.ready)
+        limit_threads();
+}
+
+void poise_need_blas(void)
+{
+    poise_library_need(&blas_library);
 }
 
 bool poise_all_finite(const double *values, size_t count)
@@ -49,9 +80,11 @@ bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_e
     double *copy = poise_vector(scratch, square(n) + room), unused;
     poise_copy(copy, a, square(n));
     char job = vectors ? 'V' : 'N';
-    int info = LAPACKE_dgeevx_work(LAPACK_COL_MAJOR, 'S', job, job, 'N', n, copy, n, out->re,
-                                   out->im, out->left, n, out->right, n, &low, &high, out->balance,
-                                   &out->norm, &unused, &unused, copy + square(n), room, &low);
+    int info;
+    LAPACK(dgeevx_)
+    ("S", &job, &job, "N", &n, copy, &n, out->re, out->im, out->left, &n, out->right, &n, &low,
+     &high, out->balance, &out->norm, &unused, &unused, copy + square(n), &room, &low, &info, 1, 1,
+     1, 1);
     return info == 0 && poise_all_finite(out->re, 2 * (size_t)n);
 }
 
@@ -64,9 +97,10 @@ bool poise_eigen_symmetric(poise_pool *pool, int n, const double *a, poise_eigen
     int room = 2 * n * n + 70 * n + 1, int_room = 5 * n + 3;
     poise_copy(out->right, a, square(n));
     out->left = out->right;
-    int info = LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', n, out->right, n, out->re,
-                                   poise_vector(scratch, room), room,
-                                   POISE_NEW(scratch, int, int_room), int_room);
+    int info;
+    LAPACK(dsyevd_)
+    ("V", "L", &n, out->right, &n, out->re, poise_vector(scratch, room), &room,
+     POISE_NEW(scratch, int, int_room), &int_room, &info, 1, 1);
     out->norm = fmax(fabs(out->re[0]), fabs(out->re[n - 1]));
     for (int i = 0; i < n; i++)
         out->balance[i] = 1;
@@ -82,36 +116,44 @@ bool poise_eigen_pencil(poise_pool *pool, int n, const double *a, const double *
     POISE_SCRATCH(scratch);
     poise_copy(out->right, a, square(n));
     poise_copy(out->left, b, square(n));
-    return LAPACKE_dsygv_work(LAPACK_COL_MAJOR, 1, vectors ? 'V' : 'N', 'L', n, out->right, n,
-                              out->left, n, out->re, poise_vector(scratch, 70 * (size_t)n),
-                              70 * n) == 0;
+    int room = 70 * n, info;
+    LAPACK(dsygv_)
+    (&(int){1}, vectors ? "V" : "N", "L", &n, out->right, &n, out->left, &n, out->re,
+     poise_vector(scratch, room), &room, &info, 1, 1);
+    return info == 0;
 }
 
 bool poise_is_positive_definite(int n, double *a)
 {
-    return poise_all_finite(a, square(n)) &&
-           LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, a, n) == 0;
+    int info = 1;
+    if (poise_all_finite(a, square(n)))
+        LAPACK(dpotrf_)("L", &n, a, &n, &info, 1);
+    return info == 0;
 }
 
 bool poise_lapack_factor(int n, double *a, int *pivot)
 {
-    return LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, a, n, pivot) == 0;
+    int info;
+    LAPACK(dgetrf_)(&n, &n, a, &n, pivot, &info);
+    return info == 0;
 }
 
 void poise_lapack_solve(int n, const double *lu, const int *pivot, double *b, int columns)
 {
-    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', n, columns, lu, n, pivot, b, n);
+    LAPACK(dgetrs_)("N", &n, &columns, lu, &n, pivot, b, &n, &(int){0}, 1);
 }
 
 bool poise_complex_factor(int n, double _Complex *a, int *pivot)
 {
-    return LAPACKE_zgetrf_work(LAPACK_COL_MAJOR, n, n, a, n, pivot) == 0;
+    int info;
+    LAPACK(zgetrf_)(&n, &n, a, &n, pivot, &info);
+    return info == 0;
 }
 
 void poise_complex_solve(int n, const double _Complex *lu, const int *pivot, bool transposed,
                          double _Complex *b, int columns)
 {
-    LAPACKE_zgetrs_work(LAPACK_COL_MAJOR, transposed ? 'T' : 'N', n, columns, lu, n, pivot, b, n);
+    LAPACK(zgetrs_)(transposed ? "T" : "N", &n, &columns, lu, &n, pivot, b, &n, &(int){0}, 1);
 }
 
 bool poise_least_squares(int n, const double *a, double *b, double cutoff)
@@ -119,15 +161,27 @@ bool poise_least_squares(int n, const double *a, double *b, double cutoff)
     if (!poise_all_finite(a, square(n)) || !poise_all_finite(b, n))
         return false;
     POISE_SCRATCH(scratch);
-    int room = 70 * n + 64, rank;
-    return LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, n, n, 1, POISE_CLONE(scratch, a, square(n)), n, b,
-                               n, POISE_NEW(scratch, int, n), cutoff, &rank,
-                               poise_vector(scratch, room), room) == 0;
+    int room = 70 * n + 64, rank, info;
+    LAPACK(dgelsy_)
+    (&n, &n, &(int){1}, POISE_CLONE(scratch, a, square(n)), &n, b, &n, POISE_NEW(scratch, int, n),
+     &cutoff, &rank, poise_vector(scratch, room), &room, &info);
+    return info == 0;
 }
 
 void poise_multiply(int rows, int inner, int columns, const double *a, const double *b, double *c)
 {
-    if (rows && inner && columns)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, 1, a, rows, b,
-                    inner, 0, c, rows);
+    if ((double)rows * inner * columns > SMALL_PRODUCT) {
+        LAPACK(cblas_dgemm)
+        (CblasColMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, 1, a, rows, b, inner, 0,
+         c, rows);
+        return;
+    }
+    for (int j = 0; j < columns && inner; j++) {
+        for (int i = 0; i < rows; i++) {
+            double sum = 0;
+            for (int k = 0; k < inner; k++)
+                sum += POISE_AT(a, rows, i, k) * POISE_AT(b, inner, k, j);
+            POISE_AT(c, rows, i, j) = sum;
+        }
+    }
 }

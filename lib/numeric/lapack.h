@@ -34,6 +34,9 @@ bool poise_least_squares(int n, const double *a, double *b, double cutoff);
 /// c = a b, where a is rows by inner and b is inner by columns.
 void poise_multiply(int rows, int inner, int columns, const double *a, const double *b, double *c);
 
+/// Loads OpenBLAS, which is otherwise done on first use.
+void poise_need_blas(void);
+
 bool poise_all_finite(const double *values, size_t count);
 
 #endif

@@ -188,11 +188,11 @@ static void compare_batch(void *context)
         poise_tape *tape = random_tape(pool, t);
         poise_lanes *input = POISE_NEW(pool, poise_lanes, INPUTS);
         poise_lanes *output = POISE_NEW(pool, poise_lanes, tape->output_count);
-        const poise_batch *batch = poise_batch_new(pool, tape, input, output);
+        poise_batch *batch = poise_batch_new(pool, tape);
         for (int i = 0; i < INPUTS; i++)
             for (int lane = 0; lane < POISE_LANES; lane++)
                 input[i][lane] = awkward_number(&t->seed);
-        poise_batch_run(batch);
+        poise_batch_run(batch, input, output);
 
         double *scalar = poise_vector(pool, tape->output_count);
         for (int lane = 0; lane < POISE_LANES && !t->fault.length; lane++) {

@@ -170,9 +170,7 @@ static void roll_lanes(roller *r, int first)
     for (int lane = 0; lane < r->lanes; lane++) {
         o->broken[first + lane] = e->broken[lane] != 0;
         for (int k = 0; k < s->model->measure_count; k++)
-            r->measures[k] =
-                measure_from(s->model->measures[k].kind, e->final[k][lane], e->lowest[k][lane],
-                             e->highest[k][lane], e->mean[k][lane], e->first[k][lane]);
+            r->measures[k] = e->values[k][lane];
         if (!o->times)
             take_statistics(r, r->row + lane * o->length);
     }

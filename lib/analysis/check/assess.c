@@ -66,14 +66,8 @@ poise_assessment poise_assess_lane(poise_pool *pool, poise_system *s, const pois
 {
     poise_assessment a = {0};
     poise_reading *r = poise_reading_new(pool, s->model);
-    poise_lanes *const columns[] = {e->final, e->lowest, e->highest, e->mean, e->first, e->first};
-    for (int k = 0; k < s->model->measure_count; k++) {
-        const poise_measure_kind kind = s->model->measures[k].kind;
-        const double value = columns[kind - POISE_MEASURE_FINAL][k][lane];
-        r->values[k] = e->broken[lane] != 0 || (kind == POISE_MEASURE_FIRST && isinf(value)) ? NAN
-                       : kind == POISE_MEASURE_EVER ? isfinite(value)
-                                                    : value;
-    }
+    for (int k = 0; k < s->model->measure_count; k++)
+        r->values[k] = e->broken[lane] != 0 ? NAN : e->values[k][lane];
     poise_judge_goals(s, r);
     take_goals(&a, r);
     return a;

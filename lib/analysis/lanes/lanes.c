@@ -81,8 +81,7 @@ static void compile(poise_pool *pool, poise_lane_solver *solver, const int *repl
     for (int k = 0; k < partial_count; k++)
         roots[n + partials[k].row + n * place[partials[k].input]] = partials[k].node;
     solver->output = POISE_NEW(pool, poise_lanes, count);
-    solver->batch = poise_batch_new(pool, poise_tape_new(scratch, s->graph, roots, count),
-                                    solver->input, solver->output);
+    solver->batch = poise_batch_new(pool, poise_tape_new(scratch, s->graph, roots, count));
 }
 
 POISE_VECTORISED static void apply_jacobians(int n, const poise_lanes *a, const poise_lanes *x,
@@ -203,7 +202,7 @@ void poise_lane_correct(poise_lane_solver *solver)
 {
     const int n = solver->n;
     poise_lanes doubt;
-    poise_batch_run(solver->batch);
+    poise_batch_run(solver->batch, solver->input, solver->output);
     poise_lanes_newton(solver);
     find_doubt(solver->moved, doubt);
     classify(solver, 0, solver->output + n, doubt, solver->code);
