@@ -44,6 +44,7 @@ sources = files(
   'analysis/rest/combine.c',
   'analysis/rest/delayed.c',
   'analysis/rest/judge.c',
+  'analysis/rest/large.c',
   'analysis/rest/linearise.c',
   'analysis/rest/prove.c',
   'analysis/rest/search.c',
@@ -64,6 +65,7 @@ sources = files(
   'analysis/step/delayed.c',
   'analysis/step/energy.c',
   'analysis/step/frame_rates.c',
+  'analysis/step/large.c',
   'analysis/step/limit.c',
   'analysis/step/linear_limit.c',
   'analysis/step/shipped.c',
@@ -175,14 +177,19 @@ sources = files(
   'model/schedule.c',
   'model/switches.c',
   'model/system.c',
+  'numeric/alike.c',
   'numeric/delay_roots.c',
   'numeric/glpk.c',
   'numeric/gsl.c',
   'numeric/lapack.c',
   'numeric/linear.c',
   'numeric/lyapunov.c',
+  'numeric/modes.c',
+  'numeric/nearest.c',
   'numeric/newton.c',
+  'numeric/rosenbrock.c',
   'numeric/spectrum.c',
+  'numeric/square.c',
   'report/calendar.c',
   'report/charts.c',
   'report/data.c',
@@ -269,8 +276,7 @@ arpack = dependency('arpack', required: get_option('sparse'))
 if klu.found() and arpack.found()
   lazy += {'klu': klu, 'arpack': arpack}
 endif
-config.set10('POISE_HAS_SPARSE', 'klu' in lazy)
-#SPARSE
+sources += files('klu' in lazy ? 'numeric/sparse.c' : 'numeric/no_sparse.c')
 
 headers = [dependency('lapacke').partial_dependency(compile_args: true, includes: true)]
 foreach name, found : lazy

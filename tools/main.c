@@ -2,6 +2,7 @@
 
 int main(int argc, char **argv)
 {
+    keep_freed_memory();
     poise_use_one_blas_thread();
     install_signal_handlers();
     invocation call = {.out = stdout, .err = stderr};

@@ -90,6 +90,8 @@ __attribute__((format(printf, 2, 3))) char *format_text(invocation *call, const 
 /// Takes over a result or a model of the library, or NULL.
 void *keep(invocation *call, void *result);
 void append(invocation *call, words *list, const char *word);
+/// Large analyses free and take the same megabytes again and again, and fresh pages are slow.
+void keep_freed_memory(void);
 _Noreturn void out_of_memory(void);
 void release_all(invocation *call);
 

@@ -284,7 +284,7 @@ poise_view poise_view_of(poise_pool *pool, const poise_request *request, poise_p
 {
     const poise_options *options = &request->options;
     poise_view view = {*request, *request};
-    poise_system *s = poise_dense_system(pool, request, NULL, 0);
+    poise_system *s = poise_system_for(pool, request, NULL, 0);
     const poise_model *model = s->model;
     *calendar = (poise_calendar){.mean_model = model->dice != NULL};
     if (model->no_mean.line && !options->fate)

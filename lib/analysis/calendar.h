@@ -9,8 +9,7 @@
 typedef struct poise_view {
     poise_request
         runs; ///< For runs from the start: the model as given, or frozen if that was asked.
-    poise_request
-        rests; ///< `poise_dense_system` makes a period map of this one, if it has a period.
+    poise_request rests; ///< `poise_system_for` makes a period map of this one, if it has a period.
 } poise_view;
 
 /// The words of `calendar` go in `words`, and all else in `pool`.

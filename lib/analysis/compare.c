@@ -142,7 +142,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     *out = (poise_comparison){.models = {request->argument, request->model}};
     poise_system *systems[2];
     for (int side = 0; side < 2; side++)
-        systems[side] = poise_dense_system(
+        systems[side] = poise_system_for(
             scratch, &(poise_request){out->models[side], request->options}, NULL, 0);
     const int *earlier = poise_match_states(scratch, out->models[1], out->models[0]);
     bool any = false;

@@ -112,7 +112,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
 {
     POISE_SCRATCH(scratch);
     poise_drift_result *out = result;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
+    poise_system *s = poise_system_for(scratch, request, NULL, 0);
     if (s->model->dice)
         POISE_REFUSE("drift does not take a model with chance");
     if (!s->method || !s->has_tape)

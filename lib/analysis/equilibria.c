@@ -33,7 +33,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_equilibria *out = result;
     poise_need_motion(request->model);
     const poise_view view = poise_view_of(scratch, request, pool, &out->calendar);
-    poise_system *s = poise_dense_system(scratch, &view.rests, NULL, 0);
+    poise_system *s = poise_system_for(scratch, &view.rests, NULL, 0);
     poise_rests rests = poise_find_rests(scratch, s, PROOF_EFFORT, NEWTON_STARTS);
     out->incomplete = out->calendar.left_out
                           ? poise_format(pool, "it leaves out %s", out->calendar.left_out)
@@ -58,7 +58,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (out->count)
         qsort_r(rests.items, out->count, sizeof *rests.items, by_state, &s->n);
     out->trace = request->options.traced
-                     ? trace_from_start(pool, poise_dense_system(scratch, &view.runs, NULL, 0))
+                     ? trace_from_start(pool, poise_system_for(scratch, &view.runs, NULL, 0))
                      : NULL;
     out->items = POISE_NEW(pool, poise_equilibrium *, out->count);
     for (int k = 0; k < out->count; k++) {

@@ -280,7 +280,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             ((request->options.runs ? request->options.runs : RUNS) + BATCHES - 1) / BATCHES;
         out->runs = BATCHES * b.request.options.runs;
     }
-    poise_system *s = poise_dense_system(scratch, &b.request, NULL, 0);
+    poise_system *s = poise_system_for(scratch, &b.request, NULL, 0);
     b.shipped = s;
     b.rest = rest_alone(scratch, s, &b.request.options);
     trial shipped = {&b, NULL, 0, NAN, b.batches};

@@ -1,5 +1,6 @@
 #include "analysis/request.h"
 
+#include "base/limits.h"
 #include "integrate/period.h"
 
 typedef struct call {
@@ -29,14 +30,18 @@ void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *mod
     return result;
 }
 
-poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
-                                 const poise_knob *knobs, int knob_count)
+poise_system *poise_system_for(poise_pool *pool, const poise_request *request,
+                               const poise_knob *knobs, int knob_count)
 {
     if (!request->model)
         POISE_REFUSE("there is no model");
     poise_system *system =
         poise_system_new(pool, request->model, knobs, knob_count, &request->options);
-    poise_system_require_dense(system);
+    if (request->model->by_period && system->n > POISE_MAX_DENSE)
+        POISE_REFUSE(
+            "the model has %d states, and the limit under a schedule is %d; --at freezes the time",
+            system->n, POISE_MAX_DENSE);
+    poise_system_require_size(system);
     return request->model->by_period ? poise_period_system(pool, system) : system;
 }
 

@@ -19,8 +19,8 @@ typedef void poise_analysis(poise_pool *pool, void *result, const poise_request 
 void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *model,
                    const poise_options *options, const void *argument, poise_error *error);
 /// A system of the request's model that is small enough for dense matrices.
-poise_system *poise_dense_system(poise_pool *pool, const poise_request *request,
-                                 const poise_knob *knobs, int knob_count);
+poise_system *poise_system_for(poise_pool *pool, const poise_request *request,
+                               const poise_knob *knobs, int knob_count);
 /// Refuses a model that only actions change.
 void poise_need_motion(const poise_model *model);
 /// The knob that an axis turns. Refuses an axis that makes no sense.

@@ -24,7 +24,7 @@ typedef struct recorder {
 static double natural_end(poise_system *s, bool fixed)
 {
     POISE_SCRATCH(scratch);
-    if (s->n > POISE_MAX_DENSE)
+    if (s->n > POISE_MAX_DENSE && !poise_is_sparse(s))
         POISE_REFUSE("a model of over %d states needs an 'until' line or --until", POISE_MAX_DENSE);
     const poise_outcome *o = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT / 3);
     double end = o->time;

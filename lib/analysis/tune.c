@@ -96,7 +96,7 @@ static void work_in_lanes(void *context, poise_queue *queue)
 {
     POISE_SCRATCH(scratch);
     const tuner *t = context;
-    poise_system *s = poise_dense_system(scratch, t->request, t->knobs, t->count);
+    poise_system *s = poise_system_for(scratch, t->request, t->knobs, t->count);
     for (long k; poise_queue_next(queue, &k);) {
         POISE_SCRATCH(pass);
         const int first = t->first_new + (int)k * POISE_LANES,
@@ -258,7 +258,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                varied.count,
                .shipped = poise_vector(scratch, varied.count),
                .seed = request->options.seed};
-    t.batched = poise_ensemble_suffices(poise_dense_system(scratch, request, t.knobs, t.count),
+    t.batched = poise_ensemble_suffices(poise_system_for(scratch, request, t.knobs, t.count),
                                         &request->options);
     double *shipped = poise_vector(scratch, out->param_count = t.count);
     for (int k = 0; k < t.count; k++)

@@ -14,10 +14,13 @@ enum {
     POISE_MAX_NESTING = 200,        ///< Brackets and blocks.
     POISE_MAX_DEPTH = 4000,         ///< Operations, names and functions inside one another.
     POISE_MAX_INDICES = 3,          ///< Of one array.
-    POISE_MAX_ELEMENTS = 250000,    ///< Of all arrays together.
-    POISE_MAX_NODES = 3000000,      ///< Operations, derivatives included.
-    POISE_MAX_EXPANSION = 20000000, ///< Terms visited while expanding fn, sum and repeat.
+    POISE_MAX_ELEMENTS = 500000,    ///< Of all arrays together.
+    POISE_MAX_NODES = 10000000,     ///< Operations, derivatives included.
+    POISE_MAX_EXPANSION = 50000000, ///< Terms visited while expanding fn, sum and repeat.
     POISE_MAX_DENSE = 2500,         ///< States in an analysis that needs a full matrix.
+    POISE_MOST_ALWAYS_DENSE = 300,
+    POISE_MOST_READ = 200,        ///< States that each rate of a sparse model reads, on average.
+    POISE_STATES_IN_BUDGET = 500, ///< Past this, every budget of work grows in proportion.
     POISE_MAX_AXIS = 1000000,
     POISE_MAX_CELLS = 1000000000,
     POISE_MAX_RUNS = 1000000000,

@@ -287,7 +287,7 @@ static poise_program *program_with_free_params(poise_pool *pool, const poise_req
     poise_knob *knobs = POISE_NEW(pool, poise_knob, count);
     for (int i = 0; i < count; i++)
         knobs[i] = (poise_knob){POISE_KNOB_PARAM, i};
-    poise_system *s = poise_dense_system(pool, request, knobs, count);
+    poise_system *s = poise_system_for(pool, request, knobs, count);
     return poise_lower_frame(pool, s, s->method, true);
 }
 
@@ -296,12 +296,12 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     POISE_SCRATCH(scratch);
     const order *o = request->argument;
     const char *name_space = request->options.name_space;
-    poise_system *mean = poise_dense_system(scratch, request, NULL, 0);
+    poise_system *mean = poise_system_for(scratch, request, NULL, 0);
     const poise_request with_draws = {mean->model->dice, request->options};
     if (with_draws.model && request->options.float32)
         POISE_REFUSE("--float32 does not take a model with chance");
     request = with_draws.model ? &with_draws : request;
-    poise_system *shipped = with_draws.model ? poise_dense_system(scratch, request, NULL, 0) : mean;
+    poise_system *shipped = with_draws.model ? poise_system_for(scratch, request, NULL, 0) : mean;
     refuse_what_cannot_be(shipped, o, name_space);
     const poise_program *p = program_with_free_params(scratch, request);
     const bool csharp = strcmp(o->language, "csharp") == 0, js = strcmp(o->language, "js") == 0,

@@ -157,7 +157,9 @@ static void write_solve(poise_coder *c, const poise_stmt *s)
         poise_code_line(c, c->js ? "const %s = new Float64Array(%d);" : "double %s[%d] = {0};",
                         cells, n * (n + 2));
     for (int k = 0; k < s->count; k++)
-        poise_code_line(c, "%s[%d] = %s;", cells, s->targets[k], values[k]);
+        poise_code_line(c, "%s[%d] = %s;", cells,
+                        POISE_AT(s->targets, 2, 0, k) + n * POISE_AT(s->targets, 2, 1, k),
+                        values[k]);
     for (int i = 0; i < n; i++)
         poise_code_line(c, "%s[%d] = %s;", cells, n * n + i, c->places[s->to + i]);
     poise_code_line(c, "%s_solve(%s%s);", c->prefix, c->csharp ? "ref " : "", cells);

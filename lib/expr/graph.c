@@ -53,6 +53,7 @@ static int intern(poise_graph *graph, poise_node node)
         graph->table_size = graph->table_size ? 4 * graph->table_size : 256;
         graph->table = POISE_NEW(graph->pool, int, graph->table_size);
         graph->visited = POISE_NEW(graph->pool, int, graph->table_size / 2);
+        graph->slots = POISE_NEW(graph->pool, int, graph->table_size / 2);
         for (int i = 0; i < graph->count; i++)
             *place_of(graph, &graph->nodes[i]) = i + 1;
     }
@@ -95,6 +96,7 @@ poise_graph *poise_graph_clone(poise_pool *pool, const poise_graph *graph)
     copy->nodes = POISE_CLONE(pool, graph->nodes, graph->count);
     copy->table = POISE_CLONE(pool, graph->table, graph->table_size);
     copy->visited = POISE_NEW(pool, int, graph->table_size / 2);
+    copy->slots = POISE_NEW(pool, int, graph->table_size / 2);
     return copy;
 }
 
@@ -163,7 +165,11 @@ int *poise_graph_reach(poise_pool *pool, poise_graph *graph, const int *roots, i
             }
         }
     }
-    qsort(found, total, sizeof *found, rising);
+    if (total < graph->count / 32)
+        qsort(found, total, sizeof *found, rising);
+    else
+        for (int node = 0, next = 0; next < total; node++)
+            next += graph->visited[found[next] = node] == visit;
     *count = total;
     return found;
 }

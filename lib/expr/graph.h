@@ -23,6 +23,7 @@ typedef struct poise_graph {
     int count, most_nodes;
     int *table, table_size;
     int *visited, visit; ///< Marks for `poise_graph_reach`.
+    int *slots;          ///< Room for `poise_tape_new`.
     poise_span where;    ///< Given to the nodes made from now on.
 } poise_graph;
 

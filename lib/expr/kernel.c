@@ -6,7 +6,7 @@
 #include <string.h>
 
 /// The cost of compiling, in interpreted operations on one lane; and what one on 64 loses.
-enum { COMPILE_COST = 60000, COST_EACH = 100, LANES_LOSE = 5 };
+enum { COMPILE_COST = 60000, COST_EACH = 40, LANES_LOSE = 5 };
 
 int poise_operand_count(int op)
 {

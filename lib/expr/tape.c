@@ -6,22 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static int position(const int *order, int count, int node)
-{
-    int low = 0;
-    while (count > 1) {
-        int half = count / 2;
-        low += order[low + half] <= node ? half : 0;
-        count -= half;
-    }
-    return low;
-}
-
 poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *roots, int root_count)
 {
     POISE_SCRATCH(scratch);
     int count, *order = poise_graph_reach(scratch, graph, roots, root_count, &count);
-    int *slot = POISE_NEW(scratch, int, count + 1);
+    int *slot = graph->slots;
     poise_tape *tape = POISE_NEW(pool, poise_tape, 1);
     *tape = (poise_tape){.pool = pool,
                          .graph = graph,
@@ -37,16 +26,16 @@ poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *root
             const poise_node *node = &graph->nodes[order[i]];
             if ((node->op <= POISE_OP_INPUT ? (int)node->op : 2) != section)
                 continue;
-            int operand[3] = {node->input}, at = slot[i] = tape->length++;
+            int operand[3] = {node->input}, at = slot[order[i]] = tape->length++;
             for (int k = 0; k < poise_op_operands(node->op); k++)
-                operand[k] = slot[position(order, count, node->operand[k])];
+                operand[k] = slot[node->operand[k]];
             tape->code[at] = (poise_instruction){node->op, operand[0], operand[1], operand[2]};
             tape->node[at] = order[i];
             tape->value[at] = node->value;
         }
     }
     for (int i = 0; i < root_count; i++)
-        tape->output[i] = slot[position(order, count, roots[i])];
+        tape->output[i] = slot[roots[i]];
     return tape;
 }
 

@@ -2,6 +2,8 @@
 // solve in float loses a stiff model's slow modes; only the rates and the result are rounded.
 #include "frame/builder.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "numeric/gsl.h"
 #include "numeric/linear.h"
@@ -14,13 +16,45 @@ enum {
     ENOUGH_ROUNDS = 50,  ///< Such a step may have no solution; a game goes on from its last try.
 };
 
+typedef struct cell {
+    int row, column, node;
+} cell;
+
+/// The elements of a matrix that may not be zero, by column.
+typedef struct cells {
+    cell *items;
+    int count;
+} cells;
+
 typedef struct workspace {
     int n;
     int guess, push;  ///< Wide vectors.
     int trial, slope; ///< What the rates read and write.
-    int *jacobian;    ///< A constant or a slot for each element.
-    int *matrix;      ///< A node for each element.
+    cells jacobian, matrix;
 } workspace;
+
+static int by_place(const void *a, const void *b)
+{
+    const cell *x = a, *y = b;
+    return x->column != y->column ? x->column - y->column : x->row - y->row;
+}
+
+/// Leaves one at each place.
+static void put_in_order(cells *m)
+{
+    const int given = m->count;
+    if (given)
+        qsort(m->items, given, sizeof *m->items, by_place);
+    m->count = 0;
+    for (int k = 0; k < given; k++)
+        if (!k || by_place(&m->items[k], &m->items[m->count - 1]))
+            m->items[m->count++] = m->items[k];
+}
+
+static void add_cell(poise_builder *b, cells *m, int row, int column, int node)
+{
+    POISE_PUSH(b->scratch, m->items, m->count, (cell){row, column, node});
+}
 
 static workspace begin(poise_builder *b)
 {
@@ -29,8 +63,6 @@ static workspace begin(poise_builder *b)
     w.push = poise_new_vector(b, "push", POISE_WIDE);
     w.trial = poise_new_vector(b, "trial", POISE_REAL);
     w.slope = poise_new_vector(b, "slope", POISE_REAL);
-    w.jacobian = POISE_NEW(b->scratch, int, (size_t)n *n);
-    w.matrix = POISE_NEW(b->scratch, int, (size_t)n *n);
     return w;
 }
 
@@ -49,17 +81,18 @@ static void take_rates(poise_builder *b, const workspace *w, int time)
 }
 
 /// Puts the nodes that are not constants into new slots, and leaves those in their place.
-static void hold_in_slots(poise_builder *b, const char *name, int *nodes, int n)
+static void hold_in_slots(poise_builder *b, const char *name, cells m)
 {
     const int first = b->program->slot_count;
     int *values = NULL, count = 0;
-    for (size_t k = 0; k < (size_t)n * n; k++) {
-        if (poise_is_constant(b->graph, nodes[k]))
+    for (cell *c = m.items; c && c < m.items + m.count; c++) {
+        if (poise_is_constant(b->graph, c->node))
             continue;
-        POISE_PUSH(b->scratch, values, count, nodes[k]);
-        const char *own =
-            b->as_written ? poise_format(b->pool, "%s_%zu_%zu", name, k % n + 1, k / n + 1) : name;
-        nodes[k] = SLOT(poise_new_slot(b, own, POISE_WIDE));
+        POISE_PUSH(b->scratch, values, count, c->node);
+        const char *own = b->as_written
+                              ? poise_format(b->pool, "%s_%d_%d", name, c->row + 1, c->column + 1)
+                              : name;
+        c->node = SLOT(poise_new_slot(b, own, POISE_WIDE));
     }
     poise_emit_assign_all(b, true, first, values, count);
 }
@@ -77,7 +110,8 @@ static void take_jacobian(poise_builder *b, workspace *w, int time)
     if (s->differences) {
         const int first = b->program->slot_count;
         for (int k = 0; k < w->n * w->n; k++)
-            w->jacobian[k] = SLOT(poise_new_slot(b, "jacobian", POISE_WIDE));
+            add_cell(b, &w->jacobian, k % w->n, k / w->n,
+                     SLOT(poise_new_slot(b, "jacobian", POISE_WIDE)));
         poise_emit(b, (poise_stmt){POISE_HOST, .number = w->n * w->n, .from = w->guess, .to = first,
                                    .time = time, .host = differences});
         return;
@@ -97,25 +131,29 @@ static void take_jacobian(poise_builder *b, workspace *w, int time)
     for (int k = 0; k < g->count; k++)
         if (g->partials[k].row < w->n && g->partials[k].input < w->n &&
             !poise_is_delayed(s, g->partials[k].row))
-            POISE_AT(w->jacobian, w->n, g->partials[k].row, g->partials[k].input) = nodes[k];
-    hold_in_slots(b, "jacobian", w->jacobian, w->n);
+            add_cell(b, &w->jacobian, g->partials[k].row, g->partials[k].input, nodes[k]);
+    put_in_order(&w->jacobian);
+    hold_in_slots(b, "jacobian", w->jacobian);
 }
 
 /// `factor` times an element of the Jacobian, which is most often zero.
 static int scaled(poise_builder *b, const workspace *w, int factor, int row, int column)
 {
-    const int element = POISE_AT(w->jacobian, w->n, row, column);
-    return element == POISE_ZERO ? POISE_ZERO : OP(MUL, factor, element);
+    const cell *c = w->jacobian.count ? bsearch(&(cell){row, column}, w->jacobian.items,
+                                                w->jacobian.count, sizeof *c, by_place)
+                                      : NULL;
+    return !c || c->node == POISE_ZERO ? POISE_ZERO : OP(MUL, factor, c->node);
 }
 
 static void solve(poise_builder *b, const workspace *w)
 {
-    int *places = NULL, *values = NULL, count = 0, same = 0;
-    for (int k = 0; k < w->n * w->n; k++) {
-        if (w->matrix[k] != POISE_ZERO) {
-            POISE_PUSH(b->pool, places, count, k);
-            POISE_PUSH(b->pool, values, same, w->matrix[k]);
-        }
+    int *places = POISE_NEW(b->pool, int, 2 * (size_t)w->matrix.count),
+        *values = POISE_NEW(b->pool, int, w->matrix.count), count = 0;
+    for (const cell *c = w->matrix.items; c < w->matrix.items + w->matrix.count; c++) {
+        POISE_AT(places, 2, 0, count) = c->row;
+        POISE_AT(places, 2, 1, count) = c->column;
+        values[count] = c->node;
+        count += c->node != POISE_ZERO;
     }
     poise_emit(
         b, (poise_stmt){POISE_SOLVE, true, count, places, values, .number = w->n, .to = w->push});
@@ -127,10 +165,14 @@ static int newton_step(poise_builder *b, workspace *w, int end)
     const int n = w->n, h = SLOT(b->program->tick);
     int *values = POISE_NEW(b->scratch, int, n), small = POISE_ONE;
     take_jacobian(b, w, end);
-    for (int j = 0; j < n; j++)
-        for (int i = 0; i < n; i++)
-            POISE_AT(w->matrix, n, i, j) = OP(SUB, NUMBER(i == j), scaled(b, w, h, i, j));
-    hold_in_slots(b, "matrix", w->matrix, n);
+    w->matrix =
+        (cells){POISE_CLONE(b->scratch, w->jacobian.items, w->jacobian.count), w->jacobian.count};
+    for (int i = 0; i < n; i++)
+        add_cell(b, &w->matrix, i, i, POISE_ONE);
+    put_in_order(&w->matrix);
+    for (cell *c = w->matrix.items; c < w->matrix.items + w->matrix.count; c++)
+        c->node = OP(SUB, NUMBER(c->row == c->column), scaled(b, w, h, c->row, c->column));
+    hold_in_slots(b, "matrix", w->matrix);
     for (int i = 0; i < n; i++)
         values[i] = OP(SUB, OP(ADD, SLOT(i), OP(MUL, h, SLOT(w->slope + i))), SLOT(w->guess + i));
     poise_emit_assign_all(b, true, w->push, values, n);
@@ -199,19 +241,19 @@ static int velocity_of(const poise_builder *b, int state)
 }
 
 /// The change of every state that is not a position, in `push`.
-static void spring_push(poise_builder *b, const workspace *w, bool looks_ahead)
+static void spring_push(poise_builder *b, const workspace *w, const int *position, bool looks_ahead)
 {
     const int h = SLOT(b->program->tick);
     int *push = POISE_NEW(b->scratch, int, w->n);
     take_rates(b, w, SLOT(b->now));
     for (int i = 0; i < w->n; i++)
         push[i] = SLOT(w->slope + i);
-    for (int q = 0; q < w->n && looks_ahead; q++) {
-        for (int p = 0; p < w->n && velocity_of(b, q) >= 0; p++) {
-            const int v = velocity_of(b, p), stiffness = v < 0 ? POISE_ZERO : scaled(b, w, h, v, q);
-            if (stiffness != POISE_ZERO)
-                push[v] = OP(ADD, push[v], OP(MUL, stiffness, SLOT(w->guess + velocity_of(b, q))));
-        }
+    for (int k = 0; k < w->jacobian.count && looks_ahead; k++) {
+        const int v = w->jacobian.items[k].row, q = w->jacobian.items[k].column;
+        const int stiffness =
+            position[v] < 0 || velocity_of(b, q) < 0 ? POISE_ZERO : scaled(b, w, h, v, q);
+        if (stiffness != POISE_ZERO)
+            push[v] = OP(ADD, push[v], OP(MUL, stiffness, SLOT(w->guess + velocity_of(b, q))));
     }
     for (int i = 0; i < w->n; i++)
         push[i] = OP(MUL, push[i], h);
@@ -228,19 +270,23 @@ static void spring_rule(poise_builder *b, poise_method method)
     const bool soft = method == POISE_SOFT_STEP;
     copy_vector(b, w.guess, 0);
     take_jacobian(b, &w, b->now);
+    const int *position = poise_positions(b->scratch, b->system->model);
     for (int i = 0; i < n; i++)
-        POISE_AT(w.matrix, n, i, i) = POISE_ONE;
-    for (int q = 0; q < n; q++) {
-        for (int p = 0, u = velocity_of(b, q); p < n && u >= 0; p++) {
-            const int v = velocity_of(b, p);
-            if (v >= 0)
-                POISE_AT(w.matrix, n, v, u) =
-                    OP(SUB, OP(SUB, NUMBER(v == u), scaled(b, &w, h, v, u)),
-                       soft ? scaled(b, &w, OP(MUL, h, h), v, q) : POISE_ZERO);
-        }
+        add_cell(b, &w.matrix, i, i, POISE_ONE);
+    for (int k = 0; k < w.jacobian.count; k++) {
+        const cell c = w.jacobian.items[k];
+        const int u = position[c.column] >= 0 ? c.column : velocity_of(b, c.column);
+        if (position[c.row] >= 0 && u >= 0)
+            add_cell(b, &w.matrix, c.row, u, POISE_ONE);
     }
-    hold_in_slots(b, "matrix", w.matrix, n);
-    spring_push(b, &w, method != POISE_IMPLICIT_DAMPING);
+    put_in_order(&w.matrix);
+    for (cell *c = w.matrix.items; c < w.matrix.items + w.matrix.count; c++)
+        if (position[c->row] >= 0)
+            c->node =
+                OP(SUB, OP(SUB, NUMBER(c->row == c->column), scaled(b, &w, h, c->row, c->column)),
+                   soft ? scaled(b, &w, OP(MUL, h, h), c->row, position[c->column]) : POISE_ZERO);
+    hold_in_slots(b, "matrix", w.matrix);
+    spring_push(b, &w, position, method != POISE_IMPLICIT_DAMPING);
     int *values = POISE_NEW(b->scratch, int, n);
     for (int i = 0; i < n; i++) {
         const int v = velocity_of(b, i);
@@ -250,7 +296,7 @@ static void spring_rule(poise_builder *b, poise_method method)
     }
     poise_emit_assign_all(b, true, w.guess, values, n);
     if (soft)
-        spring_push(b, &w, true);
+        spring_push(b, &w, position, true);
     for (int i = 0; i < n; i++)
         values[i] = OP(ADD, SLOT(w.guess + i), velocity_of(b, i) < 0 ? SLOT(w.push + i) : 0);
     poise_emit_assign_all(b, true, 0, values, n);
@@ -277,7 +323,7 @@ static void exact(poise_builder *b)
 
 void poise_lower_implicit(poise_builder *b, poise_method method)
 {
-    poise_system_require_dense(b->system);
+    poise_system_require_size(b->system);
     if (method == POISE_EXACT)
         exact(b);
     else if (method == POISE_BACKWARD_EULER)

@@ -57,8 +57,8 @@ typedef struct poise_stmt {
     } kind;
     bool wide; ///< It is worked out in double, whatever the game's arithmetic.
     int count;
-    /// Slots and nodes. For POISE_SOLVE, the places in A, by column, and the slots or constants
-    /// that stand there.
+    /// Slots and nodes. For POISE_SOLVE, a row and a column of A for each, and the slots or
+    /// constants that stand there.
     const int *targets, *values;
     int condition, number, from, to, time;
     const double *matrix;

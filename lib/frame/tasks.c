@@ -6,7 +6,8 @@
 struct poise_workshop {
     const poise_code *code;
     double *x, *out;
-    double *matrix; ///< The last that was factored. Most frames have the same one again.
+    poise_square matrix;
+    double *factored; ///< Its values when it last was. Most frames have the same ones again.
     poise_solver *solver;
     bool solvable;
 };
@@ -15,15 +16,16 @@ poise_workshop *poise_workshop_new(poise_pool *pool, const poise_code *code)
 {
     if (!code->task_count)
         return NULL;
-    const poise_system *s = code->program->system;
+    poise_system *s = code->program->system;
     poise_workshop *shop = POISE_NEW(pool, poise_workshop, 1);
     int longest = 0;
     shop->code = code;
     for (const poise_task *task = code->tasks; task < code->tasks + code->task_count; task++) {
         longest = task->number > longest ? task->number : longest;
         if (task->kind == POISE_SOLVE && !shop->solver) {
-            shop->matrix = poise_matrix(pool, s->n);
-            shop->solver = poise_solver_new(pool, s->n);
+            shop->matrix = poise_square_for(pool, s, s->n, false);
+            shop->solver = poise_solver_for(pool, &shop->matrix);
+            shop->factored = poise_filled(pool, task->count, NAN);
         }
     }
     shop->x = poise_vector(pool, s->width);
@@ -36,17 +38,23 @@ static double solve(poise_workshop *shop, const poise_task *task, const double *
     const double n = task->number;
     bool changed = false;
     for (int k = 0; k < task->count; k++) {
-        double *element = &shop->matrix[task->targets[k]];
-        changed |= *element != r[task->values[k] * stride];
-        *element = r[task->values[k] * stride];
+        changed |= shop->factored[k] != r[task->values[k] * stride];
+        shop->factored[k] = r[task->values[k] * stride];
     }
-    if (changed)
-        shop->solvable = poise_solver_factor(shop->solver, task->number, shop->matrix, NULL) &&
-                         !shop->solver->singular;
+    if (changed) {
+        poise_square_clear(&shop->matrix, task->number);
+        for (int k = 0; k < task->count; k++)
+            poise_square_add(&shop->matrix, POISE_AT(task->targets, 2, 0, k),
+                             POISE_AT(task->targets, 2, 1, k), shop->factored[k]);
+        shop->solvable =
+            poise_solver_take(shop->solver, &shop->matrix, NULL) && !shop->solver->singular;
+    }
     for (int i = 0; i < task->number; i++)
         shop->out[i] = shop->solvable ? r[(task->to + i) * stride] : NAN;
     if (shop->solvable)
         poise_solver_solve(shop->solver, shop->out, 1);
+    if (shop->matrix.sparse)
+        return poise_factor_cost(shop->code->program->system) * (changed + 0.05);
     return n * n / 2 + changed * n * (n * (3 + n / 20) + 30);
 }
 

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "integrate/inside.h"
 #include "integrate/past.h"
+#include "numeric/rosenbrock.h"
 
 #include <string.h>
 
@@ -19,6 +20,10 @@ static const double CALLBACK_STEP = 0.02;
 /// A delayed state is known already. Its tolerance is this much wider: a step need only see its
 /// shape.
 static const double ONLY_SEEN = 1e4;
+
+/// A sparse stiff step is of low order. It estimates the error of a worse result than it gives, and
+/// is held to a tolerance this much wider.
+static const double LOW_ORDER_LEEWAY = 1e3;
 
 static bool rates(void *context, double t, const double *x, double *dxdt)
 {
@@ -89,7 +94,7 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     a->held_by = POISE_NEW(pool, int, n);
     a->history = poise_vector(pool, 2 * (size_t)n * jumps);
     a->cost = 20 + 8 * n + 4 * m;
-    a->cost += s->has_tape ? poise_tape_new(pool, s->graph, s->sided, n)->length : 10 * n;
+    a->cost += s->has_tape ? poise_change_length(s) : 10 * n;
     find_multiplying_states(run);
     if (s->delay_count)
         poise_lagging_new(pool, run);
@@ -103,6 +108,7 @@ void poise_accurate_restart(poise_run *run, const poise_run *other)
     poise_clamp(s, run->x);
     a->h = b ? b->h : 0;
     a->stiff = b && b->stiff;
+    a->sparse = a->stiff ? b->sparse : a->sparse;
     a->radius = b ? b->radius : 0;
     a->patience = b ? b->patience : 1;
     a->resolved = b ? b->resolved : 0;
@@ -144,6 +150,7 @@ static double error_ratio(const poise_run *run, double h)
         double size = poise_larger(fabs(run->x0[i]), fabs(run->x[i]));
         double allowed = run->options.tolerance * poise_error_weight(run, i, size) +
                          !a->multiplies[i] * a->floor[i] * (a->stiff ? fmin(h, 5 / a->radius) : h);
+        allowed *= a->stiff && a->sparse ? LOW_ORDER_LEEWAY : 1;
         allowed *= a->lagging && poise_is_delayed(run->system, i) ? ONLY_SEEN : 1;
         worst = poise_larger(worst, fabs(a->error[i]) / allowed);
     }
@@ -185,11 +192,22 @@ static void update_radius(poise_run *run)
     a->radius = sqrt(product);
 }
 
+static double stiff_work(const poise_run *run)
+{
+    const double n = run->system->n;
+    return run->accurate->sparse ? 2 * poise_factor_cost(run->system) : n * n * (200 + n) + 5000;
+}
+
 /// How many plain steps one stiff step costs.
 static double stiff_price(const poise_run *run)
 {
-    double n = run->system->n;
-    return 12 + (n * n * (200 + n) + 5000) / (13 * run->accurate->cost);
+    return (run->accurate->sparse ? 4 : 12) + stiff_work(run) / (13 * run->accurate->cost);
+}
+
+static bool has_direct_jacobian(const poise_run *run)
+{
+    return !run->accurate->sliding_count && !run->system->is_map && !run->system->differences &&
+           !run->accurate->lagging;
 }
 
 /// Tries the stiff method once stiffness has cost as much as a few of its steps would, and leaves
@@ -197,9 +215,11 @@ static double stiff_price(const poise_run *run)
 static void choose_method(poise_run *run)
 {
     poise_accurate *a = run->accurate;
-    if (run->steps % STIFFNESS_CHECK != STIFFNESS_CHECK - 1 || run->system->n > POISE_MAX_DENSE)
+    if (run->steps % STIFFNESS_CHECK != STIFFNESS_CHECK - 1)
         return;
     update_radius(run);
+    if (!a->stiff && a->h * a->radius > STIFF_PRODUCT && !a->filter)
+        a->sparse = !run->system->is_map && poise_is_sparse(run->system);
     double product = a->h * a->radius, price = stiff_price(run);
     if (a->stiff) {
         a->stiff_steps = product < price ? a->stiff_steps + 1 : 0;
@@ -212,7 +232,7 @@ static void choose_method(poise_run *run)
     }
     a->stiff_steps =
         product > STIFF_PRODUCT ? a->stiff_steps + STIFFNESS_CHECK : a->stiff_steps * 3 / 4;
-    if (a->stiff_steps > price * a->patience) {
+    if (a->stiff_steps > price * a->patience && (a->sparse || run->system->n <= POISE_MAX_DENSE)) {
         a->stiff = true;
         a->stiff_steps = 0;
     }
@@ -223,29 +243,34 @@ static bool linearise(poise_run *run)
     poise_system *s = run->system;
     poise_accurate *a = run->accurate;
     const int n = s->n;
-    if (!a->jacobian) {
-        a->jacobian = poise_matrix(a->pool, n);
-        a->filter_matrix = poise_matrix(a->pool, n);
-        a->filter = poise_solver_new(a->pool, n);
+    POISE_SCRATCH(scratch);
+    if (!a->filter) {
+        a->jacobian = poise_square_new(a->pool, n, a->sparse, false);
+        a->filter_matrix = poise_square_new(a->pool, n, a->sparse, false);
+        a->filter = poise_solver_for(a->pool, &a->jacobian);
+        a->solver = a->sparse ? poise_solver_for(a->pool, &a->jacobian) : NULL;
     }
-    bool direct = !a->sliding_count && !s->is_map && !s->differences && !a->lagging;
-    if (direct &&
-        !poise_jacobian_at(s, run->t, run->x0, run->regime.level, NULL, 0, a->jacobian, NULL, NULL))
+    const bool direct = has_direct_jacobian(run);
+    if (direct ? !poise_jacobian_into(s, run->t, run->x0, run->regime.level, NULL, 0, &a->jacobian,
+                                      NULL)
+               : a->sparse)
         return false;
+    bool *still = POISE_NEW(scratch, bool, n);
     for (int j = 0; j < n; j++) {
         a->size[j] = poise_error_weight(run, j, fabs(run->x0[j]));
-        double *column = &POISE_AT(a->jacobian, n, 0, j), nudge = 1e-7 * a->size[j];
-        poise_copy(a->error, run->x0, direct ? 0 : n);
+        if (run->regime.pin[j] || a->held_by[j])
+            still[j] = still[run->regime.pin[j] ? poise_driver(s, j) : j] = true;
+    }
+    for (int j = 0; j < n && !direct; j++) {
+        double *column = &POISE_AT(a->jacobian.a, n, 0, j), nudge = 1e-7 * a->size[j];
+        poise_copy(a->error, run->x0, n);
         a->error[j] += nudge;
-        if (!direct && !rates(run, run->t, a->error, column))
+        if (!rates(run, run->t, a->error, column))
             return false;
-        for (int i = 0; i < n && !direct; i++)
+        for (int i = 0; i < n; i++)
             column[i] = (column[i] - a->rate0[i]) / nudge;
     }
-    for (int i = 0; i < n; i++)
-        for (int j = 0; j < n && (run->regime.pin[i] || a->held_by[i]); j++)
-            POISE_AT(a->jacobian, n, i, j) =
-                POISE_AT(a->jacobian, n, run->regime.pin[i] ? poise_driver(s, i) : i, j) = 0;
+    poise_square_zero(&a->jacobian, still, NULL);
     double later = run->t + fmax(1e-6 * a->h, 1e-12 * run->t);
     bool timed = (s->uses_time || a->lagging) && rates(run, later, run->x0, a->dfdt);
     for (int i = 0; i < n; i++)
@@ -254,15 +279,17 @@ static bool linearise(poise_run *run)
 }
 
 /// In a stiff step the rates magnify every error, so slopes are taken over a short implicit step.
-static void prepare_filter(poise_run *run)
+static void filter(poise_run *run, double *rate)
 {
     poise_accurate *a = run->accurate;
-    const int n = run->system->n;
-    for (int j = 0; j < n; j++)
-        for (int i = 0; i < n; i++)
-            POISE_AT(a->filter_matrix, n, i, j) =
-                (i == j) - 1e-5 * a->taken * POISE_AT(a->jacobian, n, i, j);
-    poise_solver_factor(a->filter, n, a->filter_matrix, a->size);
+    if (!a->has_filter) {
+        poise_square_clear(&a->filter_matrix, run->system->n);
+        poise_square_add_all(&a->filter_matrix, 0, 0, -1e-5 * a->taken, &a->jacobian);
+        poise_square_shift(&a->filter_matrix, 1);
+        a->has_filter = poise_solver_take(a->filter, &a->filter_matrix, a->size);
+    }
+    if (a->has_filter)
+        poise_solver_solve(a->filter, rate, 1);
 }
 
 static _Noreturn void give_up(poise_run *run)
@@ -287,12 +314,20 @@ static _Noreturn void give_up(poise_run *run)
     poise_fail_at(s, &error, run->t, run->x);
 }
 
-bool poise_try_step(poise_run *run, double h, double *x, double *error)
+static bool step_by(poise_run *run, double h, double *x, double *error)
 {
     poise_accurate *a = run->accurate;
-    double n = run->system->n;
-    run->work += a->from.jacobian ? n * n * (200 + n) + 5000 : 40 * n;
-    return poise_ode_step(a->stepper, &a->from, h, x, error);
+    run->work += a->from.jacobian ? stiff_work(run) : 0;
+    return a->from.jacobian && a->sparse
+               ? poise_rosenbrock_step(&(poise_ode){run->system->n, run, rates}, a->solver,
+                                       &a->from, h, x, error)
+               : poise_ode_step(a->stepper, &a->from, h, x, error);
+}
+
+bool poise_try_step(poise_run *run, double h, double *x, double *error)
+{
+    run->work += run->accurate->from.jacobian ? 0 : 40.0 * run->system->n;
+    return step_by(run, h, x, error);
 }
 
 /// A population that has vanished may stay gone, but when it would come back cannot be known.
@@ -365,7 +400,7 @@ static void take_step(poise_run *run, double end)
         a->h = fmin(a->h, CALLBACK_STEP * run->t);
     choose_method(run);
     a->stiff = a->stiff && linearise(run);
-    a->from = (poise_ode_start){run->t,  run->x0, a->rate0, a->stiff ? a->jacobian : NULL,
+    a->from = (poise_ode_start){run->t,  run->x0, a->rate0, a->stiff ? &a->jacobian : NULL,
                                 a->dfdt, a->size};
     a->h = fmax(a->h, 64 * DBL_EPSILON * fabs(run->t));
     for (int failures = 0;; failures++) {
@@ -379,7 +414,10 @@ static void take_step(poise_run *run, double end)
         double ratio = stepped ? error_ratio(run, h) : INFINITY;
         if (ratio <= 1 && rates(run, run->t + h, run->x, a->rate)) {
             double factor =
-                fmin(failures ? 1 : 4, 0.85 * pow(ratio + 1e-30, a->stiff ? -0.1 : -0.125));
+                fmin(failures ? 1 : 4,
+                     0.85 * pow(ratio + 1e-30, !a->stiff   ? -0.125
+                                               : a->sparse ? -1.0 / POISE_ROSENBROCK_ORDER
+                                                           : -0.1));
             a->h = last ? fmax(a->h, h * factor) : fmin(h * factor, 1e300);
             a->taken = h;
             run->t0 = run->t;
@@ -393,8 +431,7 @@ static void take_step(poise_run *run, double end)
         if (!(a->h > 16 * DBL_EPSILON * fabs(run->t)) || a->h < 1e-290)
             give_up(run);
     }
-    if (a->stiff)
-        prepare_filter(run);
+    a->has_filter = false;
     poise_read_past(run, run->t, run->x, NULL);
     keep_populations(run);
     a->rate_known = true;
@@ -408,8 +445,7 @@ void poise_accurate_sample(poise_run *run, double offset, double *x, double *rat
     double *state = x ? x : a->trouble;
     poise_copy(state, offset > 0 && !inside ? run->x : run->x0, s->width);
     if (inside) {
-        run->work += a->from.jacobian ? s->n * s->n * (200.0 + s->n) + 5000 : 0;
-        if (!poise_ode_step(a->stepper, &a->from, offset, state, a->error))
+        if (!step_by(run, offset, state, a->error))
             for (int i = 0; i < s->n; i++)
                 state[i] = run->x0[i] + (run->x[i] - run->x0[i]) * offset / a->taken;
         poise_read_past(run, run->t0 + offset, state, NULL);
@@ -421,7 +457,7 @@ void poise_accurate_sample(poise_run *run, double offset, double *x, double *rat
     else
         poise_copy(rate, offset > 0 ? a->rate : a->rate0, s->n);
     if (a->from.jacobian)
-        poise_solver_solve(a->filter, rate, 1);
+        filter(run, rate);
 }
 
 static bool run_jump(poise_run *run)

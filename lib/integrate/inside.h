@@ -26,8 +26,10 @@ typedef struct poise_accurate {
     // Stiffness.
     bool stiff;
     int stiff_steps, patience;
-    double radius, *jacobian, *dfdt, *filter_matrix;
-    poise_solver *filter;
+    bool sparse, has_filter;
+    double radius, *dfdt;
+    poise_square jacobian, filter_matrix;
+    poise_solver *filter, *solver;
 
     // The regime.
     enum { POISE_FLOWING, POISE_CROSSED, POISE_CHAINING } phase;

@@ -209,11 +209,13 @@ poise_piece poise_run_next(poise_run *run, double until)
 {
     if (poise_run_stopped(run))
         return POISE_RUN_ENDED;
+    const double spent = run->work;
     poise_piece piece = (run->frames     ? poise_frames_next
                          : run->coasting ? poise_coast_next
                                          : poise_accurate_next)(run, until);
     for (int i = 0; i < run->system->n; i++)
         run->peak[i] = poise_larger(run->peak[i], fabs(run->x[i]));
+    run->work -= (run->work - spent) * (1 - run->system->work_share);
     run->steps += piece == POISE_RUN_MOVED;
     if (run->work > run->next_heartbeat) {
         run->next_heartbeat = run->work + HEARTBEAT_WORK;

@@ -85,6 +85,12 @@ typedef void poise_frame_watcher(void *context, const double *x);
 /// false.
 bool poise_run_rush(poise_run *run, int count, poise_frame_watcher *watch, void *context);
 
+/// Counts that many operations against the run.
+static inline void poise_spend(poise_run *run, double operations)
+{
+    run->work += operations * run->system->work_share;
+}
+
 static inline bool poise_run_stopped(const poise_run *run)
 {
     return run->x[run->system->width - 1] != 0;

@@ -4,6 +4,9 @@
 #include "numeric/gsl.h"
 #include "numeric/linear.h"
 
+#include <complex.h>
+#include <float.h>
+
 POISE_VECTORISED static void move(int lanes, const poise_stage *stage, const double *dt, double *to,
                                   const double *from, const double *by)
 {
@@ -146,4 +149,29 @@ int *poise_velocities(poise_pool *pool, const poise_model *model)
     for (int i = 0; i < model->state_count; i++)
         velocity[i] = model->states[i].velocity;
     return velocity;
+}
+
+int poise_growth_polynomial(poise_method method, double coefficients[POISE_MOST_COEFFICIENTS])
+{
+    int degree = method == POISE_EULER      ? 1
+                 : method == POISE_MIDPOINT ? 2
+                 : method == POISE_RK4      ? 4
+                                            : 0;
+    for (int k = 0; k < POISE_MOST_COEFFICIENTS; k++)
+        coefficients[k] = k == 0 ? 1 : k <= degree ? coefficients[k - 1] / k : 0;
+    return degree;
+}
+
+void poise_step_mode(poise_method method, double dt, poise_eigenvalue *value)
+{
+    double coefficients[POISE_MOST_COEFFICIENTS];
+    const double complex z = dt * CMPLX(value->re, value->im);
+    double complex added = method == POISE_BACKWARD_EULER ? z / (1 - z)
+                           : method == POISE_EXACT        ? cexp(z) - 1
+                                                          : 0;
+    for (int k = poise_growth_polynomial(method, coefficients); k > 0; k--)
+        added = (added + coefficients[k]) * z;
+    value->re = creal(added);
+    value->im = cimag(added);
+    value->error = dt * value->error * (1 + cabs(added)) + 4 * DBL_EPSILON * cabs(added);
 }

@@ -4,6 +4,7 @@
 
 #include "frame/stages.h"
 #include "model/system.h"
+#include "poise/equilibria.h"
 
 /// Many linear systems of one shape. State i of lane k is `x[i * lanes + k]`.
 typedef struct poise_linear_flow {
@@ -27,5 +28,11 @@ double *poise_frame_matrix(poise_pool *pool, const poise_system *system, poise_m
                            const double *jacobian);
 
 int *poise_velocities(poise_pool *pool, const poise_model *model);
+
+enum { POISE_MOST_COEFFICIENTS = 5 };
+/// A method's growth factor on x' = λ x, as a polynomial in dt λ; returns its degree, or 0.
+int poise_growth_polynomial(poise_method method, double coefficients[POISE_MOST_COEFFICIENTS]);
+/// Replaces an eigenvalue by what one step adds to its mode. The method needs no positions.
+void poise_step_mode(poise_method method, double dt, poise_eigenvalue *value);
 
 #endif

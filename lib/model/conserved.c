@@ -9,7 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PRODUCT_TERMS = 256, MOST_TERMS = 4000000 };
+enum {
+    MOST_PRODUCT_TERMS = 256,
+    MOST_TERMS = 4000000,
+    TERMS_A_STATE = 200,
+    MOST_LARGE_TOTALS = 50
+};
 
 /// Coefficients cancel if their sum is this small beside their sizes: a few roundings.
 static const double CANCELS = 16 * DBL_EPSILON;
@@ -124,7 +129,7 @@ static form expand(expander *e, poise_op op, form a, form b, form c)
 /// Each row of the change as a form, with the knobs and the step as numbers. NULL past the budget.
 static form *expand_rows(poise_pool *pool, poise_system *s)
 {
-    expander e = {pool, MOST_TERMS};
+    expander e = {pool, MOST_TERMS + (long)TERMS_A_STATE * s->n};
     poise_tape *tape = poise_tape_new(pool, s->graph, s->unclamped, s->n);
     poise_tape_run(tape, poise_load(s, 0, s->start, NULL), poise_vector(pool, s->n));
     const bool *moves = poise_graph_depends(pool, s->graph, 0, s->width + 1);
@@ -255,12 +260,92 @@ static int eliminate(poise_pool *pool, const form *given, int n, bool reverse, p
     return e.budget > 0 ? awkward : -1;
 }
 
+typedef struct use {
+    uint64_t key;
+    int row;
+    double coefficient, size;
+} use;
+
+static int by_term(const void *a, const void *b)
+{
+    const use *x = a, *y = b;
+    return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : x->row - y->row;
+}
+
+static int leader_of(int *leaders, int row)
+{
+    while (leaders[row] != row)
+        row = leaders[row] = leaders[leaders[row]];
+    return row;
+}
+
+/// Every term of every row, with like terms together.
+static use *list_uses(poise_pool *pool, const form *rows, int n, int *count)
+{
+    use *uses = POISE_NEW(pool, use, 1);
+    for (int i = 0; i < n; i++)
+        for (const term *t = rows[i].terms; t < rows[i].terms + rows[i].count; t++)
+            POISE_PUSH(pool, uses, *count, (use){t->key, i, t->coefficient, t->size});
+    qsort(uses, *count, sizeof *uses, by_term);
+    return uses;
+}
+
+/// Then none can cancel. That is usual, and quick to see.
+static bool each_has_own_term(const use *uses, int count, int n)
+{
+    POISE_SCRATCH(scratch);
+    bool *has = POISE_NEW(scratch, bool, n);
+    for (int k = 0; k < count; k++)
+        has[uses[k].row] |= (!k || uses[k - 1].key != uses[k].key) &&
+                            (k + 1 == count || uses[k + 1].key != uses[k].key);
+    return !memchr(has, false, n);
+}
+
+/// Too many rows to eliminate are only tried as plain sums, over each set that shares terms. That
+/// finds what is moved about or converted one for one.
+static poise_totals plain_sums(poise_pool *pool, const use *uses, int count, int n)
+{
+    POISE_SCRATCH(scratch);
+    poise_totals totals = {0};
+    int *leaders = POISE_NEW(scratch, int, n);
+    bool *leaks = POISE_NEW(scratch, bool, n);
+    for (int i = 0; i < n; i++)
+        leaders[i] = i;
+    for (int first = 0, end; first < count; first = end) {
+        double sum = 0, size = 0;
+        for (end = first; end < count && uses[end].key == uses[first].key; end++) {
+            const int own = leader_of(leaders, uses[end].row),
+                      joined = leader_of(leaders, uses[first].row);
+            leaks[leaders[own] = joined] |= leaks[own];
+            sum += uses[end].coefficient;
+            size += uses[end].size;
+        }
+        leaks[leader_of(leaders, uses[first].row)] |= !(fabs(sum) <= CANCELS * size);
+    }
+    for (int i = 0; i < n && totals.count < MOST_LARGE_TOTALS; i++) {
+        if (leaders[i] != i || leaks[i])
+            continue;
+        totals.weights =
+            poise_reserve(pool, totals.weights, (size_t)totals.count * n, n, sizeof(double));
+        for (int j = 0; j < n; j++)
+            POISE_AT(totals.weights, n, j, totals.count) = leader_of(leaders, j) == i;
+        POISE_PUSH(pool, totals.dependent, totals.count, i);
+    }
+    return totals;
+}
+
 static poise_totals find_totals(poise_pool *pool, poise_system *s)
 {
     POISE_SCRATCH(scratch);
     poise_totals forward = {0}, backward;
-    const form *rows =
-        s->n > POISE_MAX_DENSE ? NULL : (s->has_tape ? expand_rows : sample_rows)(scratch, s);
+    const form *rows = (s->has_tape ? expand_rows : sample_rows)(scratch, s);
+    int count = 0;
+    const use *uses =
+        rows && s->n > POISE_MOST_ALWAYS_DENSE ? list_uses(scratch, rows, s->n, &count) : NULL;
+    if (uses && each_has_own_term(uses, count, s->n))
+        return forward;
+    if (uses && s->n > POISE_MAX_DENSE)
+        return plain_sums(pool, uses, count, s->n);
     int first = rows ? eliminate(pool, rows, s->n, false, &forward) : -1;
     if (first <= 0 || !poise_all_finite(forward.weights, (size_t)forward.count * s->n))
         return (poise_totals){0};

@@ -61,6 +61,11 @@ bool poise_change(poise_system *s, double t, const double *x, const double *leve
     return poise_all_finite(out, s->n);
 }
 
+int poise_change_length(poise_system *s)
+{
+    return tape_of(s, &s->cache->sided, s->sided, s->n)->length;
+}
+
 void poise_watch(poise_system *s, double t, const double *x, const double *level, double *out)
 {
     int count = poise_watch_count(s);
@@ -165,16 +170,16 @@ typedef struct point {
     double *state;
 } point;
 
-static bool exact_jacobian(const point *p, double *jacobian, const double *doubt, double *error)
+static bool exact_jacobian(const point *p, poise_square *jacobian, const double *doubt)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = p->s;
     poise_gradient *g = poise_system_gradient(s);
-    const int n = s->n, size = n + p->extra_count;
+    const int n = s->n;
     int *place = s->cache->place;
     poise_tape_run(g->tape, poise_load(s, p->t, p->x, p->level), g->values);
     const poise_interval *bounds =
-        error ? enclose(scratch, s, g->tape, doubt, 2 * DBL_EPSILON) : NULL;
+        jacobian->error ? enclose(scratch, s, g->tape, doubt, 2 * DBL_EPSILON) : NULL;
     for (int k = 0; k < p->extra_count; k++)
         place[p->extra[k]] = n + k;
     bool finite = true;
@@ -186,10 +191,10 @@ static bool exact_jacobian(const point *p, double *jacobian, const double *doubt
                                                  : -1;
         if (row < 0 || column < 0)
             continue;
-        POISE_AT(jacobian, size, row, column) = g->values[i];
+        const size_t at = poise_square_add(jacobian, row, column, g->values[i]);
         finite &= isfinite(g->values[i]) != 0;
-        if (error)
-            POISE_AT(error, size, row, column) =
+        if (bounds)
+            jacobian->error[at] =
                 poise_magnitude(poise_interval_sub(bounds[i], poise_point(g->values[i])));
     }
     for (int k = 0; k < p->extra_count; k++)
@@ -250,19 +255,29 @@ static bool difference_jacobian(point *p, double *jacobian, const double *doubt,
     return true;
 }
 
+bool poise_jacobian_into(poise_system *s, double t, const double *x, const double *level,
+                         const int *extra, int extra_count, poise_square *jacobian,
+                         const double *doubt)
+{
+    point p = {s, t, x, (double *)level, extra, extra_count, NULL};
+    poise_square_clear(jacobian, s->n + extra_count);
+    if (s->mapping)
+        return poise_mapping_jacobian(s, x, jacobian->a, jacobian->error);
+    return s->differences ? difference_jacobian(&p, jacobian->a, doubt, jacobian->error)
+                          : exact_jacobian(&p, jacobian, doubt);
+}
+
 bool poise_jacobian_at(poise_system *s, double t, const double *x, const double *level,
                        const int *extra, int extra_count, double *jacobian, const double *doubt,
                        double *error)
 {
-    point p = {s, t, x, (double *)level, extra, extra_count, NULL};
-    size_t bytes = sizeof *jacobian * (s->n + extra_count) * (s->n + extra_count);
-    memset(jacobian, 0, bytes);
-    if (error)
-        memset(error, 0, bytes);
-    if (s->mapping)
-        return poise_mapping_jacobian(s, x, jacobian, error);
-    return s->differences ? difference_jacobian(&p, jacobian, doubt, error)
-                          : exact_jacobian(&p, jacobian, doubt, error);
+    poise_square full = poise_square_of(s->n + extra_count, jacobian, error);
+    return poise_jacobian_into(s, t, x, level, extra, extra_count, &full, doubt);
+}
+
+poise_square poise_square_for(poise_pool *pool, poise_system *s, int n, bool with_errors)
+{
+    return poise_square_new(pool, n, poise_is_sparse(s), with_errors);
 }
 
 /// Without a tape, the size of a row's terms is judged from its slopes.

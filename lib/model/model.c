@@ -388,3 +388,14 @@ const poise_error *poise_model_warning(const poise_model *model, int index)
 {
     return index >= 0 && index < model->warning_count ? &model->warnings[index] : NULL;
 }
+
+int *poise_positions(poise_pool *pool, const poise_model *model)
+{
+    int *position = POISE_NEW(pool, int, model->state_count);
+    for (int i = 0; i < model->state_count; i++)
+        position[i] = -1;
+    for (int i = 0; i < model->state_count; i++)
+        if (model->states[i].velocity >= 0)
+            position[model->states[i].velocity] = i;
+    return position;
+}

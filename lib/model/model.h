@@ -230,6 +230,8 @@ void poise_start_lags(poise_model *model);
 
 /// Whether every position has a velocity that is not itself a position, and there is one.
 bool poise_has_positions(const poise_model *model);
+/// For each state, the position whose rate it is, or -1.
+int *poise_positions(poise_pool *pool, const poise_model *model);
 bool poise_is_velocity(const poise_model *model, int state);
 bool poise_method_needs_positions(poise_method method);
 /// Fails with a suggestion when there is no such method.

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/cache.h"
 #include "numeric/linear.h"
+#include "numeric/sparse.h"
 
 #include <string.h>
 
@@ -72,6 +73,7 @@ poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model
                         .n = model->state_count,
                         .width = poise_width(model),
                         .is_map = model->is_map,
+                        .work_share = fmin(1, (double)POISE_STATES_IN_BUDGET / model->state_count),
                         .knobs = POISE_CLONE(pool, knobs, knob_count),
                         .knob_count = knob_count,
                         .level_input = poise_measure_input(model, model->measure_count)};
@@ -131,12 +133,31 @@ poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *ex
     return poise_system_tape(pool, s, nodes, own + extra_count);
 }
 
-void poise_system_require_dense(const poise_system *s)
+bool poise_is_sparse(poise_system *s)
 {
-    if (s->n > POISE_MAX_DENSE)
-        POISE_REFUSE(
-            "the model has %d states; the limit for this analysis is %d (simulate takes more)",
-            s->n, POISE_MAX_DENSE);
+    return s->n > POISE_MOST_ALWAYS_DENSE && poise_has_sparse() && s->has_tape && !s->differences &&
+           !s->mapping && !s->delay_count &&
+           poise_system_gradient(s)->count < (double)s->n * fmin(s->n / 10.0, POISE_MOST_READ);
+}
+
+void poise_system_require_size(poise_system *s)
+{
+    if (s->n > POISE_MAX_DENSE && !poise_is_sparse(s))
+        POISE_REFUSE("the model has %d states, and the limit is %d %s (simulate takes more)", s->n,
+                     POISE_MAX_DENSE,
+                     !poise_has_sparse() ? "in a build without KLU and ARPACK"
+                     : s->delay_count    ? "with a delay"
+                     : s->differences    ? "with finite differences"
+                                         : "where each rate reads very many of them");
+}
+
+double poise_factor_cost(poise_system *s)
+{
+    if (!poise_is_sparse(s))
+        return pow(s->n, 3) / 10;
+    // A chain has no fill, and anything with more links is taken for a grid.
+    const double entries = poise_system_gradient(s)->count;
+    return entries * (50 + (entries > 3.5 * s->n ? 6 * sqrt(s->n) : 0));
 }
 
 /// One tape gives the start, the ranges, the params, the times of jumps, the step, `until`
@@ -260,29 +281,35 @@ static void find_natural_scale(poise_system *s)
     bool needed = false;
     for (int i = 0; i < n; i++)
         needed |= (s->scale[i] = declared_scale(s, i)) == 0;
-    if (!needed || n > POISE_MAX_DENSE)
+    if (!needed || (n > POISE_MAX_DENSE && !poise_is_sparse(s)))
         return;
-    double *size = POISE_CLONE(scratch, s->scale, n), *jacobian = poise_matrix(scratch, n);
+    double *size = POISE_CLONE(scratch, s->scale, n);
+    poise_square jacobian = poise_square_for(scratch, s, n, false);
     double *rate = poise_vector(scratch, n), speed = 0;
     for (int i = 0; i < n; i++)
         s->scale[i] = size[i] > 0 ? size[i] : 1;
     if (!poise_change(s, 0, s->start, NULL, rate) ||
-        !poise_jacobian_at(s, 0, s->start, NULL, NULL, 0, jacobian, NULL, NULL))
+        !poise_jacobian_into(s, 0, s->start, NULL, NULL, 0, &jacobian, NULL))
         return;
+    const double *diagonal = poise_diagonal(scratch, &jacobian);
     for (int j = 0; j < n; j++) {
-        speed = poise_larger(speed, size[j] > 0 ? fabs(rate[j]) / size[j] : 0);
-        for (int i = 0; i <= j; i++)
+        speed = fmax(speed, fmax(fabs(diagonal[j]), size[j] > 0 ? fabs(rate[j]) / size[j] : 0));
+        for (int i = 0; i < j && !jacobian.sparse; i++)
             speed = poise_larger(
-                speed, sqrt(fabs(POISE_AT(jacobian, n, i, j) * POISE_AT(jacobian, n, j, i))));
+                speed, sqrt(fabs(POISE_AT(jacobian.a, n, i, j) * POISE_AT(jacobian.a, n, j, i))));
     }
     speed = speed > 0 ? speed : 1;
     for (int pass = 0; pass < 3; pass++) {
+        double *push = POISE_CLONE(scratch, rate, n);
+        for (size_t k = 0; k < jacobian.count && jacobian.sparse; k++)
+            push[jacobian.row[k]] =
+                fabs(push[jacobian.row[k]]) + fabs(jacobian.a[k]) * size[jacobian.column[k]];
         for (int i = 0; i < n; i++) {
-            double push = fabs(rate[i]);
-            for (int j = 0; j < n && size[i] == 0; j++)
-                push += fabs(POISE_AT(jacobian, n, i, j)) * size[j];
-            if (size[i] == 0 && push / speed > 0 && isfinite(push / speed))
-                scale[i] = size[i] = push / speed;
+            push[i] = fabs(push[i]);
+            for (int j = 0; j < n && size[i] == 0 && !jacobian.sparse; j++)
+                push[i] += fabs(POISE_AT(jacobian.a, n, i, j)) * size[j];
+            if (size[i] == 0 && push[i] / speed > 0 && isfinite(push[i] / speed))
+                scale[i] = size[i] = push[i] / speed;
         }
     }
 }

@@ -8,6 +8,7 @@
 
 #include "expr/interval.h"
 #include "model/model.h"
+#include "numeric/square.h"
 #include "poise/options.h"
 
 typedef struct poise_knob {
@@ -83,6 +84,8 @@ typedef struct poise_system {
     struct poise_system *base;    ///< The system that the mapping runs.
     bool has_clamps;
     poise_method method;
+    double work_share; ///< A very large model's operations count for this much, so budgets grow
+                       ///< with it.
 
     const poise_knob *knobs;
     double *knob_values;
@@ -132,8 +135,12 @@ poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model
 double poise_system_constant(poise_system *system, int node, poise_span where, const char *name);
 /// Gives every knob a new value.
 void poise_system_turn(poise_system *system, const double *values);
-/// Refuses a model too large for dense matrices.
-void poise_system_require_dense(const poise_system *system);
+/// Whether it is large, and each rate reads few states, so that its matrices are kept sparse.
+bool poise_is_sparse(poise_system *system);
+/// Refuses a model that needs full matrices, and is too large for them.
+void poise_system_require_size(poise_system *system);
+/// Operations in factoring its Jacobian, roughly.
+double poise_factor_cost(poise_system *system);
 /// A tape of nodes of the model, to be run on the inputs that `poise_load` gives.
 poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes,
                               int count);
@@ -147,6 +154,8 @@ const double *poise_load(poise_system *system, double t, const double *x, const 
 /// Returns whether the result is finite.
 bool poise_change(poise_system *system, double t, const double *x, const double *level,
                   double *out);
+/// Operations in that, for a system with a tape.
+int poise_change_length(poise_system *system);
 /// The size of a state at that value: its own, unless it is as good as zero.
 static inline double poise_size_at(const poise_system *system, int state, double value)
 {
@@ -172,6 +181,13 @@ void poise_switch_speeds(poise_system *system, double t, const double *x, const 
 bool poise_jacobian_at(poise_system *system, double t, const double *x, const double *level,
                        const int *extra, int extra_count, double *jacobian, const double *doubt,
                        double *error);
+/// The same into a matrix of either sort, with the errors if that has them. One is sparse only for
+/// a system that is.
+bool poise_jacobian_into(poise_system *system, double t, const double *x, const double *level,
+                         const int *extra, int extra_count, poise_square *jacobian,
+                         const double *doubt);
+/// A matrix of zeros, of the sort that suits the system.
+poise_square poise_square_for(poise_pool *pool, poise_system *system, int n, bool with_errors);
 /// How large rounding alone can make the change and, after it, each `u`.
 void poise_change_noise(poise_system *system, double t, const double *x, const double *level,
                         double *out);

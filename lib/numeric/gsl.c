@@ -90,7 +90,7 @@ static int shifted_jacobian(double t, const double *u, double *by_row, double *d
         dfdt[i] = s->from->dfdt[i] / s->size[i];
         for (int j = 0; j < n; j++)
             POISE_AT(by_row, n, j, i) =
-                POISE_AT(s->from->jacobian, n, i, j) * s->size[j] / s->size[i];
+                POISE_AT(s->from->jacobian->a, n, i, j) * s->size[j] / s->size[i];
     }
     return GSL_SUCCESS;
 }
@@ -103,7 +103,8 @@ static int stiff_step(poise_ode_stepper *s, const poise_ode_start *from, double 
         s->stiff = poise_own(s->pool, gsl_odeiv2_step_alloc(gsl_odeiv2_step_bsimp, n), free_step);
     s->from = from;
     for (int i = 0; i < n; i++) {
-        double damped = fabs(h * from->dxdt[i]) / (1 + fabs(h * POISE_AT(from->jacobian, n, i, i)));
+        double damped =
+            fabs(h * from->dxdt[i]) / (1 + fabs(h * POISE_AT(from->jacobian->a, n, i, i)));
         s->size[i] = fmax(from->size[i], 0.1 * damped);
         x[i] = 1;
     }

@@ -2,7 +2,7 @@
 #ifndef POISE_NUMERIC_GSL_H
 #define POISE_NUMERIC_GSL_H
 
-#include "base/job.h"
+#include "numeric/square.h"
 
 typedef struct poise_ode {
     int n;
@@ -19,10 +19,11 @@ typedef struct poise_ode_start {
     double t;
     const double *x, *dxdt;
     /// For a stiff step: the Jacobian, the rates' change with time, and each state's size.
-    const double *jacobian, *dfdt, *size;
+    const poise_square *jacobian;
+    const double *dfdt, *size;
 } poise_ode_start;
 
-/// Prince-Dormand 8(7), or Bader-Deuflhard extrapolation when there is a Jacobian.
+/// Prince-Dormand 8(7), or Bader-Deuflhard extrapolation when there is a full Jacobian.
 bool poise_ode_step(poise_ode_stepper *stepper, const poise_ode_start *from, double h, double *x,
                     double *error);
 

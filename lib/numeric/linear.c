@@ -1,9 +1,18 @@
 #include "numeric/linear.h"
 
+#include "base/limits.h"
+#include "numeric/sparse.h"
+
 #include <float.h>
+
+/// In a scaled matrix, a pivot or a singular value below these is rounding.
+static const double LEAST_PIVOT = 4 * DBL_EPSILON, LEAST_SINGULAR_VALUE = 1e-13;
 
 double *poise_matrix(poise_pool *pool, int n)
 {
+    if (n > POISE_MAX_DENSE * 6 / 5)
+        POISE_REFUSE("this needs a full matrix of %d rows, and the limit is %d", n,
+                     POISE_MAX_DENSE);
     return poise_vector(pool, (size_t)n * (size_t)n);
 }
 
@@ -119,7 +128,7 @@ static bool factor_scaled(poise_solver *s, const double *a, const double *size)
     s->sign = 1;
     for (int i = 0; i < n && !s->singular; i++) {
         double head = POISE_AT(s->lu, n, i, i);
-        s->singular = !(fabs(head) > 4 * DBL_EPSILON);
+        s->singular = !(fabs(head) > LEAST_PIVOT);
         s->sign *= (head < 0) != (s->pivot[i] != i + 1) ? -1 : 1;
     }
     s->sign = s->singular ? 0 : s->sign;
@@ -138,6 +147,63 @@ bool poise_solver_factor(poise_solver *s, int n, const double *a, const double *
     return true;
 }
 
+poise_solver *poise_solver_for(poise_pool *pool, const poise_square *m)
+{
+    if (!m->sparse)
+        return poise_solver_new(pool, m->n);
+    const poise_solver s = {.row_scale = poise_vector(pool, m->n),
+                            poise_vector(pool, m->n),
+                            .sparse = poise_sparse_lu_new(pool),
+                            poise_square_new(pool, m->n, true, false)};
+    return POISE_CLONE(pool, &s, 1);
+}
+
+/// Only rows are scaled, since the choice of pivots heeds nothing else.
+static void scale_entries(poise_solver *s, const poise_square *m, const double *size)
+{
+    poise_square *scaled = &s->scaled_entries;
+    poise_square_clear(scaled, m->n);
+    poise_square_add_all(scaled, 0, 0, 1, m);
+    poise_square_tidy(scaled);
+    for (int i = 0; i < m->n; i++) {
+        s->row_scale[i] = 0;
+        s->column_scale[i] = size ? size[i] : 1;
+    }
+    for (size_t k = 0; k < scaled->count; k++) {
+        scaled->a[k] *= s->column_scale[scaled->column[k]];
+        s->row_scale[scaled->row[k]] += fabs(scaled->a[k]);
+    }
+    for (int i = 0; i < m->n; i++)
+        s->row_scale[i] = reciprocal(s->row_scale[i]);
+    for (size_t k = 0; k < scaled->count; k++)
+        scaled->a[k] *= s->row_scale[scaled->row[k]];
+}
+
+static bool factor_entries(poise_solver *s, const poise_square *m, const double *size)
+{
+    scale_entries(s, m, size);
+    const poise_pivots pivots = poise_sparse_factor(s->sparse, &s->scaled_entries, false)
+                                    ? poise_sparse_pivots(s->sparse)
+                                    : (poise_pivots){0};
+    s->singular = !(pivots.smallest > LEAST_PIVOT);
+    s->sign = s->singular ? 0 : pivots.sign;
+    return !s->singular;
+}
+
+bool poise_solver_take(poise_solver *s, const poise_square *m, const double *size)
+{
+    if (!m->sparse)
+        return poise_solver_factor(s, m->n, m->a, size);
+    s->n = m->n;
+    if (!poise_all_finite(m->a, m->count))
+        return false;
+    if (factor_entries(s, m, size) || (size && factor_entries(s, m, NULL)))
+        return true;
+    poise_square_shift(&s->scaled_entries, -sqrt(LEAST_SINGULAR_VALUE));
+    poise_square_tidy(&s->scaled_entries);
+    return poise_sparse_factor(s->sparse, &s->scaled_entries, false);
+}
+
 static void scale_rows(int n, double *b, int columns, const double *scale)
 {
     for (int j = 0; j < columns; j++)
@@ -149,11 +215,13 @@ void poise_solver_solve(const poise_solver *s, double *b, int columns)
 {
     const int n = s->n;
     scale_rows(n, b, columns, s->row_scale);
-    if (!s->singular && n > POISE_SMALL_SOLVE)
+    if (s->sparse)
+        poise_sparse_solve(s->sparse, b, columns);
+    else if (!s->singular && n > POISE_SMALL_SOLVE)
         poise_lapack_solve(n, s->lu, s->pivot, b, columns);
-    for (int j = 0; j < columns; j++) {
+    for (int j = 0; j < columns && !s->sparse; j++) {
         if (s->singular)
-            poise_least_squares(n, s->scaled, &POISE_AT(b, n, 0, j), 1e-13);
+            poise_least_squares(n, s->scaled, &POISE_AT(b, n, 0, j), LEAST_SINGULAR_VALUE);
         else if (n <= POISE_SMALL_SOLVE)
             solve_small(n, s->lu, s->pivot, &POISE_AT(b, n, 0, j));
     }

@@ -2,7 +2,7 @@
 #ifndef POISE_NUMERIC_LINEAR_H
 #define POISE_NUMERIC_LINEAR_H
 
-#include "numeric/lapack.h"
+#include "numeric/square.h"
 
 #include <math.h>
 
@@ -13,16 +13,22 @@ typedef struct poise_solver {
     int n;
     double *scaled, *lu, *row_scale, *column_scale;
     int *pivot;
-    bool singular; ///< Solving then gives the shortest least-squares answer.
+    bool singular; ///< Solving then gives the shortest least-squares answer, or one near it.
     double sign;   ///< Of the determinant.
+    struct poise_sparse_lu *sparse;
+    poise_square scaled_entries;
 } poise_solver;
 
 /// For systems of up to `capacity` unknowns.
 poise_solver *poise_solver_new(poise_pool *pool, int capacity);
 /// `size`, which may be NULL, gives each unknown's typical size. False if `a` is not finite.
 bool poise_solver_factor(poise_solver *solver, int n, const double *a, const double *size);
+/// For matrices of the same sort as `m`, and no larger.
+poise_solver *poise_solver_for(poise_pool *pool, const poise_square *m);
+bool poise_solver_take(poise_solver *solver, const poise_square *m, const double *size);
 void poise_solver_solve(const poise_solver *solver, double *b, int columns);
 
+/// Refuses one that is far past the limit for full matrices.
 double *poise_matrix(poise_pool *pool, int n);
 double *poise_identity(poise_pool *pool, int n);
 

@@ -6,6 +6,7 @@
 
 /// A step this small, relative to the unknowns, leaves an error near rounding.
 static const double TINY_STEP = 1e-9;
+static const double KEEPS_JACOBIAN = 0.05;
 
 typedef struct iteration {
     const poise_equations *f;
@@ -42,22 +43,35 @@ poise_newton_end poise_newton(const poise_equations *f, double *z, int max_itera
 {
     POISE_SCRATCH(scratch);
     const size_t n = f->n;
-    double *room = poise_vector(scratch, (5 + n) * n), *jacobian = room + 5 * n;
-    iteration it = {
-        f,           poise_solver_new(scratch, f->n), room, room + n, room + 2 * n, room + 3 * n,
-        room + 4 * n};
+    double *room = poise_vector(scratch, 5 * n);
+    poise_square jacobian = poise_square_new(scratch, f->n, f->sparse, false);
+    iteration it = {f,
+                    poise_solver_for(scratch, &jacobian),
+                    room,
+                    room + n,
+                    room + 2 * n,
+                    room + 3 * n,
+                    room + 4 * n};
+    if (f->sparse && f->is_root(f->context, z))
+        return POISE_CONVERGED;
     if (!f->residual(f->context, z, it.r))
         return POISE_LEFT_DOMAIN;
-    for (int k = 0; k < max_iterations; k++) {
+    double length = 0;
+    for (int k = 0, factored = 0; factored < max_iterations; k++) {
         poise_keep_alive();
         for (size_t i = 0; i < n; i++)
             it.weight[i] = poise_larger(fabs(z[i]), f->size[i]);
-        if (!f->jacobian(f->context, z, jacobian) ||
-            !poise_solver_factor(it.solver, f->n, jacobian, it.weight))
+        // A sparse matrix is dear to factor beside a residual, so it is kept while steps shrink
+        // fast.
+        const bool kept = f->sparse && k &&
+                          poise_distance(f->n, it.next, NULL, it.weight) < KEEPS_JACOBIAN * length;
+        factored += !kept;
+        if (!kept && (!f->jacobian(f->context, z, &jacobian) ||
+                      !poise_solver_take(it.solver, &jacobian, it.weight)))
             return f->is_root(f->context, z) ? POISE_CONVERGED : POISE_LEFT_DOMAIN;
         poise_copy(it.step, it.r, n);
         poise_solver_solve(it.solver, it.step, 1);
-        double length = poise_distance(f->n, it.step, NULL, it.weight);
+        length = poise_distance(f->n, it.step, NULL, it.weight);
         bool moved = length > 0 && damp(&it, z, length);
         if (moved)
             poise_copy(z, it.trial, n);

@@ -10,9 +10,10 @@ typedef struct poise_equations {
     const double *size; ///< Of each unknown; used where it is larger than the unknown itself.
     /// Each returns false where its result is not finite.
     bool (*residual)(void *context, const double *z, double *r);
-    bool (*jacobian)(void *context, const double *z, double *jacobian);
+    bool (*jacobian)(void *context, const double *z, poise_square *jacobian);
     /// Asked once steps are tiny or stall: is the residual only rounding? May tidy `z`.
     bool (*is_root)(void *context, double *z);
+    bool sparse;
 } poise_equations;
 
 typedef enum poise_newton_end {

@@ -91,7 +91,9 @@ void poise_say_modes(poise_page *page, const poise_equilibrium *rest)
               rest->kind < POISE_DEGENERATE
                   ? poise_kind_name(rest->kind)
                   : POISE_WORDS(page, "%s rest", poise_kind_name(rest->kind)),
-              page->calendar.period > 0      ? "multipliers of a period"
+              rest->leading_only ? (page->model->is_map ? "leading multipliers, which are not all"
+                                                        : "leading eigenvalues, which are not all")
+              : page->calendar.period > 0    ? "multipliers of a period"
               : page->model->is_map          ? "multipliers of a frame"
               : poise_has_delay(page->model) ? "leading roots"
                                              : "eigenvalues");
@@ -178,6 +180,7 @@ void poise_json_rest(poise_page *page, const poise_equilibrium *rest)
     for (int k = 0; k < rest->eigenvalue_count; k++)
         poise_json_number(page, NULL, poise_round_toward(rest->eigenvalues[k].error, 2, 0));
     poise_json_close(page, ']');
+    poise_json_bool(page, "leading_only", rest->leading_only);
     poise_json_number(page, "state_error", poise_round_toward(rest->residual, 2, 0));
     poise_json_string(page, "caps", rest->caps);
     poise_json_string(page, "note", rest->note);

@@ -149,7 +149,7 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
         poise_fill_chance_check(pool, out, request);
         return;
     }
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
+    poise_system *s = poise_system_for(scratch, request, NULL, 0);
     if (options->float32 && !s->method && !options->rate_count)
         POISE_REFUSE(
             "--float32 rounds the shipped loop, and the model has no 'step' line; add --dt");

@@ -322,7 +322,7 @@ void poise_fill_chance_check(poise_pool *pool, poise_check_result *out,
     enum { RUNS_DRAWN = 1000 };
     POISE_SCRATCH(scratch);
     const poise_options *options = &request->options;
-    poise_system *s = poise_dense_system(scratch, request, NULL, 0);
+    poise_system *s = poise_system_for(scratch, request, NULL, 0);
     const int goals = s->model->requirement_count;
     if (!goals) {
         take_guide(pool, out, request, false);

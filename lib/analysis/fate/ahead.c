@@ -293,7 +293,7 @@ bool poise_course_holds(watcher *w, poise_course *c, bool *never_stops)
     for (bool changed = true; changed;) {
         changed = false;
         follow_tracks(w, c, v);
-        w->run->work += 20.0 * w->law_tape->length;
+        poise_spend(w->run, 20.0 * w->law_tape->length);
         for (int i = 0; i < w->count; i++) {
             const bool fails = !isnan(c->shift[i]) && !law_repeats(w, c, v, i);
             c->shift[i] = fails ? NAN : c->shift[i];
@@ -320,7 +320,7 @@ static void enclose_over(const outlook *o, double from, double to, interval *out
     o->box[s->width] = (interval){from, to};
     if (s->has_tape) {
         poise_tape_enclose(o->tape, o->box, out);
-        o->w->run->work += 10.0 * o->tape->length;
+        poise_spend(o->w->run, 10.0 * o->tape->length);
         return;
     }
     for (int k = 0; k <= (to > from ? SAMPLES_A_DOUBLING : 0); k++) {
@@ -385,6 +385,7 @@ bool poise_future_is_quiet(watcher *w, const poise_rest *rest, const poise_linea
     double *moved = poise_vector(scratch, n);
     const double frame = s->is_map ? s->dt : 1;
     enclose_over(&o, rest->t, rest->t, o.at_rest);
+    const double *diagonal = poise_diagonal(scratch, &linear->matrix);
     for (int k = 0; k < SAMPLED_DOUBLINGS || s->has_tape; k++) {
         const double from = ldexp(w->run->t, k);
         bool rest_of_time = s->has_tape;
@@ -398,9 +399,7 @@ bool poise_future_is_quiet(watcher *w, const poise_rest *rest, const poise_linea
         bound_push(&o, from, 2 * from, true);
         for (int i = 0; i < n; i++) {
             // A push moves a state for as long as the state remembers it.
-            const double pull = linear->stability == POISE_STABLE
-                                    ? -linear->growth
-                                    : -POISE_AT(linear->matrix, n, i, i);
+            const double pull = linear->stability == POISE_STABLE ? -linear->growth : -diagonal[i];
             moved[i] =
                 pull > 0 ? fmax(moved[i], o.push[i] / pull) : moved[i] + o.push[i] * from / frame;
             if (!(moved[i] <= share * w->size[i]))

@@ -88,7 +88,7 @@ static poise_tape *enclose(trap *c, int law, interval *out)
     if (!c->tapes[law])
         c->tapes[law] = poise_tape_new(c->pool, w->system->graph, &poise_laws(w)[law], 1);
     poise_tape_enclose(c->tapes[law], c->box, out);
-    w->run->work += 10.0 * c->tapes[law]->length;
+    poise_spend(w->run, 10.0 * c->tapes[law]->length);
     return c->tapes[law];
 }
 
@@ -97,7 +97,7 @@ static interval range_of(trap *c, int node)
     POISE_SCRATCH(scratch);
     interval range;
     poise_tape_enclose(poise_tape_new(scratch, c->w->system->graph, &node, 1), c->box, &range);
-    c->w->run->work += 100;
+    poise_spend(c->w->run, 100);
     return range;
 }
 

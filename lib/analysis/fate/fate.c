@@ -293,7 +293,7 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
                  out->run,
                  count,
                  how.method && !s->is_map,
-                 effort * fmin(fmax(1, (double)s->n / STATES_A_BUDGET) *
+                 effort * fmin(fmax(1, s->n * s->work_share / STATES_A_BUDGET) *
                                    (s->delay_count ? DELAY_BUDGETS : 1),
                                MOST_BUDGETS),
                  poise_schedule_period(s, how.method ? s->dt : 0),

@@ -48,7 +48,7 @@ typedef struct poise_outcome {
     poise_run *run;               ///< Left at the end, on the cycle if there is one.
     poise_rest rest;              ///< For POISE_SETTLES.
     bool rest_is_root;   ///< Otherwise jumps or time keep it there, and it has no eigenvalues.
-    poise_linear *sides; ///< Of the equations, at a rest that is a root.
+    poise_linear *sides; ///< Of the equations, at a rest that is a root; a loop may have none.
     int side_count;
     bool rest_unstable; ///< The run ends there only because nothing pushes it off.
     double period, lyapunov;

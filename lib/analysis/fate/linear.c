@@ -2,6 +2,7 @@
 // eigenvector l, l · velocity grows, turns or dies at that eigenvalue's rate.
 #include "analysis/fate/watcher.h"
 
+#include "base/limits.h"
 #include "model/schedule.h"
 
 #include <complex.h>
@@ -103,14 +104,16 @@ static void record_swing(watcher *w, const modes *m, const poise_linear *l)
     }
 }
 
-static bool decide_by_modes(watcher *w, const poise_linear *equations, double *horizon)
+static bool decide_by_modes(watcher *w, const poise_linear *given, double *horizon)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = w->system;
     const int n = s->n;
     modes m = {w, w->run->frames != NULL, .explosive = poise_vector(scratch, n),
                .steady = poise_vector(scratch, n)};
-    poise_linear l = w->is_loop ? poise_loop_near(scratch, w, equations) : *equations;
+    poise_linear equations = *given;
+    equations.matrix = poise_in_full(scratch, &given->matrix);
+    poise_linear l = w->is_loop ? poise_loop_near(scratch, w, &equations) : equations;
     double *velocity = poise_vector(scratch, n);
     poise_change(s, 0, w->run->x, NULL, velocity);
     if (w->is_loop) {
@@ -122,11 +125,11 @@ static bool decide_by_modes(watcher *w, const poise_linear *equations, double *h
     }
     poise_linear whole = l;
     if (l.count < n) {
-        whole.values = poise_spectrum(scratch, &(poise_uncertain){n, l.matrix, l.error});
+        whole.values = poise_spectrum(scratch, &(poise_uncertain){n, l.matrix.a, l.matrix.error});
         whole.count = n;
     }
     poise_eigensystem e;
-    if (!l.values || !whole.values || !poise_eigen(scratch, n, l.matrix, true, &e))
+    if (!l.values || !whole.values || !poise_eigen(scratch, n, l.matrix.a, true, &e))
         return false;
     for (int k = 0; k < n; k++)
         if (e.im[k] >= 0)
@@ -144,7 +147,8 @@ static bool decide_by_modes(watcher *w, const poise_linear *equations, double *h
     return poise_conclude(w, POISE_KEEPS_SWING, POISE_BY_LINEARITY);
 }
 
-/// With delays only growth is decided, and any start that is no rest is taken to wake it.
+/// Without all the modes, only growth is decided, and any start that is no rest is taken to wake
+/// it.
 static bool decide_by_roots(watcher *w, const poise_linear *l, double *horizon)
 {
     POISE_SCRATCH(scratch);
@@ -171,8 +175,8 @@ bool poise_confirm_linear(watcher *w, double *horizon)
     out->sides = poise_linearise_sides(w->pool, s, &out->rest, &out->side_count);
     const poise_linear own = w->is_loop ? poise_loop_near(scratch, w, out->sides) : *out->sides;
     if (!has_root || own.stability != POISE_STABLE)
-        return s->delay_count ? decide_by_roots(w, &own, horizon)
-                              : decide_by_modes(w, out->sides, horizon);
+        return s->delay_count || s->n > POISE_MAX_DENSE ? decide_by_roots(w, &own, horizon)
+                                                        : decide_by_modes(w, out->sides, horizon);
     // What a line holds counts in a total by its whole frames.
     if (w->is_loop && s->delay_count && poise_system_totals(s)->count)
         return false;

@@ -209,7 +209,7 @@ static bool is_drawn_in(const watcher *w, poise_return_map *map, const double *f
     for (int i = 0; i < n; i++) {
         double expected = from[i];
         for (int j = 0; j < n; j++)
-            expected += POISE_AT(c->linear.matrix, n, i, j) * (from[j] - c->x[j]);
+            expected += POISE_AT(c->linear.matrix.a, n, i, j) * (from[j] - c->x[j]);
         remainder = fmax(remainder, fabs(map->shot->x[i] - expected) / map->size[i]);
     }
     return remainder <=

@@ -10,6 +10,7 @@ enum {
 
 /// As shares of a state's size. A root is looked for once a window's motion is under the first.
 static const double QUIETER = 1e-2, STILL = 1e-7, AT_ROOT = 1e-5;
+static const double NEARBY = 0.1;
 /// Within this of a rest, a run with delays is taken to follow its roots.
 static const double CLOSE = 1e-3;
 /// Motion is slowing if a window has less than this share of the last one's, in twice the time.
@@ -38,14 +39,19 @@ static bool solve_at(watcher *w, double t)
 {
     poise_system *s = w->system;
     poise_rest *rest = &w->out->rest;
-    poise_copy(rest->x, w->run->x, s->width);
+    // A large root is dear, so the last one is tried again while the run is near it.
+    const bool again = w->has_root && poise_is_sparse(s) &&
+                       poise_distance(w->count, rest->x, w->run->x, w->size) < NEARBY;
+    const int known = again ? s->n : 0;
+    poise_copy(rest->x + known, w->run->x + known, s->width - known);
     poise_regime_copy(s, &rest->regime, &w->run->regime);
-    poise_rest_take_totals(s, rest, rest->x);
+    poise_rest_take_totals(s, rest, w->run->x);
     rest->t = t;
     for (int i = 0; i < s->n; i++)
         rest->held[i] = poise_run_holds(w->run, i);
-    w->run->work += 2000 + 1000.0 * s->n + pow(s->n, 3) / 10;
-    return poise_rest_solve(s, rest, w->size, w->calm ? NEWTON_ITERATIONS : HOPEFUL_ITERATIONS);
+    poise_spend(w->run, 2000 + 1000.0 * s->n + poise_factor_cost(s));
+    return w->has_root =
+               poise_rest_solve(s, rest, w->size, w->calm ? NEWTON_ITERATIONS : HOPEFUL_ITERATIONS);
 }
 
 double poise_solve_from_run(watcher *w)
@@ -69,29 +75,15 @@ double poise_solve_from_run(watcher *w)
 
 poise_linear poise_loop_near(poise_pool *pool, const watcher *w, const poise_linear *equations)
 {
-    poise_system *s = w->system;
-    if (s->delay_count) {
-        poise_linear frames = {equations->matrix, .dropped = equations->dropped};
-        poise_find_delay_roots(pool, s, w->out->how.method, s->dt, &frames);
-        return frames;
-    }
-    poise_linear l = {poise_frame_matrix(pool, s, w->out->how.method, equations->matrix),
-                      poise_matrix(pool, s->n), .count = s->n};
-    for (size_t k = 0; k < (size_t)s->n * s->n; k++)
-        l.error[k] = 4 * DBL_EPSILON * (fabs(l.matrix[k]) + (k % (s->n + 1) == 0));
-    l.values = poise_spectrum(pool, &(poise_uncertain){s->n, l.matrix, l.error});
-    poise_classify(&l, true);
-    // A total, or a state that a clamp holds, has a multiplier of 1 that says nothing.
-    if (l.stability == POISE_NEUTRAL && l.marginal <= s->n - equations->count)
-        l.stability = POISE_STABLE;
-    return l;
+    return poise_linear_frame(pool, w->system, w->out->how.method, equations);
 }
 
 static bool settle_at_root(watcher *w, poise_grounds grounds)
 {
     POISE_SCRATCH(scratch);
     poise_outcome *out = w->out;
-    out->sides = poise_linearise_sides(w->pool, w->system, &out->rest, &out->side_count);
+    if (!w->is_loop || grounds != POISE_BY_CONTRACTION)
+        out->sides = poise_linearise_sides(w->pool, w->system, &out->rest, &out->side_count);
     const bool unstable =
         out->side_count == 1 && grounds != POISE_BY_CONTRACTION &&
         (w->is_loop ? poise_loop_near(scratch, w, out->sides).unstable : out->sides->unstable);
@@ -189,7 +181,8 @@ bool poise_confirm_rest(watcher *w)
     const bool quieter = poise_distance(w->count, w->now.high, w->now.low, w->size) < QUIETER;
     // A float stalls short of the root, where the test of returns finds it.
     const bool waits = w->run->options.arithmetic && !poise_may_hurry(w);
-    if (w->now.jumps || waits || !(quieter || poise_may_hurry(w)) || !poise_timers_are_done(w->run))
+    if (w->now.jumps || waits || !(quieter || (poise_may_hurry(w) && !poise_is_sparse(s))) ||
+        !poise_timers_are_done(w->run))
         return false;
     out->grounds = calm ? POISE_SAW_APPROACH : out->grounds;
     const double distance = poise_solve_from_run(w);

@@ -30,7 +30,7 @@ typedef struct watcher {
     double next_length;  ///< Of the next window.
     double leapt_inward; ///< How many times narrower leaps have made the swing.
     int calm, chaotic;   ///< Windows in a row.
-    bool has_stable_rest;
+    bool has_stable_rest, has_root;
     struct growth {
         double step, rate; ///< How far its extreme moved in the last window, and how that reads.
         int streak, sort;

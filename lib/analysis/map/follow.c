@@ -84,7 +84,7 @@ void poise_find_bases(poise_pool *pool, poise_grid *g)
     poise_system *s = g->system;
     g->bases = POISE_NEW(pool, poise_rest, g->count[0]);
     poise_system_turn(s, g->shipped);
-    poise_system *ran = poise_dense_system(scratch, g->runs, g->knobs, 2);
+    poise_system *ran = poise_system_for(scratch, g->runs, g->knobs, 2);
     poise_system_turn(ran, g->shipped);
     const poise_outcome *o = poise_fate_of(scratch, ran, ran->start, POISE_FULL_EFFORT / 3);
     poise_rest anchor;

@@ -21,7 +21,7 @@ double poise_colour_of(const poise_grid *g, poise_system *s, const poise_rest *r
     // A measure is of the run from the start, with all that happens on the way.
     if (g->runs->model != g->request->model) {
         const double *at = s->knob_values;
-        s = poise_dense_system(scratch, g->runs, g->knobs, 2);
+        s = poise_system_for(scratch, g->runs, g->knobs, 2);
         poise_system_turn(s, at);
     }
     if (s->model->dice && g->colour == POISE_COLOUR_MEASURE)
@@ -94,7 +94,7 @@ static void work(void *context, poise_queue *queue)
     POISE_SCRATCH(scratch);
     mapper *m = context;
     const poise_grid *g = &m->grid;
-    poise_system *s = poise_dense_system(scratch, g->request, g->knobs, 2);
+    poise_system *s = poise_system_for(scratch, g->request, g->knobs, 2);
     for (long k; poise_queue_next(queue, &k);) {
         poise_strip *strip = &m->strips[k];
         int index = m->first_strip + (int)k;
@@ -242,14 +242,14 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
     if (out->fate && view.runs.model == request.model)
         out->calendar =
             (poise_calendar){out->calendar.period, .mean_model = out->calendar.mean_model};
-    m.has_totals = poise_system_totals(poise_dense_system(scratch, &request, NULL, 0))->count > 0;
+    m.has_totals = poise_system_totals(poise_system_for(scratch, &request, NULL, 0))->count > 0;
     lay_out_axis(scratch, &m, 0, &axes[0]);
     lay_out_axis(scratch, &m, 1, &axes[1]);
     if (strcmp(axes[0].name, axes[1].name) == 0)
         POISE_REFUSE("both axes are '%s'", axes[0].name);
     if ((double)g->count[0] * g->count[1] > POISE_MAX_CELLS)
         POISE_REFUSE("the map has too many cells: the limit is %d", POISE_MAX_CELLS);
-    const poise_system *s = g->system = poise_dense_system(scratch, g->request, g->knobs, 2),
+    const poise_system *s = g->system = poise_system_for(scratch, g->request, g->knobs, 2),
                        *stepped = s->mapping ? s->base : s;
     poise_require_schedule(g->system);
     out->has_step = stepped->method && !stepped->is_map;

@@ -9,8 +9,9 @@ static poise_uncertain step_of(poise_pool *pool, const poise_system *s, poise_me
                                double dt, const poise_linear *l)
 {
     const size_t area = (size_t)s->n * s->n;
-    poise_uncertain m = {s->n, POISE_CLONE(pool, l->matrix, area),
-                         l->error ? POISE_CLONE(pool, l->error, area) : poise_vector(pool, area),
+    poise_uncertain m = {s->n, POISE_CLONE(pool, l->matrix.a, area),
+                         l->matrix.error ? POISE_CLONE(pool, l->matrix.error, area)
+                                         : poise_vector(pool, area),
                          POISE_NEW(pool, int, s->n)};
     for (int i = 0; i < s->n; i++)
         m.state[i] = i;
@@ -45,9 +46,9 @@ void poise_find_delay_roots(poise_pool *pool, const poise_system *s, poise_metho
             s->is_map ? fmax(poise_delay_frames(delay, dt), 1) : *delay->time + (*delay->time == 0);
         lag[i] = s->is_map ? own : method ? poise_delay_frames(delay, dt) : *delay->time;
         for (int j = 0; j < n; j++) {
-            POISE_AT(m.a, n, i, j) = j == i ? 0 : own * POISE_AT(l->matrix, n, i, j);
+            POISE_AT(m.a, n, i, j) = j == i ? 0 : own * POISE_AT(l->matrix.a, n, i, j);
             POISE_AT(m.error, n, i, j) =
-                j == i || !l->error ? 0 : own * POISE_AT(l->error, n, i, j);
+                j == i || !l->matrix.error ? 0 : own * POISE_AT(l->matrix.error, n, i, j);
         }
     }
     l->values = poise_delay_roots(pool, &m, lag, frames, &l->count);

@@ -1,8 +1,11 @@
 // A rest's stability and kind, and what acts on it.
 #include "analysis/rest/rest.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <string.h>
+
+enum { MOST_LEADING = 64 };
 
 const char *poise_stability_name(poise_stability stability)
 {
@@ -137,6 +140,8 @@ bool poise_decide_stability(poise_equilibrium *e, poise_system *s, const poise_r
     for (int k = 0; k < s->switch_count && kinked; k++)
         all_stable &= !s->switches[k].jumps;
     e->stability = worst->stability;
+    if (worst->unproved)
+        e->note = "that none of its other modes grows is evidence, not proof";
     // Stable pieces make a stable whole along a line, and in the plane across one kink.
     if (kinked && all_stable && !s->delay_count &&
         (s->n == 1 || (!s->is_map && worst->count <= 2 && count == 2))) {
@@ -180,6 +185,9 @@ poise_equilibrium *poise_describe_rest(poise_pool *pool, poise_system *s, const 
                              .eigenvalues = POISE_CLONE(pool, sides->values, sides->count),
                              .eigenvalue_count = sides->count,
                              .caps = poise_describe_caps(pool, s, rest)};
+    e->leading_only = sides->modes || e->eigenvalue_count > POISE_MAX_DENSE;
+    e->eigenvalue_count =
+        e->leading_only && e->eigenvalue_count > MOST_LEADING ? MOST_LEADING : e->eigenvalue_count;
     const double *doubt = poise_rest_doubt(scratch, s, rest);
     for (int i = 0; i < s->n; i++)
         e->residual =

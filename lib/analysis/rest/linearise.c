@@ -1,6 +1,8 @@
 // The motion that is left near a rest once clamps, thresholds and totals have had their say.
 #include "analysis/rest/rest.h"
 
+#include "base/limits.h"
+
 #include <stdlib.h>
 
 enum { MOST_KINKS = 5 };
@@ -68,8 +70,8 @@ static poise_stability project_sliding(int n, int count, const double *whole, po
         for (int j = 0; j < n; j++) {
             for (int i = 0; i < n; i++) {
                 double term = POISE_AT(whole, size, i, n + k) * POISE_AT(levels, count, k, j);
-                POISE_AT(l->matrix, n, i, j) -= term;
-                POISE_AT(l->error, n, i, j) += 8 * DBL_EPSILON * fabs(term);
+                POISE_AT(l->matrix.a, n, i, j) -= term;
+                POISE_AT(l->matrix.error, n, i, j) += 8 * DBL_EPSILON * fabs(term);
             }
         }
     }
@@ -86,6 +88,16 @@ bool poise_rest_fixes(const poise_system *s, const poise_rest *rest, int i)
         if (rest->regime.pin[j] && (j == i || poise_driver(s, j) == i))
             return true;
     return rest->held[i];
+}
+
+bool *poise_fixed_states(poise_pool *pool, const poise_system *s, const poise_rest *rest)
+{
+    bool *fixed = POISE_NEW(pool, bool, s->n + s->switch_count);
+    for (int i = 0; i < s->n; i++) {
+        fixed[i] |= rest->held[i] || rest->regime.pin[i];
+        fixed[poise_driver(s, i)] |= rest->regime.pin[i] != 0;
+    }
+    return fixed;
 }
 
 /// A slide is instant, so one that a delay has a part in is none.
@@ -105,8 +117,8 @@ static void find_free_spectrum(poise_pool *pool, const poise_system *s, double *
 {
     POISE_SCRATCH(scratch);
     const int n = s->n;
-    poise_uncertain free = {n, POISE_CLONE(scratch, l->matrix, (size_t)n * n),
-                            POISE_CLONE(scratch, l->error, (size_t)n * n),
+    poise_uncertain free = {n, POISE_CLONE(scratch, l->matrix.a, (size_t)n * n),
+                            POISE_CLONE(scratch, l->matrix.error, (size_t)n * n),
                             POISE_NEW(scratch, int, n)};
     for (int i = 0; i < n; i++)
         free.state[i] = i;
@@ -118,6 +130,22 @@ static void find_free_spectrum(poise_pool *pool, const poise_system *s, double *
     poise_classify(l, s->is_map);
 }
 
+/// False leaves it undecided. Projecting out a slide would fill the matrix.
+static bool linearise_sparse(poise_pool *pool, poise_system *s, const poise_rest *rest,
+                             const double *doubt, const bool *fixed, int slides, poise_linear *l)
+{
+    const poise_totals *totals = poise_system_totals(s);
+    l->matrix = poise_square_new(pool, s->n, true, doubt);
+    poise_jacobian_into(s, rest->t, rest->x, rest->regime.level, NULL, 0, &l->matrix, doubt);
+    poise_square_zero(&l->matrix, fixed, fixed);
+    for (int i = 0; i < s->n; i++)
+        l->dropped += fixed[i];
+    for (int k = 0; k < totals->count; k++)
+        l->dropped += poise_total_holds(s, rest, &POISE_AT(totals->weights, s->n, 0, k));
+    poise_classify(l, s->is_map);
+    return !slides && poise_find_leading(pool, s, fixed, doubt, l);
+}
+
 poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest *rest,
                              const double *doubt)
 {
@@ -125,15 +153,20 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
     const poise_totals *totals = poise_system_totals(s);
     int *sliding = POISE_NEW(scratch, int, s->switch_count);
     const int n = s->n, slides = poise_sliding(s, &rest->regime, sliding), size = n + slides;
+    const bool *fixed = poise_fixed_states(scratch, s, rest);
+    poise_linear l = {0};
+    if (poise_is_sparse(s) &&
+        (linearise_sparse(pool, s, rest, doubt, fixed, slides, &l) || n > POISE_MAX_DENSE))
+        return l;
     double *whole = poise_matrix(scratch, size), *error = poise_matrix(scratch, size);
     poise_jacobian_at(s, rest->t, rest->x, rest->regime.level, sliding, slides, whole, doubt,
                       doubt || s->differences ? error : NULL);
 
-    poise_linear l = {poise_matrix(pool, n), poise_matrix(pool, n)};
+    l = (poise_linear){poise_square_new(pool, n, false, true)};
     double *constraints = NULL;
     int count = 0;
     for (int i = 0; i < n; i++) {
-        if (!poise_rest_fixes(s, rest, i))
+        if (!fixed[i])
             continue;
         for (int j = 0; j < size; j++)
             POISE_AT(whole, size, i, j) = POISE_AT(whole, size, j, i) =
@@ -142,8 +175,8 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
         POISE_AT(constraints, n, i, count++) = 1;
     }
     for (int j = 0; j < n; j++) {
-        poise_copy(&POISE_AT(l.matrix, n, 0, j), &POISE_AT(whole, size, 0, j), n);
-        poise_copy(&POISE_AT(l.error, n, 0, j), &POISE_AT(error, size, 0, j), n);
+        poise_copy(&POISE_AT(l.matrix.a, n, 0, j), &POISE_AT(whole, size, 0, j), n);
+        poise_copy(&POISE_AT(l.matrix.error, n, 0, j), &POISE_AT(error, size, 0, j), n);
     }
     poise_stability pull = !slides ? POISE_STABLE
                            : slides_through_delay(s, slides, whole)
@@ -156,7 +189,7 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *s, const poise_rest
             double weight = k < slides ? POISE_AT(whole, size, n + k, i)
                                        : POISE_AT(totals->weights, n, i, k - slides);
             POISE_AT(constraints, n, i, count) = weight;
-            broken |= weight != 0 && poise_rest_fixes(s, rest, i);
+            broken |= weight != 0 && fixed[i];
         }
         count += !broken;
     }
@@ -193,6 +226,7 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
                                                    : poise_rest_doubt(scratch, s, rest);
     double *watched = poise_vector(scratch, poise_watch_count(s)), *top = poise_vector(scratch, m);
     int *kinks = POISE_NEW(scratch, int, m), kink_count = 0;
+    const bool *fixed = poise_fixed_states(scratch, s, rest);
     poise_regime_lock(s, &side.regime, side.t, side.x);
     poise_watch(s, side.t, side.x, side.regime.level, watched);
     for (int k = 0; k < m; k++) {
@@ -200,7 +234,7 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
         double edge = sw->stairs ? round(watched[k]) : 0;
         // A timer that its clamp holds on a threshold cannot be on the other side.
         bool parked =
-            sw->state >= 0 && (poise_rest_fixes(s, rest, sw->state) ||
+            sw->state >= 0 && ((sw->state < s->n && fixed[sw->state]) ||
                                (s->is_map && sw->jumps && poise_is_clamped(s, sw->state) &&
                                 (rest->x[sw->state] == s->low[sw->state] ||
                                  rest->x[sw->state] == s->high[sw->state])));
@@ -222,8 +256,9 @@ poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *s, const poi
     // A kink that does not reach the slopes, such as that of v |v|, is no kink here.
     bool same = true;
     for (int choice = 1; choice < *count; choice++)
-        for (size_t i = 0; i < (size_t)s->n * s->n; i++)
-            same &= sides[choice].matrix[i] == sides[0].matrix[i];
+        for (size_t i = 0; i < sides->matrix.count && same; i++)
+            same = sides[choice].matrix.count == sides->matrix.count &&
+                   sides[choice].matrix.a[i] == sides->matrix.a[i];
     for (int k = 0; k < kink_count; k++)
         same &= !s->switches[kinks[k]].jumps;
     *count = same ? 1 : *count;

@@ -3,8 +3,8 @@
 #define POISE_ANALYSIS_REST_REST_H
 
 #include "model/regime.h"
+#include "numeric/modes.h"
 #include "numeric/newton.h"
-#include "numeric/spectrum.h"
 
 typedef struct poise_rest {
     double *x, t;
@@ -20,6 +20,8 @@ void poise_rest_copy(poise_system *system, poise_rest *to, const poise_rest *fro
 void poise_rest_take_totals(poise_system *system, poise_rest *rest, const double *x);
 /// Whether a clamp or a pile-up keeps that state still.
 bool poise_rest_fixes(const poise_system *system, const poise_rest *rest, int state);
+/// That, for every state.
+bool *poise_fixed_states(poise_pool *pool, const poise_system *system, const poise_rest *rest);
 /// A clamp or a hold that acts on a state of the total breaks the law.
 bool poise_total_holds(const poise_system *system, const poise_rest *rest, const double *weights);
 /// A rest of another system of the same model, as a guess for this one.
@@ -34,6 +36,7 @@ typedef struct poise_rest_equations {
     poise_rest *rest;
     int *sliding;
     double *size, *watched;
+    bool *replaced; ///< The rows that stand for a total or a clamp.
 } poise_rest_equations;
 
 poise_rest_equations *poise_rest_equations_new(poise_pool *pool, poise_system *system,
@@ -51,7 +54,7 @@ double *poise_rest_doubt(poise_pool *pool, poise_system *system, const poise_res
 
 /// The change near a rest, to first order.
 typedef struct poise_linear {
-    double *matrix, *error;   ///< n by n, with what is pinned or slides projected out.
+    poise_square matrix;      ///< With what is pinned or slides projected out.
     poise_eigenvalue *values; ///< Of the change, least stable first; NULL if they cannot be had.
     int count;
     int dropped; ///< How many were left out for clamps, thresholds and totals.
@@ -60,6 +63,8 @@ typedef struct poise_linear {
     bool has_zero;
     poise_stability stability; ///< POISE_NEUTRAL says only that first order does not decide.
     double growth;             ///< Of the least stable.
+    poise_modes *modes;        ///< NULL unless the values are only the leading ones.
+    bool unproved;             ///< Nothing has shown that none that grows was missed.
 } poise_linear;
 
 /// With delays there is no end of eigenvalues, and this many more than the states are kept.
@@ -72,11 +77,23 @@ poise_linear poise_linearise(poise_pool *pool, poise_system *system, const poise
 /// with a method, those of its frames at that step. `dropped` roots at zero are left out.
 void poise_find_delay_roots(poise_pool *pool, const poise_system *system, poise_method method,
                             double dt, poise_linear *linear);
+/// What one frame of a method does, given what the equations do.
+poise_linear poise_linear_frame(poise_pool *pool, poise_system *system, poise_method method,
+                                const poise_linear *equations);
 /// Sorts the eigenvalues and counts them by stability.
 void poise_classify(poise_linear *linear, bool is_map);
 /// One linearisation for each side of the kinks that the rest is on, least stable first.
 poise_linear *poise_linearise_sides(poise_pool *pool, poise_system *system, const poise_rest *rest,
                                     int *count);
+
+/// Whether the states of a sparse matrix are all positions and velocities, with q'' = k q + c q'
+/// for matrices that are symmetric but for their units. If so, gives those.
+bool poise_as_springs(poise_pool *pool, const poise_square *matrix, const int *velocity,
+                      poise_square *k, poise_square *c);
+/// Fills in the leading eigenvalues of a sparse matrix. False if they cannot be had, or if
+/// `carefully` and the full spectrum is both safer and within reach.
+bool poise_find_leading(poise_pool *pool, poise_system *system, const bool *fixed, bool carefully,
+                        poise_linear *linear);
 
 /// Sets the stability and the note. False if the eigenvalues and the higher terms leave it open;
 /// POISE_NEUTRAL then says only that first order does not decide.

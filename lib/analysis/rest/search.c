@@ -114,7 +114,10 @@ poise_rests poise_find_rests(poise_pool *pool, poise_system *s, double effort, i
         poise_linear linear = poise_linearise(scratch, s, rests.items, NULL);
         rests.incomplete = linear.values && !linear.has_zero ? NULL : rests.incomplete;
     }
-    starts = rests.incomplete ? (int)fmin(starts, 1 + 30 * effort / pow(s->n, 3)) : 0;
+    starts =
+        rests.incomplete
+            ? (int)fmin(starts, 1 + effort * (poise_is_sparse(s) ? 0.1 : 3) / poise_factor_cost(s))
+            : 0;
     const double *points = poise_spread(scratch, s->n, starts);
     const double *work = s->mapping ? s->mapping->work : NULL,
                  most = work ? *work + RUN_WORK * effort : 0;

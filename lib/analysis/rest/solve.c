@@ -1,7 +1,11 @@
 // The equations of a rest, and Newton's method on them.
 #include "analysis/rest/rest.h"
 
+#include "base/random.h"
+
 #include <string.h>
+
+enum { SIGN_TRIES = 4 };
 
 void poise_rest_take_totals(poise_system *s, poise_rest *rest, const double *x)
 {
@@ -84,13 +88,7 @@ static bool residual(void *context, const double *z, double *r)
     return poise_all_finite(r, e->equations.n);
 }
 
-static void set_row(double *jacobian, int size, int row, const double *weights, int n, int unit)
-{
-    for (int j = 0; j < size; j++)
-        POISE_AT(jacobian, size, row, j) = weights && j < n ? weights[j] : j == unit;
-}
-
-static bool jacobian_of(void *context, const double *z, double *jacobian)
+static bool jacobian_of(void *context, const double *z, poise_square *jacobian)
 {
     poise_rest_equations *e = context;
     poise_system *s = e->system;
@@ -98,16 +96,31 @@ static bool jacobian_of(void *context, const double *z, double *jacobian)
     const poise_totals *totals = poise_system_totals(s);
     const int n = s->n, size = e->equations.n;
     move_to(e, z);
-    poise_jacobian_at(s, rest->t, rest->x, rest->regime.level, e->sliding, size - n, jacobian, NULL,
-                      NULL);
+    poise_jacobian_into(s, rest->t, rest->x, rest->regime.level, e->sliding, size - n, jacobian,
+                        NULL);
+    bool any = false;
+    memset(e->replaced, 0, size * sizeof *e->replaced);
     for (int k = 0; k < totals->count; k++)
-        if (poise_total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
-            set_row(jacobian, size, totals->dependent[k], &POISE_AT(totals->weights, n, 0, k), n,
-                    -1);
+        any |= e->replaced[totals->dependent[k]] =
+            poise_total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k));
     for (int i = 0; i < n; i++)
         if (rest->held[i] || rest->regime.pin[i])
-            set_row(jacobian, size, rest->held[i] ? i : poise_driver(s, i), NULL, n, i);
-    return poise_all_finite(jacobian, (size_t)size * size);
+            any = e->replaced[rest->held[i] ? i : poise_driver(s, i)] = true;
+    if (any)
+        poise_square_zero(jacobian, e->replaced, NULL);
+    for (int i = 0; i < n && any; i++) {
+        const int row = rest->held[i] ? i : poise_driver(s, i);
+        if ((rest->held[i] || rest->regime.pin[i]) && e->replaced[row]) {
+            poise_square_add(jacobian, row, i, 1);
+            e->replaced[row] = false;
+        }
+    }
+    for (int k = 0; k < totals->count; k++)
+        for (int j = 0; j < n && e->replaced[totals->dependent[k]]; j++)
+            if (POISE_AT(totals->weights, n, j, k) != 0)
+                poise_square_add(jacobian, totals->dependent[k], j,
+                                 POISE_AT(totals->weights, n, j, k));
+    return poise_all_finite(jacobian->a, jacobian->count);
 }
 
 /// How large rounding alone can make each residual.
@@ -202,12 +215,13 @@ poise_rest_equations *poise_rest_equations_new(poise_pool *pool, poise_system *s
     poise_rest_equations *e = POISE_NEW(pool, poise_rest_equations, 1);
     double *size = poise_filled(pool, s->n + s->switch_count, 1);
     poise_copy(size, s->scale, s->n);
-    *e = (poise_rest_equations){{s->n, e, size, residual, jacobian_of, is_root},
+    *e = (poise_rest_equations){{s->n, e, size, residual, jacobian_of, is_root, poise_is_sparse(s)},
                                 s,
                                 rest,
                                 POISE_NEW(pool, int, s->switch_count),
                                 size,
                                 poise_vector(pool, poise_watch_count(s))};
+    e->replaced = POISE_NEW(pool, bool, s->n + s->switch_count);
     return e;
 }
 
@@ -314,23 +328,31 @@ double *poise_rest_doubt(poise_pool *pool, poise_system *s, const poise_rest *re
     double *z = poise_vector(scratch, s->n + s->switch_count), *doubt = poise_vector(pool, s->n);
     poise_rest_unknowns(e, z);
     const int size = e->equations.n;
-    double *r = poise_vector(scratch, size), *noise = noise_of(scratch, e, z),
-           *jacobian = poise_matrix(scratch, size);
+    double *r = poise_vector(scratch, size), *noise = noise_of(scratch, e, z);
     residual(e, z, r);
     for (int i = 0; i < size; i++)
         noise[i] += fabs(r[i]);
     if (poise_distance(size, noise, NULL, e->size) == 0 &&
         poise_distance(s->n, z, NULL, e->size) <= 1e6)
         return doubt;
-    poise_solver *solver = poise_solver_new(scratch, size);
-    double *inverse = poise_identity(scratch, size);
-    bool regular = jacobian_of(e, z, jacobian) &&
-                   poise_solver_factor(solver, size, jacobian, e->size) && !solver->singular;
+    poise_square jacobian = poise_square_for(scratch, s, size, false);
+    poise_solver *solver = poise_solver_for(scratch, &jacobian);
+    const bool regular = jacobian_of(e, z, &jacobian) &&
+                         poise_solver_take(solver, &jacobian, e->size) && !solver->singular;
+    // Each row's noise is tried alone or, with too many for that, all of it under a few sets of
+    // signs.
+    const int tries = jacobian.sparse ? SIGN_TRIES : size;
+    double *moves = poise_vector(scratch, (size_t)size * tries);
+    for (int j = 0; j < tries; j++)
+        for (int i = jacobian.sparse ? 0 : j; i < (jacobian.sparse ? size : j + 1); i++)
+            POISE_AT(moves, size, i, j) =
+                jacobian.sparse && j && poise_mix(i + (uint64_t)j * size) % 2 ? -noise[i]
+                                                                              : noise[i];
     if (regular)
-        poise_solver_solve(solver, inverse, size);
+        poise_solver_solve(solver, moves, tries);
     for (int i = 0; i < s->n; i++) {
-        for (int j = 0; j < size; j++)
-            doubt[i] += fabs(POISE_AT(inverse, size, i, j)) * noise[j];
+        for (int j = 0; j < tries; j++)
+            doubt[i] += fabs(POISE_AT(moves, size, i, j));
         // A triple root is uncertain by the cube root of rounding, and a double one by less.
         doubt[i] = regular ? fmin(doubt[i], 1e-5 * fmax(fabs(z[i]), e->size[i]))
                            : (fabs(z[i]) > 1e6 * e->size[i] ? 1e-5 : 1e-12) * fabs(z[i]);

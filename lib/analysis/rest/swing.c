@@ -11,7 +11,7 @@ typedef struct setting {
     poise_system *system;
     const poise_rest *rest;
     int n;
-    const double *a;
+    poise_square a;
 } setting;
 
 /// (shift I - A)^-1 b, or with A transposed, as a real system of twice the size.
@@ -19,27 +19,32 @@ static number *resolve(const setting *c, number shift, const number *b, bool tra
 {
     const int n = c->n;
     const poise_totals *totals = poise_system_totals(c->system);
-    double *m = poise_matrix(c->pool, 2 * n), *x = poise_vector(c->pool, 2 * (size_t)n);
+    poise_square m = poise_square_new(c->pool, 2 * n, c->a.sparse, false);
+    double *x = poise_vector(c->pool, 2 * (size_t)n);
+    for (size_t k = 0; k < 2 * c->a.count; k++) {
+        const int i = poise_row_of(&c->a, k / 2) + (k % 2 ? n : 0),
+                  j = poise_column_of(&c->a, k / 2) + (k % 2 ? n : 0);
+        poise_square_add(&m, transposed ? j : i, transposed ? i : j, -c->a.a[k / 2]);
+    }
+    poise_square_shift(&m, creal(shift));
     for (int j = 0; j < n; j++) {
-        for (int i = 0; i < n; i++)
-            POISE_AT(m, 2 * n, i, j) = POISE_AT(m, 2 * n, n + i, n + j) =
-                (i == j) * creal(shift) -
-                (transposed ? POISE_AT(c->a, n, j, i) : POISE_AT(c->a, n, i, j));
-        POISE_AT(m, 2 * n, n + j, j) = cimag(shift);
-        POISE_AT(m, 2 * n, j, n + j) = -cimag(shift);
+        poise_square_add(&m, n + j, j, cimag(shift));
+        poise_square_add(&m, j, n + j, -cimag(shift));
         x[j] = creal(b[j]);
         x[n + j] = cimag(b[j]);
     }
     // A itself is singular along a total, which the answer must keep.
-    for (int k = 0; k < totals->count && shift == 0; k++) {
-        int row = totals->dependent[k];
+    for (int k = 0; k < 2 * totals->count && shift == 0; k++) {
+        const int first = k % 2 * n, row = first + totals->dependent[k / 2];
+        bool *replaced = POISE_NEW(c->pool, bool, 2 * (size_t)n);
+        replaced[row] = true;
+        poise_square_zero(&m, replaced, NULL);
         for (int j = 0; j < n; j++)
-            POISE_AT(m, 2 * n, row, j) = POISE_AT(m, 2 * n, n + row, n + j) =
-                POISE_AT(totals->weights, n, j, k);
-        x[row] = x[n + row] = 0;
+            poise_square_add(&m, row, first + j, POISE_AT(totals->weights, n, j, k / 2));
+        x[row] = 0;
     }
-    poise_solver *solver = poise_solver_new(c->pool, 2 * n);
-    bool finite = poise_solver_factor(solver, 2 * n, m, NULL);
+    poise_solver *solver = poise_solver_for(c->pool, &m);
+    bool finite = poise_solver_take(solver, &m, NULL);
     if (finite)
         poise_solver_solve(solver, x, 1);
     number *out = POISE_NEW(c->pool, number, n);

@@ -18,7 +18,8 @@ static double excess_at(void *context, double dt)
 {
     POISE_SCRATCH(scratch);
     trial *t = context;
-    poise_linear l = {(double *)t->motion->a, .dropped = t->motion->dropped};
+    poise_linear l = {poise_square_of(t->motion->n, (double *)t->motion->a, NULL),
+                      .dropped = t->motion->dropped};
     poise_find_delay_roots(scratch, t->motion->delayed, t->method, dt, &l);
     t->undecided |= !l.values;
     double excess = -1;

@@ -21,13 +21,8 @@ static void feel(poise_system *s, poise_reference *r, poise_method method, poise
     poise_linear l = {.count = s->n};
     if (s->is_map && poise_rest_solve(s, &rest, NULL, 30)) {
         l = poise_linearise(scratch, s, &rest, NULL);
-    } else if (!s->is_map && s->delay_count) {
-        l = (poise_linear){r->sides->matrix, .dropped = r->sides->dropped};
-        poise_find_delay_roots(scratch, s, method, s->dt, &l);
     } else if (!s->is_map) {
-        double *step = poise_frame_matrix(scratch, s, method, r->sides->matrix);
-        l.values = poise_spectrum(scratch, &(poise_uncertain){s->n, step, NULL, NULL});
-        poise_classify(&l, true);
+        l = poise_linear_frame(scratch, s, method, r->sides);
     }
     for (int k = 0; l.values && k < l.count; k++) {
         if (hypot(l.values[k].re, l.values[k].im) <= l.values[k].error + 1e-12)

@@ -31,8 +31,9 @@ typedef struct survey {
 } survey;
 
 /// The largest |λ|, from how fast the matrix's powers stretch a vector (Gelfand's formula).
-static double rate_by_powers(int n, const double *a)
+static double rate_by_powers(const poise_square *a)
 {
+    const int n = a->n;
     enum { POWERS = 64 };
     POISE_SCRATCH(scratch);
     double *x = poise_vector(scratch, n), *next = poise_vector(scratch, n),
@@ -41,7 +42,7 @@ static double rate_by_powers(int n, const double *a)
     for (int i = 0; i < n; i++)
         x[i] = poise_uniform(&seed) - 0.5;
     for (int k = 0; k < 2 * POWERS; k++) {
-        poise_multiply(n, n, 1, a, x, next);
+        poise_square_times(a, x, next);
         const double length = poise_distance(n, next, NULL, ones);
         if (!(length > 0))
             return 0;
@@ -56,14 +57,15 @@ static double fastest_rate(poise_system *s, const poise_run *run)
 {
     enum { MOST_FOR_EIGENVALUES = 100 };
     POISE_SCRATCH(scratch);
-    double *jacobian = poise_matrix(scratch, s->n), rate = 0;
+    poise_square jacobian = poise_square_for(scratch, s, s->n, false);
+    double rate = 0;
     poise_eigensystem e;
     const bool finite =
-        poise_jacobian_at(s, run->t, run->x, run->regime.level, NULL, 0, jacobian, NULL, NULL);
-    poise_hold_delayed(s, jacobian);
+        poise_jacobian_into(s, run->t, run->x, run->regime.level, NULL, 0, &jacobian, NULL);
+    poise_hold_delayed(s, jacobian.a);
     if (finite && s->n > MOST_FOR_EIGENVALUES)
-        rate = rate_by_powers(s->n, jacobian);
-    else if (s->n <= MOST_FOR_EIGENVALUES && poise_eigen(scratch, s->n, jacobian, false, &e))
+        rate = rate_by_powers(&jacobian);
+    else if (s->n <= MOST_FOR_EIGENVALUES && poise_eigen(scratch, s->n, jacobian.a, false, &e))
         for (int k = 0; k < s->n; k++)
             rate = fmax(rate, hypot(e.re[k], e.im[k]));
     return s->is_map ? rate / s->dt : rate;
@@ -78,7 +80,7 @@ static void find_stiffest(void *context)
     do {
         if ((double)run->steps < next)
             continue;
-        next = (double)run->steps * (r->system->n > 20 ? 1.3 : 1.01) + 1;
+        next = (double)run->steps * (r->system->n > 2000 ? 4 : r->system->n > 20 ? 1.3 : 1.01) + 1;
         double rate = fastest_rate(r->system, run);
         if (rate > r->stiffest_rate * (1 + 1e-9) || run->steps == 0) {
             r->stiffest_rate = rate;
@@ -203,8 +205,15 @@ poise_reference poise_reference_of(poise_pool *pool, poise_system *s, const pois
 
 poise_motion poise_motion_of(poise_pool *pool, const poise_system *s, const poise_linear *l)
 {
-    return (poise_motion){s->n,     l->matrix, poise_velocities(pool, s->model), l->values,
-                          l->count, false,     s->delay_count ? s : NULL,        l->dropped};
+    return (poise_motion){s->n,
+                          l->matrix.sparse ? NULL : l->matrix.a,
+                          poise_velocities(pool, s->model),
+                          l->values,
+                          l->count,
+                          false,
+                          s->delay_count ? s : NULL,
+                          l->dropped,
+                          l->matrix.sparse ? l : NULL};
 }
 
 typedef struct frame_trial {

@@ -25,17 +25,6 @@ double poise_first_unstable(poise_function *excess, void *context, double from, 
     return INFINITY;
 }
 
-int poise_growth_polynomial(poise_method method, double coefficients[5])
-{
-    int degree = method == POISE_EULER      ? 1
-                 : method == POISE_MIDPOINT ? 2
-                 : method == POISE_RK4      ? 4
-                                            : 0;
-    for (int k = 0; k <= 4; k++)
-        coefficients[k] = k == 0 ? 1 : k <= degree ? coefficients[k - 1] / k : 0;
-    return degree;
-}
-
 /// |R(s u)|² - 1 over its lowest power of s, for a unit eigenvalue u.
 typedef struct excess_polynomial {
     double c[9];
@@ -81,7 +70,7 @@ static bool grows(const poise_eigenvalue *v)
     return v->re > v->error;
 }
 
-static double limit_by_modes(const poise_motion *m, poise_method method, int *culprit)
+double poise_limit_by_modes(const poise_motion *m, poise_method method, int *culprit)
 {
     double limit = INFINITY;
     for (const poise_eigenvalue *v = m->values; v < m->values + m->count; v++) {
@@ -259,10 +248,12 @@ double poise_linear_limit(const poise_motion *m, poise_method method, int *culpr
 {
     if (m->delayed)
         return poise_delayed_limit(m, method, culprit);
+    if (m->large)
+        return poise_large_limit(m, method, culprit);
     int blamed = -1;
     double limit = NAN;
     if (m->values && !poise_method_needs_positions(method))
-        limit = limit_by_modes(m, method, &blamed);
+        limit = poise_limit_by_modes(m, method, &blamed);
     else if (m->values && m->n > MOST_CAREFUL)
         limit = limit_by_springs(m, method, &blamed);
     if (m->values && isnan(limit) && m->n <= POISE_MOST_SEARCHED)
@@ -276,7 +267,7 @@ double poise_linear_step_excess(const poise_motion *m, poise_method method, doub
 {
     if (m->delayed)
         return poise_delayed_excess(m, method, dt);
-    if (!poise_method_needs_positions(method)) {
+    if (!poise_method_needs_positions(method) || m->large) {
         double limit = poise_linear_limit(m, method, NULL);
         return limit == 0 ? 1 : dt / limit - 1;
     }

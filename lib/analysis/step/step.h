@@ -25,6 +25,7 @@ typedef struct poise_motion {
     bool growth_is_meant;        ///< Modes that grow in the equations set no limit.
     const poise_system *delayed; ///< The system, if it has delays.
     int dropped;
+    const poise_linear *large; ///< In place of `a`, if its matrix is sparse.
 } poise_motion;
 
 /// `culprit` may be NULL.
@@ -38,8 +39,12 @@ double poise_stiffness_ratio(const poise_linear *linear, bool is_map);
 /// infinity if nowhere. Steps below `fine_to` are scanned closely.
 double poise_first_unstable(poise_function *excess, void *context, double from, double fine_to,
                             double to);
-/// A method's growth factor on x' = λ x, as a polynomial in dt λ; returns its degree, or 0.
-int poise_growth_polynomial(poise_method method, double coefficients[5]);
+/// The least limit of those modes, for a method that needs no positions.
+double poise_limit_by_modes(const poise_motion *motion, poise_method method, int *culprit);
+
+// large.c
+/// For a motion whose matrix is sparse.
+double poise_large_limit(const poise_motion *motion, poise_method method, int *culprit);
 
 // delayed.c
 /// With what the delays hold taken as fixed.

@@ -34,7 +34,9 @@ double poise_step_of_rate(double hz)
 double poise_stiffness_ratio(const poise_linear *l, bool is_map)
 {
     double largest = 0, smallest = INFINITY;
-    for (const poise_eigenvalue *v = l->values; l->values && v < l->values + l->count; v++) {
+    const poise_mode_list known =
+        l->modes ? poise_outer_modes(l->modes) : (poise_mode_list){l->values, l->count};
+    for (const poise_eigenvalue *v = known.values; v && v < known.values + known.count; v++) {
         double size = is_map && v->re > -1
                           ? hypot(log(hypot(1 + v->re, v->im)), atan2(v->im, 1 + v->re))
                           : hypot(v->re, v->im);
@@ -50,7 +52,7 @@ static void describe_rhythm(poise_pool *pool, poise_timestep_result *out, const 
                             const poise_reference *r)
 {
     POISE_SCRATCH(scratch);
-    poise_system *map = poise_dense_system(scratch, &view->rests, NULL, 0);
+    poise_system *map = poise_system_for(scratch, &view->rests, NULL, 0);
     poise_rest rest;
     const bool steady = r->outcome->forced || r->outcome->fate == POISE_SETTLES ||
                         poise_only_counts(map, r->outcome);
@@ -68,7 +70,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_need_motion(request->model);
     poise_calendar calendar;
     const poise_view view = poise_view_of(scratch, request, pool, &calendar);
-    poise_system *s = poise_dense_system(scratch, &view.runs, NULL, 0);
+    poise_system *s = poise_system_for(scratch, &view.runs, NULL, 0);
     const poise_outcome *outcome = poise_fate_of(scratch, s, s->start, POISE_FULL_EFFORT);
     if (outcome->fate == POISE_FATE_UNDECIDED && outcome->failure.status && !s->is_map)
         poise_fail_with(&outcome->failure);
@@ -89,11 +91,15 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     out->calendar.mean_model = calendar.mean_model;
     if (calendar.period > 0)
         describe_rhythm(pool, out, &view, &r);
-    if (s->n > POISE_MOST_SEARCHED)
+    if (s->n > POISE_MOST_SEARCHED && poise_has_positions(s->model))
         POISE_SKIPPED(
             pool, out,
             "with over %d states, a limit that needs a search over steps is left undecided",
             POISE_MOST_SEARCHED);
+    if (r.side_count && r.sides->modes && !poise_modes_are_real(r.sides->modes))
+        POISE_SKIPPED(pool, out,
+                      "with this many states, limits come from a search for the modes that set "
+                      "them, which is evidence and not proof");
     if (!poise_has_constant_jacobian(s))
         poise_find_stiffest(&r);
     out->stiffest_rate = r.stiffest_rate;

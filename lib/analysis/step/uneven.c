@@ -3,6 +3,7 @@
 // quadratic form, found by subgradient descent, under which every frame, or every long enough
 // product, shrinks (Gripenberg, Linear Algebra Appl. 234, 1996).
 #include "analysis/step/step.h"
+#include "base/limits.h"
 #include "base/progress.h"
 #include "integrate/step_matrix.h"
 #include "numeric/lyapunov.h"
@@ -41,12 +42,12 @@ static double *change_near_rest(poise_pool *pool, poise_reference *r, int side, 
 {
     poise_system *s = r->system;
     if (!s->is_map)
-        return poise_frame_matrix(pool, s, method, r->sides[side].matrix);
+        return poise_frame_matrix(pool, s, method, poise_in_full(pool, &r->sides[side].matrix).a);
     poise_rest rest = poise_rest_clone(pool, s, &r->rest);
     int count = 0;
     const poise_linear *sides =
         poise_rest_solve(s, &rest, NULL, 30) ? poise_linearise_sides(pool, s, &rest, &count) : NULL;
-    return count ? sides[side < count ? side : 0].matrix : NULL;
+    return count ? poise_in_full(pool, &sides[side < count ? side : 0].matrix).a : NULL;
 }
 
 /// A state that never changes, or that nothing reads, can take no part in growth.
@@ -312,6 +313,10 @@ void poise_check_uneven(poise_pool *pool, poise_reference *r, poise_step_check *
     POISE_SCRATCH(scratch);
     frames f = {scratch, .sides = r->side_count, .budget = r->effort};
     check->uneven = POISE_NO_VERDICT;
+    if (r->system->n > POISE_MAX_DENSE) {
+        check->reason = "it has too many states to bound frames of uneven length";
+        return;
+    }
     if (!r->side_count || (r->sides->unstable && !r->system->is_map) ||
         !gather(&f, r, check->method)) {
         check->reason = "it has no stable rest at which to bound frames of uneven length";

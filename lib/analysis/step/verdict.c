@@ -108,6 +108,11 @@ poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_m
     } else {
         check->fails_near_rest = dt >= check->limit;
     }
+    if (r->side_count && r->sides->matrix.sparse && isnan(check->limit)) {
+        check->verdict = POISE_NO_VERDICT;
+        check->reason = "the limit of this method was not found for so large a model";
+        return check;
+    }
     // A map's own run has been seen already; what matters is whether a shorter step would do
     // better.
     const bool seen = s->is_map && r->dt == dt && !float32;

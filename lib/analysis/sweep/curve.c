@@ -12,8 +12,8 @@ void poise_curve_prepare(poise_pool *pool, poise_curve *c, int capacity)
     c->size = poise_vector(pool, capacity + 1);
     c->r = poise_vector(pool, capacity + 1);
     c->normal = poise_vector(pool, capacity + 1);
-    c->jacobian = poise_matrix(pool, capacity + 1);
-    c->solver = poise_solver_new(pool, capacity + 1);
+    c->jacobian = poise_square_new(pool, capacity + 1, c->sparse, false);
+    c->solver = poise_solver_for(pool, &c->jacobian);
 }
 
 poise_curve_point poise_curve_point_new(poise_pool *pool, const poise_curve *c)
@@ -34,7 +34,8 @@ void poise_curve_take_spectrum(poise_curve_point *point, const poise_linear *lin
         values[k] = linear->values[k];
     point->linear = *linear;
     point->linear.values = values;
-    point->linear.matrix = point->linear.error = NULL;
+    point->linear.matrix = (poise_square){0};
+    point->linear.modes = NULL;
 }
 
 void poise_curve_point_copy(const poise_curve *c, poise_curve_point *to,
@@ -63,11 +64,12 @@ double poise_curve_distance(const poise_curve *c, const double *a, const double 
 
 static bool factor_at(poise_curve *c, const double *z)
 {
-    if (!c->evaluate(c->context, z, c->r, c->jacobian))
+    poise_square_clear(&c->jacobian, c->n + 1);
+    if (!c->evaluate(c->context, z, c->r, &c->jacobian))
         return false;
     for (int j = 0; j <= c->n; j++)
-        POISE_AT(c->jacobian, c->n + 1, c->n, j) = c->normal[j] / c->size[j] / c->size[j];
-    return poise_solver_factor(c->solver, c->n + 1, c->jacobian, c->size);
+        poise_square_add(&c->jacobian, c->n, j, c->normal[j] / c->size[j] / c->size[j]);
+    return poise_solver_take(c->solver, &c->jacobian, c->size);
 }
 
 static bool correct(poise_curve *c, double *z)

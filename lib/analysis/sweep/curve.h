@@ -20,13 +20,16 @@ typedef struct poise_curve {
     void *context;
     /// The size of each unknown at `z`; steps and angles are measured in these.
     void (*weigh)(void *context, const double *z, double *size);
-    /// The residual, and unless it is NULL the Jacobian, as the first n rows of an n + 1 square.
-    bool (*evaluate)(void *context, const double *z, double *r, double *jacobian);
+    /// The residual, and unless it is NULL the Jacobian, as the first n rows of an n + 1 square of
+    /// zeros.
+    bool (*evaluate)(void *context, const double *z, double *r, poise_square *jacobian);
     /// Fills the guards and the eigenvalues. `evaluate` has just given the Jacobian there.
     void (*inspect)(void *context, poise_curve_point *point);
+    bool sparse;
 
     int capacity;
-    double h, *size, *r, *jacobian, *normal;
+    double h, *size, *r, *normal;
+    poise_square jacobian;
     poise_solver *solver;
 } poise_curve;
 

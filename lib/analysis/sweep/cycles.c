@@ -72,7 +72,7 @@ static bool residual(family *f, const double *z, double *r)
     return true;
 }
 
-static bool evaluate(void *context, const double *z, double *r, double *jacobian)
+static bool evaluate(void *context, const double *z, double *r, poise_square *jacobian)
 {
     POISE_SCRATCH(scratch);
     family *f = context;
@@ -81,7 +81,7 @@ static bool evaluate(void *context, const double *z, double *r, double *jacobian
     for (int j = 0; j < n + 2 && jacobian; j++) {
         double nudge = 1e-5 * (j > 0 && z[j] != 0 ? fmin(f->curve.size[j], 1e3 * fabs(z[j]))
                                                   : f->curve.size[j]);
-        double *column = &POISE_AT(jacobian, n + 2, 0, j);
+        double *column = &POISE_AT(jacobian->a, n + 2, 0, j);
         moved[j] = z[j] + nudge;
         if (!residual(f, moved, column))
             return false;

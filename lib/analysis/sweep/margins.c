@@ -78,7 +78,7 @@ static poise_margin *margin_of(poise_pool *pool, const poise_request *request,
     POISE_SCRATCH(scratch);
     const poise_quantity *q = &request->model->params[param].shipped;
     poise_knob knob = {POISE_KNOB_PARAM, param};
-    poise_system *s = poise_dense_system(scratch, request, &knob, 1);
+    poise_system *s = poise_system_for(scratch, request, &knob, 1);
     poise_margin m = {poise_format(pool, "%s", q->name), q->value, q->low, q->high,
                       .responder = -1};
     if (!poise_keeps_schedule(s, 0)) {
@@ -197,8 +197,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const poise_model *model = request->model;
     poise_margins_result *out = result;
     const poise_view view = poise_view_of(scratch, request, pool, &out->calendar);
-    poise_system *s = poise_dense_system(scratch, &view.rests, NULL, 0),
-                 *ran = poise_dense_system(scratch, &view.runs, NULL, 0);
+    poise_system *s = poise_system_for(scratch, &view.rests, NULL, 0),
+                 *ran = poise_system_for(scratch, &view.runs, NULL, 0);
     const poise_outcome *o = poise_fate_of(scratch, ran, ran->start, POISE_FULL_EFFORT);
     poise_rest anchor;
     out->unsafe =

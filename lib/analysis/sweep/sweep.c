@@ -261,8 +261,8 @@ static void seed_at(sweeper *w, const poise_request *request, double at, double 
     poise_model *model = POISE_NEW(scratch, poise_model, 1);
     poise_model_derive(scratch, model, request->model);
     poise_model_assign(model, *w->system->knobs, at);
-    poise_system *fixed = poise_dense_system(scratch, &(poise_request){model, request->options},
-                                             NULL, 0),
+    poise_system *fixed =
+                     poise_system_for(scratch, &(poise_request){model, request->options}, NULL, 0),
                  *s = w->system;
     poise_rests rests = poise_find_rests(scratch, fixed, effort, 12);
     for (int k = 0; k < rests.count; k++) {
@@ -311,7 +311,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_knob knob = poise_axis_knob(request->model, axis);
     poise_calendar calendar;
     const poise_view view = poise_view_of(scratch, request, pool, &calendar);
-    poise_system *s = poise_dense_system(scratch, &view.rests, &knob, 1);
+    poise_system *s = poise_system_for(scratch, &view.rests, &knob, 1);
     poise_require_schedule(s);
     *out = (poise_sweep_result){poise_format(pool, "%s", axis->name), fmin(axis->from, axis->to),
                                 fmax(axis->from, axis->to), *s->knob_values, .calendar = calendar};

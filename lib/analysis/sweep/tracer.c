@@ -30,22 +30,24 @@ static void turn_to(poise_tracer *t, double value)
 void poise_tracer_visit(poise_tracer *t, const double *z)
 {
     turn_to(t, z[0]);
-    t->equations->equations.residual(t->equations, z + 1, t->inner);
+    t->equations->equations.residual(t->equations, z + 1, t->nudged);
 }
 
 static void weigh(void *context, const double *z, double *size)
 {
     const poise_tracer *t = context;
     const poise_system *s = t->system;
+    // The states of a field move together, so a step is of their mean square and not of their sum.
+    const double crowd = t->curve.sparse ? sqrt(s->n / 4.0) : 1;
     // An interval that spans orders of magnitude is walked by ratio.
     size[0] = t->span > 0  ? t->span
               : t->low > 0 ? fmin(t->high - t->low, 6 * fmax(z[0], t->low))
                            : t->high - t->low;
     for (int i = 0; i < t->curve.n; i++)
-        size[i + 1] = i < s->n ? 2 * poise_larger(fabs(z[i + 1]), 0.5 * s->scale[i]) : 2;
+        size[i + 1] = crowd * (i < s->n ? 2 * poise_larger(fabs(z[i + 1]), 0.5 * s->scale[i]) : 2);
 }
 
-static bool evaluate(void *context, const double *z, double *r, double *jacobian)
+static bool evaluate(void *context, const double *z, double *r, poise_square *jacobian)
 {
     poise_tracer *t = context;
     const poise_equations *f = &t->equations->equations;
@@ -56,19 +58,18 @@ static bool evaluate(void *context, const double *z, double *r, double *jacobian
     for (int side = 0; jacobian && side < 2 && !nudged; side++) {
         nudge = side ? -nudge : nudge;
         turn_to(t, z[0] + nudge);
-        nudged = f->residual(f->context, z + 1, jacobian);
+        nudged = f->residual(f->context, z + 1, t->nudged);
     }
     turn_to(t, z[0]);
     if (!f->residual(f->context, z + 1, r))
         return false;
     if (!jacobian)
         return true;
-    if (!nudged || !f->jacobian(f->context, z + 1, t->inner))
+    if (!nudged || !f->jacobian(f->context, z + 1, &t->inner))
         return false;
-    for (int j = 0; j < n; j++) {
-        jacobian[j] = (jacobian[j] - r[j]) / nudge;
-        poise_copy(&POISE_AT(jacobian, n + 1, 0, j + 1), &POISE_AT(t->inner, n, 0, j), n);
-    }
+    for (int i = 0; i < n; i++)
+        poise_square_add(jacobian, i, 0, (t->nudged[i] - r[i]) / nudge);
+    poise_square_add_all(jacobian, 0, 1, 1, &t->inner);
     return true;
 }
 
@@ -139,7 +140,8 @@ poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, doub
                         .keeps_range = true,
                         .rest = poise_rest_new(pool, s, s->start),
                         .values = poise_vector(pool, s->knob_count),
-                        .inner = poise_matrix(pool, capacity + 1),
+                        .inner = poise_square_for(pool, s, capacity, false),
+                        .nudged = poise_vector(pool, capacity),
                         .change = poise_vector(pool, s->n),
                         .moves = poise_graph_depends(pool, s->graph, 0, s->n)};
     t->curve = (poise_curve){s->n,
@@ -150,7 +152,8 @@ poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, doub
                              t,
                              weigh,
                              evaluate,
-                             inspect};
+                             inspect,
+                             t->inner.sparse};
     t->equations = poise_rest_equations_new(pool, s, &t->rest);
     poise_curve_prepare(pool, &t->curve, capacity);
     t->here = poise_curve_point_new(pool, &t->curve);

@@ -40,7 +40,8 @@ typedef struct poise_tracer {
     poise_trace_end end;
 
     poise_rest_equations *equations;
-    double *values, *inner, *change;
+    poise_square inner;
+    double *values, *nudged, *change;
     const bool *moves;
 } poise_tracer;
 

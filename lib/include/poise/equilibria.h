@@ -45,9 +45,10 @@ typedef struct poise_equilibrium {
     /// Least stable first. Conserved totals, pinned states and sliding thresholds have none.
     poise_eigenvalue *eigenvalues;
     int eigenvalue_count;
-    double residual;  ///< The largest distance from the true root, relative to the state's size.
-    const char *caps; ///< The clamps, caps and thresholds that act here, or NULL.
-    const char *note; ///< Why the eigenvalues alone did not decide, or NULL.
+    double residual;   ///< The largest distance from the true root, relative to the state's size.
+    const char *caps;  ///< The clamps, caps and thresholds that act here, or NULL.
+    const char *note;  ///< Why the eigenvalues alone did not decide, or NULL.
+    bool leading_only; ///< The model is large, and has more eigenvalues than are listed.
 } poise_equilibrium;
 
 /// A weighted sum of states that never changes.

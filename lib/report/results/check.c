@@ -107,6 +107,8 @@ static void say_fate(poise_page *p, const poise_check_result *r)
                       : "");
         if (r->rest->caps)
             poise_say(p, POISE_LINE, "There, %s.", r->rest->caps);
+        if (r->rest->leading_only && r->rest->note)
+            poise_say(p, POISE_LINE, "Note: %s.", r->rest->note);
     } else if (r->rhythm) {
         poise_say_rhythm(p, r);
     } else if (r->fate == POISE_CYCLES && !r->forced && r->schedule > 0) {
