@@ -12,6 +12,7 @@ struct poise_system_cache {
     int *place;     ///< Of each switch in a Jacobian, or -1.
     double *buffer; ///< As long as `sided`, and a state vector.
     double *natural_scale;
+    int sparse; ///< 1 or -1, once it is known.
 
     /// By method, by arithmetic, and for one lane or many.
     const struct poise_code *frames[POISE_METHOD_COUNT][8][2];

@@ -133,11 +133,28 @@ poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *ex
     return poise_system_tape(pool, s, nodes, own + extra_count);
 }
 
+/// A look at a few rates, which spares taking every derivative of a model that is plainly not sparse.
+static bool reads_few(poise_system *s, double most)
+{
+    enum { SAMPLES = 16 };
+    double read = 0;
+    for (int k = 0; k < SAMPLES; k++) {
+        POISE_SCRATCH(scratch);
+        int count, *order = poise_graph_reach(scratch, s->graph, &s->change[(long)s->n * (2 * k + 1) / (2L * SAMPLES)], 1, &count);
+        for (int i = 0; i < count; i++)
+            read += s->graph->nodes[order[i]].op == POISE_OP_INPUT && s->graph->nodes[order[i]].input < s->n;
+    }
+    return read < 2 * SAMPLES * most;
+}
+
 bool poise_is_sparse(poise_system *s)
 {
-    return s->n > POISE_MOST_ALWAYS_DENSE && poise_has_sparse() && s->has_tape && !s->differences &&
-           !s->mapping && !s->delay_count &&
-           poise_system_gradient(s)->count < (double)s->n * fmin(s->n / 10.0, POISE_MOST_READ);
+    const double most = fmin(s->n / 10.0, POISE_MOST_READ);
+    if (s->n <= POISE_MOST_ALWAYS_DENSE || !poise_has_sparse() || !s->has_tape || s->differences || s->mapping || s->delay_count)
+        return false;
+    if (!s->cache->sparse)
+        s->cache->sparse = reads_few(s, most) && poise_system_gradient(s)->count < s->n * most ? 1 : -1;
+    return s->cache->sparse > 0;
 }
 
 void poise_system_require_size(poise_system *s)

@@ -8,7 +8,7 @@
 
 typedef double complex number;
 
-enum { RESTARTS = 5, ROUGH_RESTARTS = 40, APPROACHES = 6, STEPS = 4 };
+enum { RESTARTS = 4, ROUGH_RESTARTS = 12, APPROACHES = 8, STEPS = 4 };
 
 static const double FINE = 1e-10, ROUGH = 1e-2, SCOUTING = 1e-3;
 /// After a rough pass, the point keeps this share of its distance.
@@ -45,7 +45,7 @@ static poise_eigenvalue value_of(const poise_part *part, const double *re, const
                  image[m->column[k]];
     v.error = (part->symmetric ? SAFETY : LOPSIDED_SAFETY) * sqrt(residual / length) +
               SAFETY * doubt / length;
-    v.im = v.im > v.error ? v.im : 0;
+    v.im = v.im > sqrt(residual / length) + DBL_EPSILON * part->reach ? v.im : 0;
     return v;
 }
 
@@ -54,7 +54,7 @@ static poise_mode_list values_of(poise_pool *pool, const poise_part *part, poise
                                  int wanted, double tolerance, int restarts)
 {
     POISE_SCRATCH(scratch);
-    const poise_ritz ritz = poise_arnoldi(scratch, op, wanted, tolerance, restarts);
+    const poise_ritz ritz = poise_arnoldi(scratch, op, wanted, tolerance, restarts, tolerance > FINE);
     poise_mode_list list = {0};
     double largest = 0;
     for (int k = 0; k < ritz.count; k += 1 + ritz.pairs[k]) {
@@ -132,7 +132,7 @@ poise_mode_list poise_modes_near(poise_pool *pool, const poise_part *part, numbe
             values_of(pool, part, op, wanted, FINE, last ? ROUGH_RESTARTS : RESTARTS);
         if (list.count)
             return list;
-        const poise_mode_list rough = values_of(pool, part, op, 1, ROUGH, ROUGH_RESTARTS);
+        const poise_mode_list rough = values_of(pool, part, op, 2, ROUGH, ROUGH_RESTARTS);
         if (!rough.count || last)
             return rough;
         const number nearest = CMPLX(rough.values->re, fabs(rough.values->im));
@@ -148,8 +148,7 @@ static poise_mode_list scout(poise_pool *pool, const poise_part *part, poise_ope
                              number (*outward)(void *context, number value), int wanted)
 {
     POISE_SCRATCH(scratch);
-    poise_mode_list rough = values_of(scratch, part, op, 1, SCOUTING, ROUGH_RESTARTS);
-    rough = rough.count ? rough : values_of(scratch, part, op, 1, 10 * ROUGH, ROUGH_RESTARTS);
+    const poise_mode_list rough = values_of(scratch, part, op, 2, SCOUTING, 2 * ROUGH_RESTARTS);
     if (!rough.count)
         return rough;
     const number value = CMPLX(rough.values->re, fabs(rough.values->im)),

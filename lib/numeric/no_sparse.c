@@ -32,8 +32,8 @@ poise_pivots poise_sparse_pivots(const poise_sparse_lu *lu)
 }
 
 poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance,
-                         int restarts)
+                         int restarts, bool anyhow)
 {
-    (void)pool, (void)op, (void)wanted, (void)tolerance, (void)restarts;
+    (void)pool, (void)op, (void)wanted, (void)tolerance, (void)restarts, (void)anyhow;
     abort();
 }

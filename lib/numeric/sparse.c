@@ -111,28 +111,17 @@ static void unlock(void *lock)
     pthread_mutex_unlock(lock);
 }
 
-poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance,
-                         int restarts)
+/// `start` is spoilt. If too few converge, it receives a better one.
+static poise_ritz iterate(poise_pool *pool, poise_operator op, double *start, int wanted, double tolerance, int restarts)
 {
     enum { SPARE_VECTORS = 18, OPTIONS = 11, POINTERS = 14, CONVERGED = 4, DONE = 99 };
-    // ARPACK keeps its state in static variables.
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     POISE_SCRATCH(scratch);
-    poise_need_blas();
-    poise_library_need(&arpack_library);
     const int n = op.n, basis = 2 * wanted + SPARE_VECTORS, room = 3 * basis * (basis + 2);
-    double *start = poise_vector(scratch, n), *v = poise_vector(scratch, (size_t)n * basis),
-           *vectors = poise_vector(scratch, 3 * (size_t)n), *work = poise_vector(scratch, room),
+    double *v = poise_vector(scratch, (size_t)n * basis), *vectors = poise_vector(scratch, 3 * (size_t)n), *work = poise_vector(scratch, room),
            *re = poise_vector(scratch, basis), *im = poise_vector(scratch, basis);
     int options[OPTIONS] = {1, 0, restarts, 1, 0, 0, 1}, at[POINTERS], task = 0, info = 1;
-    uint64_t seed = 1;
-    for (int i = 0; i < n; i++)
-        start[i] = 0.3 + poise_signed_uniform(&seed);
-    pthread_mutex_lock(&lock);
-    poise_own(scratch, &lock, unlock);
     for (;;) {
-        arpack.dnaupd_c(&task, "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at,
-                        vectors, work, room, &info);
+        arpack.dnaupd_c(&task, "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at, vectors, work, room, &info);
         if (task == DONE)
             break;
         poise_keep_alive();
@@ -140,17 +129,34 @@ poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double
         if (!poise_all_finite(vectors + at[1] - 1, n))
             return (poise_ritz){0};
     }
-    if (info < 0 || options[CONVERGED] < wanted)
+    if (info || options[CONVERGED] < wanted) {
+        poise_copy(start, v, n);
         return (poise_ritz){0};
-    poise_ritz out = {0, poise_vector(pool, (size_t)n * (options[CONVERGED] + 2)),
-                      poise_vector(pool, basis), POISE_NEW(pool, bool, basis)};
-    arpack.dneupd_c(true, "A", POISE_NEW(scratch, int, basis), re, im, out.vectors, n, 0, 0,
-                    poise_vector(scratch, 3 * (size_t)basis), "I", n, "LM", wanted, tolerance,
-                    start, basis, v, n, options, at, vectors, work, room, &info);
+    }
+    poise_ritz out = {0, poise_vector(pool, (size_t)n * (wanted + 2)), poise_vector(pool, basis), POISE_NEW(pool, bool, basis)};
+    arpack.dneupd_c(true, "A", POISE_NEW(scratch, int, basis), re, im, out.vectors, n, 0, 0, poise_vector(scratch, 3 * (size_t)basis), "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at, vectors, work, room, &info);
     out.count = info ? 0 : options[CONVERGED];
     for (int k = 0; k < out.count; k++) {
         out.size[k] = hypot(re[k], im[k]);
         out.pairs[k] = im[k] != 0 && !(k && out.pairs[k - 1]);
     }
     return out;
+}
+
+poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance, int restarts, bool anyhow)
+{
+    const double any_error = 1e6;
+    // ARPACK keeps its state in static variables.
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    POISE_SCRATCH(scratch);
+    poise_need_blas();
+    poise_library_need(&arpack_library);
+    double *start = poise_vector(scratch, op.n);
+    uint64_t seed = 1;
+    for (int i = 0; i < op.n; i++)
+        start[i] = 0.3 + poise_signed_uniform(&seed);
+    pthread_mutex_lock(&lock);
+    poise_own(scratch, &lock, unlock);
+    const poise_ritz found = iterate(pool, op, start, wanted, tolerance, restarts);
+    return found.count || !anyhow ? found : iterate(pool, op, start, wanted, any_error, restarts);
 }

@@ -36,7 +36,8 @@ typedef struct poise_ritz {
     bool *pairs;
 } poise_ritz;
 
+/// With `anyhow`, gives the best that it has when the restarts run out.
 poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance,
-                         int restarts);
+                         int restarts, bool anyhow);
 
 #endif

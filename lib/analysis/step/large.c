@@ -9,7 +9,7 @@
 enum { MOST_SEARCHES = 8 };
 
 /// Limits this close are the same.
-static const double AGREES = 1e-9;
+static const double AGREES = 1e-9, SEARCHES_AGREE = 1e-5;
 
 static double limit_of(const poise_motion *m, poise_mode_list modes, poise_method method,
                        int *culprit)
@@ -33,7 +33,7 @@ static double limit_by_searches(const poise_motion *m, poise_method method, int 
             return limit;
         const double lower =
             limit_of(m, poise_magnified_modes(modes, coefficients, degree, limit), method, culprit);
-        if (lower > limit * (1 - AGREES))
+        if (lower > limit * (1 - SEARCHES_AGREE))
             return lower;
         limit = lower;
     }
