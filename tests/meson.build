@@ -26,6 +26,7 @@ foreach name : [
   'analysis/uneven',
   'analysis/units',
   'expr/evaluators',
+  'expr/native',
   'frame/back_ends',
   'integrate/methods',
   'integrate/switches',
@@ -33,9 +34,13 @@ foreach name : [
 ]
   program = executable(name.underscorify(), name + '.c',
     include_directories: private_includes,
-    dependencies: [poise_static_dep, library_dependencies, cmocka],
+    dependencies: [poise_static_dep, library_dependencies, cmocka, dependency('lapacke')],
+    link_language: 'c',
     build_by_default: false)
   test(name, program, suite: 'lib', timeout: timeout, env: {'LOCPATH': meson.current_build_dir()})
+  if name in ['analysis/chance', 'frame/back_ends']
+    test(name + ', native', program, suite: 'lib', timeout: timeout, env: {'POISE_NATIVE': 'always'})
+  endif
 endforeach
 
 foreach group : [
@@ -54,6 +59,7 @@ foreach group : [
   'replays',
   'rig-files',
   'rigs',
+  'scale',
   'sheets',
   'shipped',
   'sweeps',
@@ -68,6 +74,7 @@ if mujoco.found()
   program = executable('rig_mujoco', 'rig/mujoco.c',
     include_directories: private_includes,
     dependencies: [poise_static_dep, library_dependencies, cmocka, mujoco, mujoco_headers],
+    link_language: 'c',
     build_rpath: mujoco_dir == '' ? '' : mujoco_dir / 'lib',
     build_by_default: false)
   test('mujoco-version', python, suite: 'cli', timeout: timeout,

@@ -41,11 +41,15 @@ POISE_VECTORISED static void count_few(int op, const double *restrict u, const d
     }
 }
 
+POISE_VECTORISED static void draw_all(const double *restrict key, double *restrict u)
+{
+    POISE_EACH_LANE(lane) u[lane] = draw_uniform(key[lane], 0);
+}
+
 void poise_draw_lanes(int op, const double *key, const double *b, const double *c, double *out)
 {
     poise_lanes u, few;
-    for (int lane = 0; lane < POISE_LANES; lane++)
-        u[lane] = draw_uniform(key[lane], 0);
+    draw_all(key, u);
     if (op == POISE_OP_RANDOM) {
         poise_copy(out, u, POISE_LANES);
         return;

@@ -89,6 +89,12 @@ poise_graph *poise_graph_new(poise_pool *pool)
     return graph;
 }
 
+void poise_graph_expect(poise_graph *graph, int count)
+{
+    graph->nodes =
+        poise_reserve(graph->pool, graph->nodes, graph->count, count, sizeof *graph->nodes);
+}
+
 poise_graph *poise_graph_clone(poise_pool *pool, const poise_graph *graph)
 {
     poise_graph *copy = POISE_CLONE(pool, graph, 1);

@@ -28,6 +28,8 @@ typedef struct poise_graph {
 } poise_graph;
 
 poise_graph *poise_graph_new(poise_pool *pool);
+/// Makes room for so many more nodes at once, since each array that is outgrown stays in the pool.
+void poise_graph_expect(poise_graph *graph, int count);
 poise_graph *poise_graph_clone(poise_pool *pool, const poise_graph *graph);
 int poise_constant(poise_graph *graph, double value);
 int poise_input(poise_graph *graph, int input);

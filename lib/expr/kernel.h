@@ -13,7 +13,7 @@ enum { POISE_LANES = 64 };
 /// operations, so all give the same bits.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
     !defined(__SANITIZE_THREAD__) && !defined(POISE_PORTABLE)
-#define POISE_VECTORISED __attribute__((target_clones("avx2", "default")))
+#define POISE_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define POISE_VECTORISED
 #endif

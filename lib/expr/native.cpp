@@ -1,10 +1,11 @@
-// Every call to asmjit: kernels as x86-64 with AVX. Values stay in the processor's registers, and
-// the one that is next read latest gives way (Belady, 1966). Lanes are done four at a time, in
-// loops short enough that the processor overlaps their rounds. What has no instruction is
-// interpreted.
+// Every call to asmjit: kernels as x86-64 with AVX or AVX-512. Values stay in the processor's
+// registers, and the one that is next read latest gives way (Belady, 1966). Lanes are done a vector
+// at a time, in loops short enough that the processor overlaps their rounds. What has no
+// instruction is interpreted.
 #include <asmjit/x86.h>
 #include <math.h>
 #include <new>
+#include <stdlib.h>
 
 #define _Noreturn [[noreturn]]
 extern "C" {
@@ -17,17 +18,14 @@ namespace
 using namespace asmjit;
 namespace Inst = x86::Inst;
 
-enum { HELD = 13, LONGEST_LOOP = 40, LANE_BYTES = POISE_LANES * sizeof(double), VECTOR_BYTES = 32 };
+enum { HELD = 13, LONGEST_LOOP = 40, LANE_BYTES = POISE_LANES * sizeof(double), VECTOR_BYTES = 64 };
 enum Comparison { EQUAL = 0, LESS = 1, AT_MOST = 2, UNORDERED = 3, UNEQUAL = 4 };
 enum Rounding { DOWN = 9, TOWARD_ZERO = 11 };
 enum Constant { ZERO, ONE, SIGN, UNDER_HALF, NOT_A_NUMBER };
 
-#define FOUR(x)                                                                                    \
-    {                                                                                              \
-        x, x, x, x                                                                                 \
-    }
-alignas(VECTOR_BYTES) const
-    double constants[][4] = {FOUR(0), FOUR(1), FOUR(-0.0), FOUR(0.49999999999999994), FOUR(NAN)};
+#define EIGHT(x) x, x, x, x, x, x, x, x
+alignas(VECTOR_BYTES) const double constants[][8] = {
+    {EIGHT(0)}, {EIGHT(1)}, {EIGHT(-0.0)}, {EIGHT(0.49999999999999994)}, {EIGHT(NAN)}};
 
 // A call leaves these alone, on every system.
 const x86::Gp bank_list = x86::rbx, constant_list = x86::rbp,
@@ -43,7 +41,8 @@ class Writer
 {
   public:
     Writer(CodeHolder &code, const poise_kernel *given, const poise_plan *planned)
-        : as(&code), kernel(given), plan(planned)
+        : as(&code), kernel(given), plan(planned),
+          wide(given->lanes && __builtin_cpu_supports("avx512dq"))
     {
     }
 
@@ -87,12 +86,15 @@ class Writer
     x86::Assembler as;
     const poise_kernel *kernel;
     const poise_plan *plan;
+    const bool wide;
     Holder held[HELD];
     int end = 0; ///< Of the present stretch.
 
     x86::Vec vector(int id) const
     {
-        return kernel->lanes ? x86::Vec(x86::ymm(id)) : x86::Vec(x86::xmm(id));
+        return wide            ? x86::Vec(x86::zmm(id))
+               : kernel->lanes ? x86::Vec(x86::ymm(id))
+                               : x86::Vec(x86::xmm(id));
     }
 
     x86::Mem home(int value) const
@@ -164,14 +166,26 @@ class Writer
     void write_recipe(int op, const x86::Vec &out, const x86::Vec &a, const x86::Vec &b,
                       const x86::Vec &c)
     {
-        const x86::Vec t = vector(HELD), u = vector(HELD + 1);
+        const x86::Vec t = vector(HELD), u = vector(HELD + 1),
+                       half = wide ? x86::Vec(t.ymm()) : x86::Vec(t.xmm());
+        // AVX-512 compares into a mask register, and AVX into a vector.
+        const auto compare = [&](const x86::Vec &left, const Operand &right, Comparison how) {
+            PACKED(cmppd, wide ? Operand(x86::k1) : Operand(u), left, right, imm(how));
+        };
+        const auto blend = [&](const x86::Vec &to, const Operand &yes, const x86::Vec &no) {
+            wide ? as.k(x86::k1).emit(Inst::kIdVblendmpd, to, no, yes)
+                 : PACKED(blendvpd, to, no, yes, u);
+        };
+        const auto or_zero = [&](const Operand &yes) {
+            wide ? as.k(x86::k1).z().emit(Inst::kIdVmovapd, out, yes) : PACKED(andpd, out, u, yes);
+        };
         const auto choose = [&](const x86::Vec &to, const Operand &test, Comparison how,
                                 const Operand &yes, const x86::Vec &no) {
-            PACKED(cmppd, u, a, test, imm(how));
-            PACKED(blendvpd, to, no, yes, u);
+            compare(a, test, how);
+            blend(to, yes, no);
         };
         const auto round_to = [&](const x86::Vec &from, Rounding how) {
-            PACKED(roundpd, out, from, imm(how));
+            as.emit(wide ? Inst::kIdVrndscalepd : Inst::kIdVroundpd, out, from, imm(how));
         };
         switch (op) {
         case POISE_OP_ADD: EMIT(add, out, a, b); break;
@@ -201,11 +215,8 @@ class Writer
         case POISE_OP_LT:
         case POISE_OP_LE:
         case POISE_OP_EQ:
-            PACKED(cmppd, t, a, b,
-                   imm(op == POISE_OP_LT   ? LESS
-                       : op == POISE_OP_LE ? AT_MOST
-                                           : EQUAL));
-            PACKED(andpd, out, t, constant(ONE));
+            compare(a, b, op == POISE_OP_LT ? LESS : op == POISE_OP_LE ? AT_MOST : EQUAL);
+            or_zero(constant(ONE));
             break;
         case POISE_OP_OR:
             EMIT(add, t, a, b);
@@ -225,21 +236,21 @@ class Writer
             break;
         case POISE_OP_SCALE:
             EMIT(mul, t, a, b);
-            PACKED(cmppd, u, a, constant(ZERO), imm(UNEQUAL));
-            PACKED(andpd, out, t, u);
+            compare(a, constant(ZERO), UNEQUAL);
+            or_zero(t);
             break;
         case POISE_OP_SIDE: choose(out, a, UNORDERED, b, a); break;
         case POISE_OP_CHECK:
-            PACKED(cmppd, t, a, constant(ZERO), imm(UNEQUAL));
-            PACKED(andpd, out, t, constant(NOT_A_NUMBER));
+            compare(a, constant(ZERO), UNEQUAL);
+            or_zero(constant(NOT_A_NUMBER));
             break;
         case POISE_OP_MASKED:
-            PACKED(cmppd, t, c, constant(ZERO), imm(UNEQUAL));
-            PACKED(blendvpd, out, b, a, t);
+            compare(c, constant(ZERO), UNEQUAL);
+            blend(out, a, b);
             break;
         case POISE_OP_NARROW:
-            as.emit(Inst::kIdVcvtpd2ps, t.xmm(), a);
-            as.emit(Inst::kIdVcvtps2pd, out, t.xmm());
+            as.emit(Inst::kIdVcvtpd2ps, half, a);
+            as.emit(Inst::kIdVcvtps2pd, out, half);
             break;
         default: PACKED(movapd, out, a);
         }
@@ -258,7 +269,7 @@ class Writer
             give_up(id);
         if (!kernel->lanes)
             return;
-        as.add(lane, VECTOR_BYTES);
+        as.add(lane, vector(0).size());
         as.cmp(lane, LANE_BYTES);
         as.jb(again);
         as.vzeroupper();
@@ -291,6 +302,17 @@ struct Errors : ErrorHandler {
 };
 
 } // namespace
+
+// Debian's archive has these two in a file that reads `stderr` in a way that no shared library may.
+const char *asmjit::DebugUtils::errorAsString(Error) noexcept
+{
+    return "";
+}
+
+void asmjit::DebugUtils::assertionFailed(const char *, int, const char *) noexcept
+{
+    abort();
+}
 
 void *poise_assemble(const poise_kernel *kernel, const poise_plan *plan)
 {

@@ -63,6 +63,7 @@ poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_sys
     for (const poise_node *node = s->graph->nodes; node < s->graph->nodes + s->graph->count; node++)
         lowest_input = node->input < lowest_input ? node->input : lowest_input;
     poise_builder b = {pool, scratch, s, POISE_NEW(pool, poise_program, 1), poise_graph_new(pool)};
+    poise_graph_expect(b.graph, 2 * s->graph->count);
     b.graph->most_nodes = MOST_GROWTH * POISE_MAX_NODES;
     b.slot_of = POISE_NEW(scratch, int, s->input_count - lowest_input) - lowest_input;
     *b.program = (poise_program){.system = s, .graph = b.graph};

@@ -77,6 +77,7 @@ poise_system *poise_system_specialise(poise_pool *pool, const poise_model *model
                         .knobs = POISE_CLONE(pool, knobs, knob_count),
                         .knob_count = knob_count,
                         .level_input = poise_measure_input(model, model->measure_count)};
+    poise_graph_expect(s->graph, 2 * model->graph->count);
     bool *turns = POISE_NEW(scratch, bool, model->param_count);
     for (int k = 0; k < knob_count; k++)
         if (knobs[k].kind == POISE_KNOB_PARAM)
@@ -133,16 +134,20 @@ poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *ex
     return poise_system_tape(pool, s, nodes, own + extra_count);
 }
 
-/// A look at a few rates, which spares taking every derivative of a model that is plainly not sparse.
+/// A look at a few rates, which spares taking every derivative of a model that is plainly not
+/// sparse.
 static bool reads_few(poise_system *s, double most)
 {
     enum { SAMPLES = 16 };
     double read = 0;
     for (int k = 0; k < SAMPLES; k++) {
         POISE_SCRATCH(scratch);
-        int count, *order = poise_graph_reach(scratch, s->graph, &s->change[(long)s->n * (2 * k + 1) / (2L * SAMPLES)], 1, &count);
+        int count, *order = poise_graph_reach(scratch, s->graph,
+                                              &s->change[(long)s->n * (2 * k + 1) / (2L * SAMPLES)],
+                                              1, &count);
         for (int i = 0; i < count; i++)
-            read += s->graph->nodes[order[i]].op == POISE_OP_INPUT && s->graph->nodes[order[i]].input < s->n;
+            read += s->graph->nodes[order[i]].op == POISE_OP_INPUT &&
+                    s->graph->nodes[order[i]].input < s->n;
     }
     return read < 2 * SAMPLES * most;
 }
@@ -150,10 +155,12 @@ static bool reads_few(poise_system *s, double most)
 bool poise_is_sparse(poise_system *s)
 {
     const double most = fmin(s->n / 10.0, POISE_MOST_READ);
-    if (s->n <= POISE_MOST_ALWAYS_DENSE || !poise_has_sparse() || !s->has_tape || s->differences || s->mapping || s->delay_count)
+    if (s->n <= POISE_MOST_ALWAYS_DENSE || !poise_has_sparse() || !s->has_tape || s->differences ||
+        s->mapping || s->delay_count)
         return false;
     if (!s->cache->sparse)
-        s->cache->sparse = reads_few(s, most) && poise_system_gradient(s)->count < s->n * most ? 1 : -1;
+        s->cache->sparse =
+            reads_few(s, most) && poise_system_gradient(s)->count < s->n * most ? 1 : -1;
     return s->cache->sparse > 0;
 }
 

@@ -11,6 +11,7 @@
 #include <gsl/gsl_odeiv2.h>
 #include <gsl/gsl_qrng.h>
 #include <gsl/gsl_roots.h>
+#include <gsl/gsl_statistics_double.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -303,4 +304,9 @@ double poise_fit_least_squares(poise_residuals *f, void *context, int count, int
     for (int i = 0; i < count; i++)
         sum += s.residuals[i] * s.residuals[i];
     return sum;
+}
+
+double poise_select(double *values, int64_t count, int64_t rank)
+{
+    return gsl_stats_select(values, 1, count, rank);
 }

@@ -51,4 +51,7 @@ typedef void poise_residuals(void *context, const double *x, double *residuals);
 double poise_fit_least_squares(poise_residuals *f, void *context, int count, int n, double *x,
                                int max_iterations);
 
+/// What would stand at `rank`, from 0, if the values were sorted. It reorders them.
+double poise_select(double *values, int64_t count, int64_t rank);
+
 #endif

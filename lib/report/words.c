@@ -130,10 +130,13 @@ const char *poise_rest_words(const poise_equilibrium *rest)
 
 void poise_say_totals(poise_page *page, poise_total *const *totals, int count)
 {
-    for (int k = 0; k < count && k < MOST_NAMED; k++)
-        poise_say(page, POISE_LINE, "%.200s%s stays %s.", totals[k]->text,
-                  strlen(totals[k]->text) > 200 ? " ..." : "",
-                  poise_rounded(totals[k]->value, 6).text);
+    enum { LONGEST = 120 };
+    for (int k = 0; k < count && k < MOST_NAMED; k++) {
+        const char *text = totals[k]->text,
+                   *cut = strlen(text) > LONGEST ? strstr(text + LONGEST / 2, " + ") : NULL;
+        poise_say(page, POISE_LINE, "%.*s%s stays %s.", cut ? (int)(cut - text) : LONGEST, text,
+                  cut ? " + ..." : "", poise_rounded(totals[k]->value, 6).text);
+    }
     if (count > MOST_NAMED)
         poise_say(page, POISE_LINE, "%d more totals are conserved.", count - MOST_NAMED);
 }

@@ -50,6 +50,19 @@ def species(bench: Bench) -> Iterator[Row]:
               "proved in under 2 s", answer["complete"] and run.seconds < 2)
 
 
+def crowd(bench: Bench) -> Iterator[Row]:
+    n = bench.size(100, 20)
+    rests, check = (bench.poise(command, model("species"), "--set", f"n={n}")
+                    for command in ("equilibria", "check"))
+    ends = list(check.json()["rest"].values())
+    if not any(numpy.allclose(list(rest["state"].values()), ends, 1e-6, 1e-9)
+               for rest in rests.json()["equilibria"]):
+        raise Failure("the rest at which the species settle is not listed")
+    ratio = rests.seconds / check.seconds
+    yield Row(f"`equilibria`, {n} densely coupled species", "one `check`", duration(rests.seconds),
+              duration(check.seconds), f"{ratio:.1f}x the time", "under 20x", ratio < 20)
+
+
 def gallery(bench: Bench) -> Iterator[Row]:
     times = {}
     for path in sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 5)]:
@@ -62,9 +75,12 @@ def gallery(bench: Bench) -> Iterator[Row]:
         raise Failure("the gallery has no models")
     median, slowest = statistics.median(times.values()), max(times, key=times.__getitem__)
     work = f"`check` on {len(times)} gallery models"
-    yield Row(f"{work}, median", "", duration(median), "", "", "under 30 ms", median < 0.03)
-    yield Row(f"{work}, slowest ({slowest})", "", duration(times[slowest]), "", "", "under 1 s",
-              times[slowest] < 1)
+    idle = bench.best("/bin/true").seconds
+    yield Row(f"{work}, median", "`/bin/true`", duration(median), duration(idle),
+              f"{median / idle:.1f}x the time", "under 10x", median < 10 * idle)
+    yield Row(f"{work}, slowest ({slowest})", "the median", duration(times[slowest]),
+              duration(median), f"{times[slowest] / median:.0f}x the time", "under 100x",
+              times[slowest] < 100 * median)
 
 
 def schedule(bench: Bench) -> Iterator[Row]:

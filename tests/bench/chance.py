@@ -1,4 +1,4 @@
-"""Many runs of a small herd, against numba and NumPy."""
+"""Many runs with draws, against numba."""
 
 import math
 import sys
@@ -8,6 +8,7 @@ from budgets import peak_memory
 from harness import PEERS, ROOT, Bench, Row, duration, faster, require_close
 
 HERD = ROOT / "models" / "ecosystem" / "small-herd.poise"
+PITY = ROOT / "tests" / "cli" / "models" / "pity.poise"
 
 
 def herd(bench: Bench) -> Iterator[Row]:
@@ -15,13 +16,23 @@ def herd(bench: Bench) -> Iterator[Row]:
     work = f"{runs:,} runs of a small herd"
     one, two = (bench.best(bench.tool, "check", HERD, "--runs", runs, "--no-remedies", "--json",
                            "--threads", threads, statuses=(1,)) for threads in (1, 2))
-    for peer, against in ("numba", "numba, the compiled loop alone"), ("numpy", "vectorised NumPy"):
-        theirs = bench.once(sys.executable, PEERS / "herd.py", peer, runs).json()
-        require_close("the odds", [one.json()["requirements"][0]["value"]], [theirs["odds"]],
-                      12 / math.sqrt(runs))
-        yield faster(work, against, (duration(one.seconds), duration(theirs["seconds"])),
-                     theirs["seconds"] / one.seconds, 1)
+    theirs = bench.best(sys.executable, PEERS / "herd.py", runs).json()
+    require_close("the odds", [one.json()["requirements"][0]["value"]], [theirs["odds"]],
+                  12 / math.sqrt(runs))
+    yield faster(work, "numba", (duration(one.seconds), duration(theirs["seconds"])),
+                 theirs["seconds"] / one.seconds, 2)
     yield faster(f"{work}, two threads", "one thread",
-                 (duration(two.seconds), duration(one.seconds)), one.seconds / two.seconds, 1.7)
+                 (duration(two.seconds), duration(one.seconds)), one.seconds / two.seconds, 1.8)
     yield peak_memory(bench, f"`simulate --csv` of {5 * runs:,} runs", "simulate", HERD, "--runs",
                       5 * runs, "--csv", most=200)
+
+
+def pity(bench: Bench) -> Iterator[Row]:
+    runs = bench.size(200_000, 5_000)
+    ours = bench.poise("check", PITY, "--runs", runs, "--no-remedies", statuses=(0, 1))
+    theirs = bench.best(sys.executable, PEERS / "pity.py", runs).json()
+    require_close("the mean wait", [ours.json()["requirements"][0]["value"]], [theirs["mean"]],
+                  4 / math.sqrt(runs))
+    yield faster(f"{runs:,} runs of a pity timer", "numba",
+                 (duration(ours.seconds), duration(theirs["seconds"])),
+                 theirs["seconds"] / ours.seconds, 4)

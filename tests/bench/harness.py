@@ -18,7 +18,7 @@ PEER_ENVIRONMENT = {**ENVIRONMENT, "OMP_NUM_THREADS": "1"}
 COMPILE = ["cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp-simd",
            "-Wall", "-Wextra"]
 NUMERIC_LIBRARIES = ["-lopenblas", "-llapacke", "-lgsl", "-lm"]
-READER_LIBRARIES = ["-lcsv"]
+POISE_LIBRARIES = ["-fopenmp", "-lgsl", "-lgslcblas", "-lcsv", "-lasmjit", "-lstdc++", "-lm"]
 
 MOST_REPEATS = 7
 REPEAT_SECONDS = 1.5  # No repeat starts once a measurement has taken this long.
@@ -109,8 +109,8 @@ class Bench:
                 break
         return min(runs, key=lambda run: run.seconds)
 
-    def poise(self, *arguments: object, threads: int = 1) -> Run:
-        return self.best(self.tool, *arguments, "--json", "--threads", threads)
+    def poise(self, *arguments: object, threads: int = 1, statuses: Sequence[int] = (0,)) -> Run:
+        return self.best(self.tool, *arguments, "--json", "--threads", threads, statuses=statuses)
 
     def peer(self, name: str, *libraries: str) -> Path:
         return self._compiled(PEERS / f"{name}.c", "-ffp-contract=fast", *libraries)
@@ -119,7 +119,7 @@ class Bench:
         """A program on the library's internals."""
         return self._compiled(HERE / "drivers" / f"{name}.c", f"-I{ROOT}/lib",
                               f"-I{ROOT}/lib/include", self.build / "lib" / "libpoise.a",
-                              "-fopenmp", *NUMERIC_LIBRARIES, *READER_LIBRARIES)
+                              *POISE_LIBRARIES)
 
     def _compiled(self, source: Path, *flags: object) -> Path:
         program = self.scratch / source.stem

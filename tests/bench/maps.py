@@ -89,7 +89,7 @@ def numba(bench: Bench) -> Iterator[Row]:
         require_same_counts(grid, ours, theirs)
         seconds = theirs.json()["seconds"]
         yield faster(grid.work, "numba, Jacobian and Routh-Hurwitz by hand",
-                     (duration(ours.seconds), duration(seconds)), seconds / ours.seconds, 2,
+                     (duration(ours.seconds), duration(seconds)), seconds / ours.seconds, 3,
                      "numba's time is its compiled loop alone, without start-up or compilation.")
 
 
@@ -100,7 +100,8 @@ def ceiling(bench: Bench) -> Iterator[Row]:
     require_same_counts(grid, ours, theirs)
     yield Row(grid.work, "the ceiling: vectorised by hand, no error bounds",
               duration(ours.seconds), duration(theirs.seconds),
-              f"{ours.seconds / theirs.seconds:.2f}x the time", "", None)
+              f"{ours.seconds / theirs.seconds:.2f}x the time", "within 1.3x",
+              ours.seconds <= 1.3 * theirs.seconds)
 
 
 def threads(bench: Bench) -> Iterator[Row]:

@@ -161,10 +161,11 @@ class Limits(Case):
             ('update {' + 'if x > 0 {' * 300 + '}' * 301, 'limit is 200 levels'),
             (chain + "let a5000 = x; x' = a0", 'limit is 4000 levels'),
             ('param p[i in 1..2, j in 1..2, k in 1..2, l in 1..2] = 0', 'at most 3 indices'),
-            ("param p[i in 1..1000000] = 0; x' = 0", 'limit is 250000'),
-            ("x' = sum(i in 1..100000, sum(j in 1..100000, 0))", 'limit is 20000000 terms'),
-            ('update { repeat 100000 { repeat 100000 { x = x } } }', 'limit is 20000000 terms'),
-            ('update { repeat 900000 { x = sin(cos(tan(exp(x)))) } }', 'limit is 3000000 op'),
+            ("param p[i in 1..1000000] = 0; x' = 0", 'limit is 500000'),
+            ("x' = sum(i in 1..100000, sum(j in 1..100000, 0))", 'limit is 50000000 terms'),
+            ('update { repeat 100000 { repeat 100000 { x = x } } }', 'limit is 50000000 terms'),
+            ('update { repeat 990000 { x = ' + 'sin(' * 11 + 'x' + ')' * 11 + ' } }',
+             'limit is 10000000 op'),
             (doubling + "fn f0(a) = a; x' = f60(x)", 'the limit is'),
         ):
             self.write('m.poise', 'state x = 1\n' + text)
@@ -188,7 +189,8 @@ class Limits(Case):
         self.refused('map m.poise a=1:2:100000 b=1:2:100000', 'limit is 1000000000')
         self.refused('map m.poise a=1:2:2000000 b=1:2:2', '1000000')
         self.refused('simulate m.poise --as-shipped --until 1e12', 'limit is 1000000000')
-        self.write('m.poise', "state x[i in 1..3000] = 1; x[i in 1..3000]' = -x[i]")
+        self.write('m.poise', "state x[i in 1..3000] = 1; let all = sum(j in 1..3000, x[j])\n"
+                   "x[i in 1..3000]' = -x[i] * all")
         self.refused('equilibria m.poise', '2500')
 
     def test_jumps(self):

@@ -3,7 +3,7 @@
 // method.
 #include "analysis/chance/chance.h"
 
-#include <stdlib.h>
+#include "numeric/gsl.h"
 
 static double divergence(double share, double p)
 {
@@ -28,21 +28,10 @@ poise_interval poise_chance_bounds(double share, double count, double surprise)
                             furthest_chance(share, 1, surprise / count)};
 }
 
-double poise_quantile(const double *sorted, int64_t count, double share)
+double poise_quantile(double *values, int64_t count, double share)
 {
-    return sorted[(int64_t)fmin(fmax(ceil(share * (double)count * (1 - DBL_EPSILON)), 1),
-                                (double)count) -
-                  1];
-}
-
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-void poise_sort(double *values, int64_t count)
-{
-    qsort(values, count, sizeof *values, rising);
+    const double rank = ceil(share * (double)count * (1 - DBL_EPSILON));
+    return poise_select(values, count, (int64_t)fmin(fmax(rank, 1), (double)count) - 1);
 }
 
 void poise_tally_add(poise_tally *t, double value, int64_t run)

@@ -31,9 +31,8 @@ int poise_round_size(size_t row_length);
 /// The chances that are not ruled out, at a risk of exp(-surprise) on each side, by seeing that
 /// share.
 poise_interval poise_chance_bounds(double share, double count, double surprise);
-/// Of sorted values: the least that at least that share do not exceed.
-double poise_quantile(const double *sorted, int64_t count, double share);
-void poise_sort(double *values, int64_t count);
+/// The least value that at least that share do not exceed. It reorders them.
+double poise_quantile(double *values, int64_t count, double share);
 
 /// The running mean and spread of one number.
 typedef struct poise_tally {

@@ -14,7 +14,6 @@ static poise_band band_of(const poise_tally *tally, double *kept, int64_t count)
 {
     poise_band band = {tally->mean,
                        tally->count > 1 ? sqrt(tally->squares / (tally->count - 1)) : 0};
-    poise_sort(kept, count);
     for (int k = 0; k < POISE_COUNT(SHARES); k++)
         band.percentiles[k] = poise_quantile(kept, count, SHARES[k]);
     return band;

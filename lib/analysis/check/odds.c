@@ -3,6 +3,7 @@
 // stop.
 #include "analysis/chance/chance.h"
 #include "analysis/check/check.h"
+#include "numeric/gsl.h"
 
 enum {
     FIRST_LOOK = 256,
@@ -86,7 +87,6 @@ static double estimate(const trial *t, int k, double surprise, poise_interval *b
     // the logarithms, would be far too wide in a tail).
     const double share = t->system->model->graph->nodes[m->margin].value / 100;
     int64_t ranks[] = {0, own->count + 1};
-    poise_sort(own->values, own->count);
     for (int side = 0; side < 2; side++) {
         for (int64_t inside = (int64_t)(share * n) + side;
              inside - ranks[side] > 1 || ranks[side] - inside > 1;) {
@@ -96,8 +96,9 @@ static double estimate(const trial *t, int k, double surprise, poise_interval *b
             *(plausible ? &inside : &ranks[side]) = middle;
         }
     }
-    *bounds = (poise_interval){ranks[0] > 0 ? own->values[ranks[0] - 1] : -INFINITY,
-                               ranks[1] <= own->count ? own->values[ranks[1] - 1] : INFINITY};
+    *bounds = (poise_interval){
+        ranks[0] > 0 ? poise_select(own->values, own->count, ranks[0] - 1) : -INFINITY,
+        ranks[1] <= own->count ? poise_select(own->values, own->count, ranks[1] - 1) : INFINITY};
     return poise_quantile(own->values, own->count, share);
 }
 

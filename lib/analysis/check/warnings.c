@@ -14,14 +14,15 @@ static const double FEW = 10;
 
 int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count)
 {
-    poise_graph *graph = poise_graph_clone(pool, model->graph);
+    POISE_SCRATCH(scratch);
+    poise_graph *graph = poise_graph_clone(scratch, model->graph);
     const int *roots = model->rates ? model->rates : model->frame.next;
-    const bool *moves = poise_graph_depends(pool, graph, 0, model->state_count);
+    const bool *moves = poise_graph_depends(scratch, graph, 0, model->state_count);
     int reached;
     const int *order =
-        poise_graph_reach(pool, graph, roots, roots ? model->state_count : 0, &reached);
+        poise_graph_reach(scratch, graph, roots, roots ? model->state_count : 0, &reached);
     int *divisors = POISE_NEW(pool, int, reached);
-    bool *listed = POISE_NEW(pool, bool, graph->count);
+    bool *listed = POISE_NEW(scratch, bool, graph->count);
     *divisions = POISE_NEW(pool, int, reached);
     *count = 0;
     for (int i = 0; i < reached; i++) {

@@ -100,7 +100,7 @@ static bool is_fixed(const track *x)
 
 static double unless_dwarfed(const track *x, const track *other)
 {
-    return isnan(x->shift) && poise_magnitude(x->ahead) <= CANCELS * poise_magnitude(other->first)
+    return isnan(x->shift) && poise_magnitude(x->ahead) < CANCELS * poise_magnitude(other->first)
                ? 0
                : x->shift;
 }

@@ -10,6 +10,7 @@ enum {
     MOST_WINDOWS = 1200,   ///< Enough to double from any first step to the end of time.
     TELLING_STREAK = 8,    ///< Windows of the same growth, after which its rate has settled.
     STATES_A_BUDGET = 100, ///< A larger model gets more, in proportion,
+    NODES_A_BUDGET = 3000, ///< as does one whose rates are long,
     MOST_BUDGETS = 10,     ///< up to this.
     DELAY_BUDGETS = 4,     ///< A step with delays costs about this many plain ones.
 };
@@ -268,6 +269,13 @@ static void judge_breakdown(watcher *w)
         poise_conclude(w, POISE_SETTLES, POISE_BY_STANDSTILL);
 }
 
+static double budgets_for(const poise_system *s)
+{
+    const double size =
+        fmax((double)s->n / STATES_A_BUDGET, (double)s->model->graph->count / NODES_A_BUDGET);
+    return fmin(fmax(1, size * s->work_share) * (s->delay_count ? DELAY_BUDGETS : 1), MOST_BUDGETS);
+}
+
 poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_options how,
                                 const double *start, double effort)
 {
@@ -293,9 +301,7 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
                  out->run,
                  count,
                  how.method && !s->is_map,
-                 effort * fmin(fmax(1, s->n * s->work_share / STATES_A_BUDGET) *
-                                   (s->delay_count ? DELAY_BUDGETS : 1),
-                               MOST_BUDGETS),
+                 effort * budgets_for(s),
                  poise_schedule_period(s, how.method ? s->dt : 0),
                  window_new(pool, count, start),
                  window_new(pool, count, start),

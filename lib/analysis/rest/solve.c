@@ -151,7 +151,7 @@ static double *noise_of(poise_pool *pool, poise_rest_equations *e, const double 
         for (int i = 0; i < n; i++)
             terms += fabs(POISE_AT(totals->weights, n, i, k) * z[i]);
         if (poise_total_holds(s, rest, &POISE_AT(totals->weights, n, 0, k)))
-            noise[totals->dependent[k]] = 4 * DBL_EPSILON * terms;
+            noise[totals->dependent[k]] = fmax(4, n / 16.0) * DBL_EPSILON * terms;
     }
     for (int i = 0; i < n; i++)
         if (rest->regime.pin[i])

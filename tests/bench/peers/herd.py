@@ -1,4 +1,4 @@
-"""Usage: herd.py numba|numpy RUNS. How often a small herd dies out, and how long that took."""
+"""Usage: herd.py RUNS. How often a small herd dies out, and how long that took."""
 
 import json
 import sys
@@ -19,20 +19,11 @@ def one_by_one(runs: int) -> float:
     return lost / runs
 
 
-def all_at_once(runs: int) -> float:
-    bits = numpy.random.default_rng(1)
-    herd = numpy.full(runs, 6)
-    for _ in range(100):
-        herd += (bits.poisson(0.3 * herd * numpy.maximum(0, 1 - herd / 16))
-                 - bits.binomial(herd, 0.15))
-    return float((herd < 1).mean())
-
-
 def main() -> None:
-    run = numba.njit(one_by_one) if sys.argv[1] == "numba" else all_at_once
+    run = numba.njit(one_by_one)
     run(1)
     start = time.perf_counter()
-    odds = run(int(sys.argv[2]))
+    odds = run(int(sys.argv[1]))
     print(json.dumps({"odds": odds, "seconds": time.perf_counter() - start}))
 
 
