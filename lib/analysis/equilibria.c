@@ -11,7 +11,8 @@ enum { NEWTON_STARTS = 400, MOST_ON_A_LINE = 12 };
 
 static int by_state(const void *a, const void *b, void *count)
 {
-    const double *x = ((const poise_rest *)a)->x, *y = ((const poise_rest *)b)->x;
+    const double *x = (*(poise_equilibrium *const *)a)->state,
+                 *y = (*(poise_equilibrium *const *)b)->state;
     for (int i = 0; i < *(int *)count; i++)
         if (fabs(x[i] - y[i]) > SAME_VALUE * fabs(x[i]))
             return x[i] < y[i] ? -1 : 1;
@@ -43,31 +44,22 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     int degenerate = 0;
     for (int k = 0; k < rests.count; k++) {
         POISE_SCRATCH(pass);
+        int count;
+        const poise_linear *sides = poise_linearise_sides(pass, s, &rests.items[k], &count);
+        poise_progress((k + 1.0) / (rests.count + 1));
         // A line of rests would be found at hundreds of points; a few show it as well.
-        bool on_a_line =
-            rests.incomplete &&
-            poise_linearise(pass, s, &rests.items[k], poise_rest_doubt(pass, s, &rests.items[k]))
-                .has_zero;
-        degenerate += on_a_line;
-        rests.items[out->count] = rests.items[k];
-        out->count += !on_a_line || degenerate <= MOST_ON_A_LINE;
+        if (!rests.incomplete || !sides->has_zero || ++degenerate <= MOST_ON_A_LINE)
+            POISE_PUSH(pool, out->items, out->count,
+                       poise_judge_by_running(pool, s, &rests.items[k], sides, count));
     }
     if (degenerate > MOST_ON_A_LINE)
         out->incomplete =
             "the rests form a whole line or region, and only a few of them are listed";
     if (out->count)
-        qsort_r(rests.items, out->count, sizeof *rests.items, by_state, &s->n);
+        qsort_r(out->items, out->count, sizeof(poise_equilibrium *), by_state, &s->n);
     out->trace = request->options.traced
                      ? trace_from_start(pool, poise_system_for(scratch, &view.runs, NULL, 0))
                      : NULL;
-    out->items = POISE_NEW(pool, poise_equilibrium *, out->count);
-    for (int k = 0; k < out->count; k++) {
-        POISE_SCRATCH(pass);
-        int count;
-        const poise_linear *sides = poise_linearise_sides(pass, s, &rests.items[k], &count);
-        poise_progress((k + 1.0) / (out->count + 1));
-        out->items[k] = poise_judge_by_running(pool, s, &rests.items[k], sides, count);
-    }
 }
 
 poise_equilibria *poise_find_equilibria(const poise_model *model, const poise_options *options,

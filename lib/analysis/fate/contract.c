@@ -7,7 +7,7 @@
 #include "numeric/lyapunov.h"
 
 enum {
-    MOST_FOR_FORM = 80, ///< Past this, running on until the state stands still costs less.
+    MOST_FOR_FORM = 150, ///< Past this, running on until the state stands still costs less.
     MOST_IN_FULL = 1000,
     PROBES = 8, ///< Points at which a callback's Jacobian stands in for an enclosure.
 };

@@ -11,7 +11,7 @@ static const double RUN_WORK = 5;
 
 /// Two roots that agree this closely are one: a double root is found only to about the square root
 /// of rounding, and a triple one to the cube root.
-static const double SAME_SIMPLE = 1e-9, SAME_MULTIPLE = 3e-5;
+static const double SAME_SIMPLE = 1e-9, SAME_MULTIPLE = 3e-5, MOST_DOUBTED = 1e-4;
 
 static double key_of(const poise_system *s, const double *x)
 {
@@ -21,11 +21,11 @@ static double key_of(const poise_system *s, const double *x)
     return key;
 }
 
-static double relative_gap(const poise_system *s, const double *a, const double *b)
+static double relative_gap(const poise_system *s, const double *a, const double *b, double floor)
 {
     double gap = 0;
     for (int i = 0; i < s->n; i++)
-        gap = fmax(gap, fabs(a[i] - b[i]) / (fmax(fabs(a[i]), fabs(b[i])) + 1e-18 * s->scale[i]));
+        gap = fmax(gap, fabs(a[i] - b[i]) / (fmax(fabs(a[i]), fabs(b[i])) + floor * s->scale[i]));
     return gap;
 }
 
@@ -36,8 +36,10 @@ static bool is_known(const poise_rests *rests, poise_system *s, const poise_rest
         if (fabs(rests->keys[k] - key) > s->n * SAME_MULTIPLE)
             continue;
         const double *other = rests->items[k].x;
-        if (relative_gap(s, other, rest->x) <= SAME_SIMPLE)
+        if (relative_gap(s, other, rest->x, 1e-18) <= SAME_SIMPLE)
             return true;
+        if (relative_gap(s, other, rest->x, 1) > MOST_DOUBTED)
+            continue;
         const double *doubt = poise_rest_doubt(scratch, s, rest),
                      *others = poise_rest_doubt(scratch, s, &rests->items[k]);
         bool same = true;
