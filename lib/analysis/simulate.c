@@ -18,6 +18,7 @@ typedef struct recorder {
     poise_jitter jitter;
     poise_tape *columns; ///< NULL if the states are shown.
     double *shown;       ///< A state vector, and then the columns.
+    bool holds_frame;    ///< In `x`, yet to be hashed.
 } recorder;
 
 /// A round time by which the outcome is clear.
@@ -106,10 +107,15 @@ static inline void mix_into_hash(recorder *r, const double *x)
     r->out->hash = hash;
 }
 
+/// The hash runs a frame behind, so that the processor can work on it and on a frame at once.
 static void watch_rush(void *context, const double *x)
 {
     recorder *r = context;
-    mix_into_hash(r, x);
+    if (r->holds_frame)
+        mix_into_hash(r, r->x);
+    r->holds_frame = true;
+    for (int i = 0; i < r->run->system->width; i++)
+        r->x[i] = x[i];
     for (int i = 0; i < r->run->system->n; i++) {
         r->low[i] = x[i] < r->low[i] ? x[i] : r->low[i];
         r->high[i] = poise_larger(x[i], r->high[i]);
@@ -130,10 +136,12 @@ static bool rush(recorder *r)
         return false;
     poise_copy(r->low, run->x, s->width);
     poise_copy(r->high, run->x, s->width);
+    r->holds_frame = false;
     if (!poise_run_rush(run, STRETCH, watch_rush, r)) {
         r->out->hash = hash;
         return false;
     }
+    mix_into_hash(r, r->x);
     poise_trace_add(r->out->trace, run->t, false, r->low);
     poise_trace_add(r->out->trace, run->t, false, r->high);
     return true;

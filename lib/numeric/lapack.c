@@ -15,8 +15,9 @@ _Static_assert(sizeof(lapack_int) == sizeof(int), "pivots are stored as int");
 // These are Fortran's own entry points, which end with the length of each string.
 #define CALLS(X)                                                                                   \
     X(dgeevx_)                                                                                     \
-    X(dsyevd_) X(dsygv_) X(dpotrf_) X(dgetrf_) X(dgetrs_) X(zgetrf_) X(zgetrs_) X(dgelsy_)         \
-        X(cblas_dgemm) X(openblas_set_num_threads)
+    X(dsyevd_)                                                                                     \
+    X(dsygv_) X(dpotrf_) X(dgetrf_) X(dgetrs_) X(zgetrf_) X(zgetrs_) X(dgelsy_) X(cblas_dgemm)     \
+        X(openblas_set_num_threads)
 static void limit_threads(void);
 POISE_LIBRARY(blas, POISE_OPENBLAS, CALLS, limit_threads, .plain_c = true);
 #define LAPACK(name) (poise_library_need(&blas_library), blas.name)
@@ -67,6 +68,36 @@ static void make_room(poise_pool *pool, int n, bool vectors, poise_eigensystem *
     out->right = vectors ? out->left + square(n) : NULL;
 }
 
+/// A pair of coupled states has a closed form, which spares a small model the loading of OpenBLAS.
+/// The root without cancellation is taken first. False where a product could overflow or vanish.
+static bool solve_pair(const double *m, poise_eigensystem *out)
+{
+    const double safe = 1e100, a = m[0], c = m[1], b = m[2], d = m[3];
+    if (!(fmax(fmax(fabs(a), fabs(b)), fmax(fabs(c), fabs(d))) < safe &&
+          fmin(fabs(b), fabs(c)) > 1 / safe))
+        return false;
+    const double half = (a - d) / 2, discriminant = half * half + b * c,
+                 root = sqrt(fabs(discriminant));
+    const bool real = discriminant >= 0;
+    const double z = real ? half + copysign(root, half) : half;
+    out->re[0] = real ? d + z : (a + d) / 2;
+    out->re[1] = real ? d - b * c / z : out->re[0];
+    out->im[0] = real ? 0 : root;
+    out->im[1] = real ? 0 : -root;
+    out->balance[0] = sqrt(fabs(b / c));
+    out->balance[1] = 1;
+    out->norm = fmax(fabs(a), fabs(d)) + sqrt(fabs(b * c));
+    for (int left = 0; left < 2 && out->left; left++) {
+        const double own = left ? b : c, other = left ? c : b;
+        const double first = hypot(real ? z : hypot(z, root), own), second = hypot(other, z);
+        const double vectors[] = {z / first, own / first,
+                                  real ? other / second : (left ? -root : root) / first,
+                                  real ? -z / second : 0};
+        poise_copy(left ? out->left : out->right, vectors, POISE_COUNT(vectors));
+    }
+    return true;
+}
+
 bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_eigensystem *out)
 {
     poise_keep_alive();
@@ -74,6 +105,8 @@ bool poise_eigen(poise_pool *pool, int n, const double *a, bool vectors, poise_e
     // LAPACK turns an infinity into NaN eigenvalues and reports success.
     if (n == 0 || !poise_all_finite(a, square(n)))
         return n == 0;
+    if (n == 2 && solve_pair(a, out))
+        return true;
     POISE_SCRATCH(scratch);
     // Enough for the blocked algorithms, without a second call to ask.
     int room = n <= 16 ? 8 * n : 140 * n + 5000, low, high;

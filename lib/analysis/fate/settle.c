@@ -2,6 +2,8 @@
 // it has all but stopped, is still slowing, and is at a root that nothing still to come will move.
 #include "analysis/fate/watcher.h"
 
+#include "base/limits.h"
+
 enum {
     NEWTON_ITERATIONS = 80,
     HOPEFUL_ITERATIONS = 12, ///< While the run still moves, only a simple root is of use.
@@ -78,12 +80,17 @@ poise_linear poise_loop_near(poise_pool *pool, const watcher *w, const poise_lin
     return poise_linear_frame(pool, w->system, w->out->how.method, equations);
 }
 
-static bool settle_at_root(watcher *w, poise_grounds grounds)
+static void linearise_root(watcher *w)
+{
+    w->out->sides = poise_linearise_sides(w->pool, w->system, &w->out->rest, &w->out->side_count);
+}
+
+static bool settle_at_root(watcher *w, poise_grounds grounds, bool linearised)
 {
     POISE_SCRATCH(scratch);
     poise_outcome *out = w->out;
-    if (!w->is_loop || grounds != POISE_BY_CONTRACTION)
-        out->sides = poise_linearise_sides(w->pool, w->system, &out->rest, &out->side_count);
+    if (!linearised && (!w->is_loop || grounds != POISE_BY_CONTRACTION))
+        linearise_root(w);
     const bool unstable =
         out->side_count == 1 && grounds != POISE_BY_CONTRACTION &&
         (w->is_loop ? poise_loop_near(scratch, w, out->sides).unstable : out->sides->unstable);
@@ -99,7 +106,7 @@ bool poise_settle_here(watcher *w, poise_grounds grounds)
     const double rounding = w->run->options.arithmetic ? 0 : STILL;
     if (!w->now.jumps && !(w->system->uses_time && w->period > 0) &&
         poise_solve_from_run(w) <= rounding)
-        return settle_at_root(w, grounds);
+        return settle_at_root(w, grounds, false);
     out->rest = poise_rest_new(w->pool, w->system, w->run->x);
     out->rest.t = w->run->t;
     for (int i = 0; i < w->count && rounding > 0; i++)
@@ -192,21 +199,25 @@ bool poise_confirm_rest(watcher *w)
     if (!contracts && !(calm && distance < AT_ROOT))
         return false;
     poise_linear linear = {.stability = POISE_UNDECIDED};
+    // A large spectrum is taken only once.
+    const bool once = !contracts && s->n > POISE_MOST_ALWAYS_DENSE && !s->switch_count;
+    if (once)
+        linearise_root(w);
     if (!contracts || s->uses_time)
-        linear = poise_linearise(scratch, s, &out->rest, NULL);
+        linear = once ? *out->sides : poise_linearise(scratch, s, &out->rest, NULL);
     if (!poise_future_is_quiet(w, &out->rest, &linear, AT_ROOT)) {
         out->grounds = POISE_SAW_CHANGE_AHEAD;
         return false;
     }
     if (contracts)
-        return settle_at_root(w, s->delay_count ? POISE_BY_ROOTS : POISE_BY_CONTRACTION);
+        return settle_at_root(w, s->delay_count ? POISE_BY_ROOTS : POISE_BY_CONTRACTION, false);
     // Under a season the eigenvalues of one moment say nothing, and the returns must decide.
     if ((s->uses_time && w->period > 0) || !stands_still(w, &linear))
         return false;
     // Blurred frames follow the equations, which is right only where the step is stable.
     if (w->is_loop && w->run->accurate && poise_loop_near(scratch, w, &linear).unstable)
         return false;
-    return settle_at_root(w, POISE_BY_STANDSTILL);
+    return settle_at_root(w, POISE_BY_STANDSTILL, once);
 }
 
 /// How far outside its swing the centre of a run may lie, as a share of it. In the plane a closed
