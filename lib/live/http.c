@@ -12,11 +12,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define CALLS(X)                                                                                   \
-    X(MHD_start_daemon)                                                                            \
-    X(MHD_stop_daemon) X(MHD_lookup_connection_value) X(MHD_get_connection_info)                   \
-        X(MHD_create_response_from_buffer) X(MHD_add_response_header) X(MHD_queue_response)        \
-            X(MHD_destroy_response)
+// clang-format off
+#define CALLS(X) \
+    X(MHD_start_daemon) X(MHD_stop_daemon) \
+    X(MHD_lookup_connection_value) X(MHD_get_connection_info) \
+    X(MHD_create_response_from_buffer) X(MHD_add_response_header) \
+    X(MHD_queue_response) X(MHD_destroy_response)
+// clang-format on
 POISE_LIBRARY(http, POISE_MICROHTTPD, CALLS, NULL);
 
 enum { MOST_BODY = 64 << 10, MOST_CONNECTIONS = 32, IDLE_SECONDS = 60, TOKEN_BYTES = 16 };

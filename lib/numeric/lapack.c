@@ -13,11 +13,9 @@
 _Static_assert(sizeof(lapack_int) == sizeof(int), "pivots are stored as int");
 
 // These are Fortran's own entry points, which end with the length of each string.
+#define SOLVES(X) X(dpotrf_) X(dgetrf_) X(dgetrs_) X(zgetrf_) X(zgetrs_) X(dgelsy_)
 #define CALLS(X)                                                                                   \
-    X(dgeevx_)                                                                                     \
-    X(dsyevd_)                                                                                     \
-    X(dsygv_) X(dpotrf_) X(dgetrf_) X(dgetrs_) X(zgetrf_) X(zgetrs_) X(dgelsy_) X(cblas_dgemm)     \
-        X(openblas_set_num_threads)
+    X(dgeevx_) X(dsyevd_) X(dsygv_) SOLVES(X) X(cblas_dgemm) X(openblas_set_num_threads)
 static void limit_threads(void);
 POISE_LIBRARY(blas, POISE_OPENBLAS, CALLS, limit_threads, .plain_c = true);
 #define LAPACK(name) (poise_library_need(&blas_library), blas.name)

@@ -54,7 +54,8 @@ static poise_mode_list values_of(poise_pool *pool, const poise_part *part, poise
                                  int wanted, double tolerance, int restarts)
 {
     POISE_SCRATCH(scratch);
-    const poise_ritz ritz = poise_arnoldi(scratch, op, wanted, tolerance, restarts, tolerance > FINE);
+    const poise_ritz ritz =
+        poise_arnoldi(scratch, op, wanted, tolerance, restarts, tolerance > FINE);
     poise_mode_list list = {0};
     double largest = 0;
     for (int k = 0; k < ritz.count; k += 1 + ritz.pairs[k]) {

@@ -112,16 +112,19 @@ static void unlock(void *lock)
 }
 
 /// `start` is spoilt. If too few converge, it receives a better one.
-static poise_ritz iterate(poise_pool *pool, poise_operator op, double *start, int wanted, double tolerance, int restarts)
+static poise_ritz iterate(poise_pool *pool, poise_operator op, double *start, int wanted,
+                          double tolerance, int restarts)
 {
     enum { SPARE_VECTORS = 18, OPTIONS = 11, POINTERS = 14, CONVERGED = 4, DONE = 99 };
     POISE_SCRATCH(scratch);
     const int n = op.n, basis = 2 * wanted + SPARE_VECTORS, room = 3 * basis * (basis + 2);
-    double *v = poise_vector(scratch, (size_t)n * basis), *vectors = poise_vector(scratch, 3 * (size_t)n), *work = poise_vector(scratch, room),
+    double *v = poise_vector(scratch, (size_t)n * basis),
+           *vectors = poise_vector(scratch, 3 * (size_t)n), *work = poise_vector(scratch, room),
            *re = poise_vector(scratch, basis), *im = poise_vector(scratch, basis);
     int options[OPTIONS] = {1, 0, restarts, 1, 0, 0, 1}, at[POINTERS], task = 0, info = 1;
     for (;;) {
-        arpack.dnaupd_c(&task, "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at, vectors, work, room, &info);
+        arpack.dnaupd_c(&task, "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at,
+                        vectors, work, room, &info);
         if (task == DONE)
             break;
         poise_keep_alive();
@@ -133,8 +136,11 @@ static poise_ritz iterate(poise_pool *pool, poise_operator op, double *start, in
         poise_copy(start, v, n);
         return (poise_ritz){0};
     }
-    poise_ritz out = {0, poise_vector(pool, (size_t)n * (wanted + 2)), poise_vector(pool, basis), POISE_NEW(pool, bool, basis)};
-    arpack.dneupd_c(true, "A", POISE_NEW(scratch, int, basis), re, im, out.vectors, n, 0, 0, poise_vector(scratch, 3 * (size_t)basis), "I", n, "LM", wanted, tolerance, start, basis, v, n, options, at, vectors, work, room, &info);
+    poise_ritz out = {0, poise_vector(pool, (size_t)n * (wanted + 2)), poise_vector(pool, basis),
+                      POISE_NEW(pool, bool, basis)};
+    arpack.dneupd_c(true, "A", POISE_NEW(scratch, int, basis), re, im, out.vectors, n, 0, 0,
+                    poise_vector(scratch, 3 * (size_t)basis), "I", n, "LM", wanted, tolerance,
+                    start, basis, v, n, options, at, vectors, work, room, &info);
     out.count = info ? 0 : options[CONVERGED];
     for (int k = 0; k < out.count; k++) {
         out.size[k] = hypot(re[k], im[k]);
@@ -143,7 +149,8 @@ static poise_ritz iterate(poise_pool *pool, poise_operator op, double *start, in
     return out;
 }
 
-poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance, int restarts, bool anyhow)
+poise_ritz poise_arnoldi(poise_pool *pool, poise_operator op, int wanted, double tolerance,
+                         int restarts, bool anyhow)
 {
     const double any_error = 1e6;
     // ARPACK keeps its state in static variables.

@@ -94,7 +94,8 @@ static const poise_outcome *find_fate(const hearing *h, poise_run_options how, d
 {
     poise_system *s = h->system;
     const poise_outcome *o = poise_fate_under(h->pool, s, how, s->start, effort);
-    h->out->work += o->run->work + 1e4 + (poise_is_sparse(s) ? 3 : 100) * poise_factor_cost(s) * s->work_share;
+    h->out->work +=
+        o->run->work + 1e4 + (poise_is_sparse(s) ? 3 : 100) * poise_factor_cost(s) * s->work_share;
     return o;
 }
 
