@@ -148,6 +148,10 @@ const char *poise_exploit_words(poise_page *page, const poise_exploits *exploits
 void poise_say_exploits(poise_page *page, const poise_exploits *exploits);
 void poise_json_exploits(poise_page *page, const poise_exploits *exploits);
 
+// results/plane.c
+/// The keys `points` and `curves`.
+void poise_json_edges(poise_page *page, const poise_plane_result *plane);
+
 // play.c
 enum { POISE_MOST_RIG_ROWS = 24 };
 /// That it is too soft, and the notes.

@@ -6,7 +6,8 @@ from pathlib import Path
 ORDER = ['base', 'expr', 'numeric', 'model', 'lang', 'rig', 'engine', 'frame', 'integrate',
          'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
          'analysis/chance', 'analysis/farm', 'analysis/step', 'analysis/check', 'analysis/sweep',
-         'analysis/map', 'analysis/fit', 'analysis/rig', 'report', 'export', 'live']
+         'analysis/plane', 'analysis/map', 'analysis/fit', 'analysis/rig', 'report', 'export',
+         'live']
 
 
 def rank(path):

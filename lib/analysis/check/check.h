@@ -115,6 +115,8 @@ int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divis
 void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system *system,
                         const poise_assessment *assessment, const int *divisions,
                         int division_count);
+void poise_find_rivals(poise_pool *pool, poise_check_result *out, poise_system *system,
+                       const poise_assessment *assessment);
 /// Compares the shipped loop in float with the same in double, up to `until`.
 void poise_warn_of_float(poise_pool *pool, poise_system *system, double until,
                          const char ***warnings, int *count);

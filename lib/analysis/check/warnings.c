@@ -1,10 +1,7 @@
 // What a designer would want to hear, even of a model that passes.
 #include "analysis/check/check.h"
 
-enum { MOST_OF_A_KIND = 4, MOST_SHOCKED_STATES = 12, MOST_SEARCHED_STATES = 40 };
-
-/// As a share of the states' sizes.
-static const double SAME_REST = 1e-5;
+enum { MOST_OF_A_KIND = 4 };
 
 /// Individuals.
 static const double FEW = 10;
@@ -107,102 +104,6 @@ static void warn_of_divisions(poise_pool *pool, poise_check_result *out, poise_s
     }
 }
 
-/// Whether a run from the rest, with one state moved, ends at `other`.
-static bool tips(poise_system *s, const double *rest, const double *other, int state, double value)
-{
-    POISE_SCRATCH(scratch);
-    double *x = POISE_CLONE(scratch, rest, s->width);
-    x[state] = value;
-    const poise_outcome *o = poise_fate_of(scratch, s, x, POISE_SEARCH_EFFORT / 20);
-    return o->fate == POISE_SETTLES && poise_distance(s->n, o->rest.x, other, s->scale) < SAME_REST;
-}
-
-/// The smallest change to the state, on that side, that tips the run; NaN if none in range does.
-static double smallest_shock(poise_system *s, const double *rest, const double *other, int state,
-                             int side)
-{
-    enum { RUNGS = 8, HALVINGS = 12 };
-    double room = poise_bound(s, state, side) - rest[state], safe = 0;
-    room = isfinite(room) ? 0.999 * room
-                          : side * 4 * (fabs(other[state] - rest[state]) + s->scale[state]);
-    for (int rung = 1; rung <= RUNGS && room != 0; rung++) {
-        double shock = room * pow((double)rung / RUNGS, 2);
-        if (!tips(s, rest, other, state, rest[state] + shock)) {
-            safe = shock;
-            continue;
-        }
-        for (int k = 0; k < HALVINGS; k++) {
-            double middle = (safe + shock) / 2;
-            *(tips(s, rest, other, state, rest[state] + middle) ? &shock : &safe) = middle;
-        }
-        return shock;
-    }
-    return NAN;
-}
-
-static void warn_of_other_rest(poise_pool *pool, poise_check_result *out, poise_system *s,
-                               const double *other)
-{
-    const double *rest = out->rest->state;
-    poise_text *text = poise_text_new(pool);
-    poise_put(text, "another stable rest exists, at ");
-    for (int i = 0; i < s->n && i < MOST_OF_A_KIND; i++)
-        poise_putf(text, "%s%s %s", i ? ", " : "", poise_state_name(s->model, i),
-                   POISE_NUM(other[i]));
-    double best = INFINITY, shock = 0;
-    int shocked = -1;
-    for (int k = 0; k < 2 * s->n && s->n <= MOST_SHOCKED_STATES; k++) {
-        int i = k / 2;
-        double own = smallest_shock(s, rest, other, i, k % 2 ? 1 : -1),
-               share = fabs(own) / (rest[i] != 0 ? fabs(rest[i]) : s->scale[i]);
-        if (share < best) {
-            best = share;
-            shock = own;
-            shocked = i;
-        }
-    }
-    // The figure that is printed is the one that is tried.
-    for (int digits = 3; digits <= 6 && shocked >= 0; digits++) {
-        const double rounded = poise_round_toward(shock, digits, shock),
-                     to = rest[shocked] + rounded;
-        if (to < s->low[shocked] || to > s->high[shocked] || !tips(s, rest, other, shocked, to))
-            continue;
-        poise_putf(text, "; a sudden %s of %s in %s tips the model into it",
-                   shock > 0 ? "gain" : "loss", poise_rounded(fabs(rounded), digits).text,
-                   poise_state_name(s->model, shocked));
-        break;
-    }
-    if (s->n > MOST_SHOCKED_STATES)
-        POISE_SKIPPED(pool, out,
-                      "with over %d states, the shock that tips it into another rest is not sought",
-                      MOST_SHOCKED_STATES);
-    WARN("%s", text->data);
-}
-
-static void warn_of_other_rests(poise_pool *pool, poise_check_result *out, poise_system *s)
-{
-    POISE_SCRATCH(scratch);
-    if (!out->rest || s->uses_time || s->model->jump_count || poise_is_linear(s))
-        return;
-    if (s->n > MOST_SEARCHED_STATES) {
-        POISE_SKIPPED(
-            pool, out,
-            "with over %d states, other rests are not sought; 'poise equilibria' does that",
-            MOST_SEARCHED_STATES);
-        return;
-    }
-    poise_rests rests = poise_find_rests(scratch, s, 1e6, 40);
-    for (int k = 0, told = 0; k < rests.count && told < 2; k++) {
-        const poise_rest *other = &rests.items[k];
-        if (poise_distance(s->n, other->x, out->rest->state, s->scale) > SAME_REST &&
-            poise_linearise(scratch, s, other, NULL).stability == POISE_STABLE &&
-            poise_judge(scratch, s, other)->stability == POISE_STABLE) {
-            warn_of_other_rest(pool, out, s, other->x);
-            told++;
-        }
-    }
-}
-
 /// Whether the `when` has been true ever since it last ran, though running it again would change
 /// what it tests.
 static bool is_jammed(poise_system *s, const poise_run *run, int j)
@@ -254,7 +155,6 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system 
     warn_of_jams(pool, out, s, a);
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);
-    warn_of_other_rests(pool, out, s);
 }
 
 typedef struct pair {

@@ -1,4 +1,5 @@
 #include "analysis/map/grid.h"
+#include "analysis/plane/plane.h"
 #include "base/limits.h"
 #include "lang/objective.h"
 
@@ -257,6 +258,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
     out->rests = POISE_NEW(pool, double *, MOST_RESTS);
     out->rest_counts = POISE_NEW(pool, int64_t, MOST_RESTS);
     m.last_rests = poise_vector(scratch, 2 * (size_t)MOST_RESTS * s->n);
+    if (request.options.edges)
+        poise_fill_plane(pool, out->plane = POISE_NEW(pool, poise_plane_result, 1), given, false);
     if (!out->fate)
         poise_find_bases(scratch, g);
 

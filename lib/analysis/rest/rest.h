@@ -115,6 +115,9 @@ bool poise_rounding_stalls(poise_system *system, const poise_rest *rest);
 /// The sign of the first Lyapunov coefficient at a pair of eigenvalues on the edge of stability:
 /// -1 if small swings die out, 1 if they grow, 0 if it cannot be told from zero.
 int poise_swing_tendency(poise_system *system, const poise_rest *rest, poise_eigenvalue value);
+/// The coefficient itself, as a share of its terms.
+double poise_swing_coefficient(poise_system *system, const poise_rest *rest, poise_eigenvalue value,
+                               double *error);
 
 /// A swing of that mode as its leading state, which is returned, peaks at about its own size.
 int poise_mode_shape(poise_system *system, const poise_rest *rest, poise_eigenvalue value,

@@ -148,9 +148,11 @@ int poise_mode_shape(poise_system *s, const poise_rest *rest, poise_eigenvalue e
     return largest;
 }
 
-int poise_swing_tendency(poise_system *s, const poise_rest *rest, poise_eigenvalue eigenvalue)
+double poise_swing_coefficient(poise_system *s, const poise_rest *rest, poise_eigenvalue eigenvalue,
+                               double *error)
 {
     enum { MOST_STATES = 200 };
+    *error = INFINITY;
     for (int k = 0; k < s->switch_count; k++)
         if (!isnan(rest->regime.edge[k]))
             return 0;
@@ -164,5 +166,13 @@ int poise_swing_tendency(poise_system *s, const poise_rest *rest, poise_eigenval
     double coarse = coefficient(&c, value, p, q, 2e-3, &terms),
            fine = coefficient(&c, value, p, q, 1e-3, &terms);
     // The two step sizes show the error of the differences.
-    return fabs(fine) > 10 * fabs(fine - coarse) + 1e-6 * terms ? (fine > 0) - (fine < 0) : 0;
+    *error = 10 * fabs(fine - coarse) / terms + 1e-6;
+    return (fine + (fine - coarse) / 3) / terms;
+}
+
+int poise_swing_tendency(poise_system *s, const poise_rest *rest, poise_eigenvalue eigenvalue)
+{
+    double error;
+    const double value = poise_swing_coefficient(s, rest, eigenvalue, &error);
+    return (value > error) - (value < -error);
 }

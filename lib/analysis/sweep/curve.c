@@ -145,13 +145,32 @@ bool poise_curve_approach(poise_curve *c, double *z, double *tangent)
     return false;
 }
 
+// The bordered matrix is singular there, so inverse iteration gives its null vector at once.
+bool poise_curve_across(poise_curve *c, const poise_curve_point *point, double *direction)
+{
+    c->weigh(c->context, point->z, c->size);
+    poise_copy(c->normal, point->tangent, c->n + 1);
+    if (!factor_at(c, point->z))
+        return false;
+    for (int i = 0; i <= c->n; i++)
+        direction[i] = i < c->n ? sin(i * (i + 1.0) + 1) / c->solver->row_scale[i] : 0;
+    poise_solver_solve(c->solver, direction, 1);
+    const double length = sqrt(dot(c, direction, direction));
+    for (int i = 0; i <= c->n; i++)
+        direction[i] /= length;
+    return length > 0 && isfinite(length);
+}
+
 double poise_curve_test_at(const poise_curve *c, const poise_curve_point *point,
                            poise_curve_test test)
 {
     if (test.kind != POISE_TEST_GROWTH)
         return test.kind == POISE_TEST_GUARD ? point->guards[test.index] : point->tangent[0];
     const poise_eigenvalue *v = &point->linear.values[test.index];
-    return test.index < point->linear.count ? poise_growth(c->is_map, v->re, v->im) : NAN;
+    const double growth =
+        test.index < point->linear.count ? poise_growth(c->is_map, v->re, v->im) : NAN;
+    // The multipliers of a very unstable cycle move by ratio.
+    return c->is_map && growth > 0 ? log1p(growth) : growth;
 }
 
 /// The next step may go a little past where a straight line would take this value to zero.
@@ -163,8 +182,10 @@ static double reach_of(double before, double now, double h)
 
 bool poise_curve_step(poise_curve *c, const poise_curve_point *from, poise_curve_point *to)
 {
-    double turn;
-    for (;; c->h *= 0.4) {
+    const double retreat = 0.4;
+    double turn, share = retreat;
+    for (;; c->h *= share) {
+        share = retreat;
         if (c->h < SHORTEST)
             return false;
         for (int i = 0; i <= c->n; i++)
@@ -173,7 +194,10 @@ bool poise_curve_step(poise_curve *c, const poise_curve_point *from, poise_curve
             continue;
         double length = sqrt(dot(c, from->tangent, from->tangent));
         turn = acos(fmin(1, dot(c, from->tangent, to->tangent) / length));
-        if (turn <= SHARPEST && poise_curve_distance(c, from->z, to->z) <= 1.02 * c->h * length)
+        if (!(turn <= SHARPEST && poise_curve_distance(c, from->z, to->z) <= 1.02 * c->h * length))
+            continue;
+        share = c->hidden ? c->hidden(c->context, from, to) : 1;
+        if (share == 1 || c->h * share < SHORTEST)
             break;
     }
     double reach = INFINITY;
@@ -235,7 +259,7 @@ int poise_curve_cut(poise_curve *c, const poise_curve_point *a, poise_curve_poin
                     poise_curve_point *spare)
 {
     int cut = -1;
-    for (int g = 0; g < c->guard_count; g++) {
+    for (int g = 0; g < c->guard_count - c->mark_count; g++) {
         if (!(b->guards[g] < 0 && b->guards[g] < a->guards[g]))
             continue;
         poise_curve_locate(c, a, b, (poise_curve_test){POISE_TEST_GUARD, g}, spare);
@@ -243,4 +267,26 @@ int poise_curve_cut(poise_curve *c, const poise_curve_point *a, poise_curve_poin
         cut = g;
     }
     return cut;
+}
+
+void poise_curve_reverse(const poise_curve *c, poise_curve_point *point)
+{
+    for (int i = 0; i <= c->n; i++)
+        point->tangent[i] = -point->tangent[i];
+    point->orientation = -point->orientation;
+}
+
+bool poise_lies_between(int n, const double *a, const double *b, const double *x,
+                        const double *size, double stray)
+{
+    const double rounding = 1e-14;
+    double along = 0, length = 0, distance = 0;
+    for (int i = 0; i < n; i++) {
+        const double edge = (b[i] - a[i]) / size[i], offset = (x[i] - a[i]) / size[i];
+        along += edge * offset;
+        length += edge * edge;
+        distance += offset * offset;
+    }
+    const double share = length > 0 ? fmin(fmax(along / length, 0), 1) : 0;
+    return distance - share * (2 * along - share * length) <= stray * stray * length + rounding;
 }

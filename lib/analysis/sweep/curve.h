@@ -26,6 +26,10 @@ typedef struct poise_curve {
     /// Fills the guards and the eigenvalues. `evaluate` has just given the Jacobian there.
     void (*inspect)(void *context, poise_curve_point *point);
     bool sparse;
+    /// The share of a step at which something may lie that its two ends do not show, or 1. May be
+    /// NULL.
+    double (*hidden)(void *context, const poise_curve_point *from, const poise_curve_point *to);
+    int mark_count; ///< So many of the last guards only mark a place, and the curve goes on.
 
     int capacity;
     double h, *size, *r, *normal;
@@ -45,6 +49,8 @@ void poise_curve_take_spectrum(poise_curve_point *point, const poise_linear *lin
 bool poise_curve_settle(poise_curve *curve, poise_curve_point *point, const double *direction);
 /// Moves `z` from far away to the nearest part of any curve, and leaves its direction in `tangent`.
 bool poise_curve_approach(poise_curve *curve, double *z, double *tangent);
+/// At a point where curves cross: the direction in which the other leaves this one.
+bool poise_curve_across(poise_curve *curve, const poise_curve_point *point, double *direction);
 /// One step, as long as curvature and the approach of eigenvalues and guards to zero allow.
 bool poise_curve_step(poise_curve *curve, const poise_curve_point *from, poise_curve_point *to);
 /// In the sizes last weighed.
@@ -63,5 +69,11 @@ void poise_curve_locate(poise_curve *curve, const poise_curve_point *a, const po
 /// Cuts the step from `a` to `b` at the first guard to go below zero. Returns that guard, or -1.
 int poise_curve_cut(poise_curve *curve, const poise_curve_point *a, poise_curve_point *b,
                     poise_curve_point *spare);
+
+void poise_curve_reverse(const poise_curve *curve, poise_curve_point *point);
+/// Whether `x` lies on the piece of a curve from `a` to `b`, all in units of their sizes. `stray`
+/// is how far the curve may be from its chord, as a share of the length.
+bool poise_lies_between(int n, const double *a, const double *b, const double *x,
+                        const double *size, double stray);
 
 #endif

@@ -1,6 +1,6 @@
 // The orbit diagram of a map: where its frames end up, at each value.
 #include "analysis/fate/fate.h"
-#include "analysis/sweep/tracer.h"
+#include "analysis/sweep/sweep.h"
 
 typedef struct orbit {
     poise_pool *pool;

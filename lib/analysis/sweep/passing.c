@@ -1,5 +1,6 @@
 // How far a param can go before a whole check stops passing: checks outward from its value, and
-// then bisection. A failing window that lies between two of those checks is missed.
+// then bisection. A failing window between two of those checks is missed, unless the rest fails
+// there.
 #include "analysis/sweep/passing.h"
 
 #include "analysis/check/check.h"
@@ -70,10 +71,15 @@ static double find_end(probe *p, const poise_margin *m, int side)
                  edge = (side ? m->high_fails : m->low_fails) ? (side ? m->high : m->low) : NAN;
     double good = m->value, bad = NAN;
     for (int rung = 1; rung <= RUNGS && isnan(bad) && good != end; rung++) {
-        const double next = rung_at(m, end, rung);
+        const double next = rung_at(m, end, rung),
+                     past = edge + 100 * SHORT_OF_EDGE * (edge - m->value);
         if (p->work > 10 * POISE_FULL_EFFORT)
             return NAN;
-        *(passes_at(p, next) ? &good : &bad) = next;
+        // The rest may fail over a window that lies between two rungs.
+        if ((past - good) * (next - past) > 0)
+            *(passes_at(p, past) ? &good : &bad) = past;
+        if (isnan(bad))
+            *(passes_at(p, next) ? &good : &bad) = next;
     }
     if (isnan(bad))
         return end;

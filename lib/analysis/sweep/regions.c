@@ -1,16 +1,10 @@
 // The sweep in sentences: what happens over each stretch.
 #include "analysis/check/check.h"
-#include "analysis/sweep/tracer.h"
+#include "analysis/sweep/sweep.h"
 
 #include <stdlib.h>
 
 enum { MOST_REGIONS = 40, MOST_NAMED = 8 };
-
-typedef struct census {
-    int stable, neutral, rests, cycles;
-    double *state; ///< Of one stable rest.
-    poise_text *gone;
-} census;
 
 static void name_the_gone(poise_system *s, const double *x, poise_text *text)
 {
@@ -28,33 +22,46 @@ static void name_the_gone(poise_system *s, const double *x, poise_text *text)
     }
 }
 
-static census count_rests(poise_pool *pool, const poise_sweep_result *out, poise_system *s,
-                          double at)
+poise_census poise_census_new(poise_pool *pool, const poise_system *s)
 {
-    census c = {.state = POISE_CLONE(pool, s->start, s->width), .gone = poise_text_new(pool)};
-    for (int k = 0; k < out->branch_count; k++) {
-        const poise_branch *branch = out->branches[k];
-        for (int i = 1; i < branch->count; i++) {
-            const poise_branch_point *a = branch->points[i - 1], *b = branch->points[i];
-            if ((a->at < at) == (b->at < at))
-                continue;
-            poise_stability stability = a->stability == POISE_NEUTRAL ? b->stability : a->stability;
-            c.cycles += branch->cycles && stability == POISE_STABLE;
-            if (branch->cycles)
-                continue;
-            c.rests++;
-            c.neutral += stability == POISE_NEUTRAL;
-            if (stability != POISE_STABLE)
-                continue;
-            for (int j = 0; j < s->n; j++)
-                c.state[j] =
-                    a->state[j] + (b->state[j] - a->state[j]) * (at - a->at) / (b->at - a->at);
-            c.stable++;
-            if (!c.gone->length)
-                name_the_gone(s, c.state, c.gone);
-        }
-    }
-    return c;
+    return (poise_census){.state = POISE_CLONE(pool, s->start, s->width),
+                          .gone = poise_text_new(pool)};
+}
+
+void poise_count_rest(poise_census *c, poise_system *s, const double *x, poise_stability stability)
+{
+    c->rests++;
+    c->neutral += stability == POISE_NEUTRAL;
+    if (stability != POISE_STABLE)
+        return;
+    poise_copy(c->state, x, s->n);
+    c->stable++;
+    if (!c->gone->length)
+        name_the_gone(s, c->state, c->gone);
+}
+
+static double *blend(poise_pool *pool, int n, const double *a, const double *b, double share)
+{
+    double *x = a ? poise_vector(pool, n) : NULL;
+    for (int i = 0; i < n && a; i++)
+        x[i] = a[i] + (b[i] - a[i]) * share;
+    return x;
+}
+
+bool poise_branch_at(poise_pool *pool, const poise_system *s, const poise_branch *branch, int index,
+                     double at, poise_branch_point *out)
+{
+    const poise_branch_point *a = branch->points[index - 1], *b = branch->points[index];
+    if ((a->at < at) == (b->at < at))
+        return false;
+    const double share = (at - a->at) / (b->at - a->at);
+    *out = (poise_branch_point){at,
+                                blend(pool, s->width, a->state, b->state, share),
+                                a->stability == POISE_NEUTRAL ? b->stability : a->stability,
+                                a->period + (b->period - a->period) * share,
+                                blend(pool, s->n, a->low, b->low, share),
+                                blend(pool, s->n, a->high, b->high, share)};
+    return true;
 }
 
 static const poise_bifurcation *swing_born_at(const poise_sweep_result *out, double from, double to)
@@ -68,22 +75,18 @@ static const poise_bifurcation *swing_born_at(const poise_sweep_result *out, dou
     return NULL;
 }
 
-static const char *without_rest(poise_pool *pool, const poise_sweep_result *out, poise_system *s,
-                                const census *c, const poise_region *region)
+static const char *without_rest(poise_pool *pool, poise_system *s, const poise_census *c,
+                                const char *where)
 {
     POISE_SCRATCH(scratch);
-    const poise_bifurcation *birth = swing_born_at(out, region->from, region->to);
-    if (birth && birth->onset < 0)
-        return poise_format(pool, "boom and bust, with period %s at first",
-                            POISE_TIME(s->model, birth->period));
     const poise_outcome *o =
         poise_fate_of(scratch, s->mapping ? s->base : s, s->start, POISE_SEARCH_EFFORT / 3);
     const char *lack = c->rests ? "no rest is stable" : "no rest is in range";
     switch (o->fate) {
-    case POISE_CYCLES: return poise_format(pool, "%s; in the middle it cycles", lack);
+    case POISE_CYCLES: return poise_format(pool, "%s; %s it cycles", lack, where);
     case POISE_KEEPS_SWING: return "neutral: it keeps the swing that it is given";
-    case POISE_CHAOTIC: return poise_format(pool, "%s; in the middle it is chaotic", lack);
-    case POISE_RUNAWAY: return poise_format(pool, "%s; in the middle it runs away", lack);
+    case POISE_CHAOTIC: return poise_format(pool, "%s; %s it is chaotic", lack, where);
+    case POISE_RUNAWAY: return poise_format(pool, "%s; %s it runs away", lack, where);
     case POISE_SETTLES:
         return c->neutral ? "it settles, though the rest is neutral"
                           : poise_format(pool, "%s; the start settles elsewhere", lack);
@@ -91,33 +94,70 @@ static const char *without_rest(poise_pool *pool, const poise_sweep_result *out,
     }
 }
 
+const char *poise_census_words(poise_pool *pool, poise_system *s, const poise_census *c,
+                               const char *where)
+{
+    if (!c->stable)
+        return without_rest(pool, s, c, where);
+    if (c->stable > 1)
+        return poise_format(
+            pool,
+            "%d stable rests%s, so where it ends depends on where it has been (hysteresis)%s%s%s",
+            c->stable, c->cycles ? " and a stable cycle" : "", c->gone->length ? "; in one, " : "",
+            c->gone->data, c->gone->length ? " gone" : "");
+    if (c->cycles)
+        return "a stable rest and a stable cycle, so a large enough shock starts boom and bust "
+               "(hysteresis)";
+    return c->gone->length ? poise_format(pool, "settles, with %s gone", c->gone->data)
+           : s->mapping    ? "repeats with its schedule"
+                           : "settles";
+}
+
 static poise_region describe(poise_pool *pool, const poise_sweep_result *out, poise_system *s,
                              double from, double to)
 {
     POISE_SCRATCH(scratch);
-    double at = from + 0.4987 * (to - from);
+    double at = from + 0.4987 * (to - from), period = 0;
     poise_system_turn(s, &at);
-    census c = count_rests(scratch, out, s, at);
-    poise_region region = {from, to, c.stable, NAN,
-                           s->mapping ? "repeats with its schedule" : "settles"};
+    poise_census c = poise_census_new(scratch, s);
+    int swings = 1;
+    for (int k = 0; k < out->branch_count; k++) {
+        const poise_branch *branch = out->branches[k];
+        poise_branch_point point;
+        for (int i = 1; i < branch->count; i++) {
+            if (!poise_branch_at(scratch, s, branch, i, at, &point))
+                continue;
+            if (!branch->cycles) {
+                poise_count_rest(&c, s, point.state, point.stability);
+            } else if (point.stability == POISE_STABLE) {
+                c.cycles++;
+                period = point.period;
+                swings = 1 << branch->doublings;
+            }
+        }
+    }
+    poise_region region = {from, to, c.stable, NAN, .stable_cycles = c.cycles};
     poise_rest rest = poise_rest_new(scratch, s, c.state);
     if (c.stable && poise_rest_solve(s, &rest, NULL, 20)) {
         poise_linear linear = poise_linearise(scratch, s, &rest, poise_vector(scratch, s->n));
         region.step_limit = poise_limit_at(s, &rest, &linear);
     }
-    if (!c.stable)
-        region.text = without_rest(pool, out, s, &c, &region);
-    else if (c.stable > 1)
+    const poise_bifurcation *birth = swing_born_at(out, from, to);
+    if (!c.stable && c.cycles > 1)
         region.text = poise_format(
-            pool,
-            "%d stable rests, so where it ends depends on where it has been (hysteresis)%s%s%s",
-            c.stable, c.gone->length ? "; in one, " : "", c.gone->data,
-            c.gone->length ? " gone" : "");
-    else if (c.cycles)
-        region.text = "a stable rest and a stable cycle, so a large enough shock starts boom and "
-                      "bust (hysteresis)";
-    else if (c.gone->length)
-        region.text = poise_format(pool, "settles, with %s gone", c.gone->data);
+            pool, "%d stable cycles, so its boom and bust depends on where it has been", c.cycles);
+    else if (!c.stable && birth && birth->onset < 0)
+        region.text = poise_format(pool, "boom and bust, with period %s at first",
+                                   POISE_TIME(s->model, birth->period));
+    else if (!c.stable && c.cycles)
+        region.text =
+            s->is_map
+                ? poise_format(pool, "boom and bust, with period %s", POISE_TIME(s->model, period))
+            : swings > 1
+                ? poise_format(pool, "boom and bust that takes %d swings to repeat", swings)
+                : "boom and bust";
+    else
+        region.text = poise_census_words(pool, s, &c, "in the middle");
     return region;
 }
 
@@ -133,14 +173,17 @@ void poise_describe_regions(poise_pool *pool, poise_sweep_result *out, poise_sys
     int count = 0;
     POISE_PUSH(scratch, cuts, count, out->to);
     for (int k = 0; k < out->bifurcation_count; k++)
-        if (out->bifurcations[k]->type <= POISE_CYCLE_FOLD)
-            POISE_PUSH(scratch, cuts, count, out->bifurcations[k]->at);
+        POISE_PUSH(scratch, cuts, count, out->bifurcations[k]->at);
     for (int k = 0, points = count; k < 2 * out->branch_count; k++) {
         const poise_branch *branch = out->branches[k / 2];
         double end = branch->points[k % 2 ? branch->count - 1 : 0]->at;
-        bool known = branch->cycles || branch->closed;
+        const poise_stability stability = branch->points[k % 2 ? branch->count - 1 : 0]->stability;
+        bool known = branch->closed || (branch->cycles && stability != POISE_STABLE);
         for (int i = 0; i < points; i++)
-            known |= fabs(cuts[i] - end) < (s->mapping ? 1e-4 : 1e-6) * (out->to - out->from);
+            known |= fabs(cuts[i] - end) < (branch->cycles ? 1e-3
+                                            : s->mapping   ? 1e-4
+                                                           : 1e-6) *
+                                               (out->to - out->from);
         if (!known)
             POISE_PUSH(scratch, cuts, count, end);
     }

@@ -73,7 +73,7 @@ static bool evaluate(void *context, const double *z, double *r, poise_square *ja
     return true;
 }
 
-static void read_guards(poise_tracer *t, const double *z, double *guards)
+void poise_tracer_read_guards(poise_tracer *t, const double *z, double *guards)
 {
     poise_system *s = t->system;
     const poise_rest *rest = &t->rest;
@@ -108,7 +108,7 @@ static void inspect(void *context, poise_curve_point *point)
     POISE_SCRATCH(scratch);
     poise_tracer *t = context;
     poise_system *s = t->system;
-    read_guards(t, point->z, point->guards);
+    poise_tracer_read_guards(t, point->z, point->guards);
     // The corrector's own error is what limits the eigenvalues here.
     poise_linear linear = poise_linearise(scratch, s, &t->rest, NULL);
     double largest = 0;
@@ -154,6 +154,8 @@ poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, doub
                              evaluate,
                              inspect,
                              t->inner.sparse};
+    t->lookout = poise_lookout_new(pool, s);
+    t->curve.hidden = t->lookout ? poise_look_between : NULL;
     t->equations = poise_rest_equations_new(pool, s, &t->rest);
     poise_curve_prepare(pool, &t->curve, capacity);
     t->here = poise_curve_point_new(pool, &t->curve);
@@ -162,13 +164,6 @@ poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *s, int knob, doub
     for (int k = 0; k < POISE_MOST_EVENTS; k++)
         t->events[k].point = poise_curve_point_new(pool, &t->curve);
     return t;
-}
-
-static void reverse(poise_tracer *t)
-{
-    for (int i = 0; i <= t->curve.n; i++)
-        t->here.tangent[i] = -t->here.tangent[i];
-    t->here.orientation = -t->here.orientation;
 }
 
 /// Takes up the rest's regime, and finds the tangent there, whichever way the branch runs.
@@ -199,7 +194,7 @@ bool poise_tracer_start(poise_tracer *t, const poise_rest *rest, int direction)
     t->event_count = 0;
     t->end = begin(t) ? POISE_TRACE_GOES_ON : POISE_TRACE_LOST;
     if (t->here.tangent[0] * direction < 0)
-        reverse(t);
+        poise_curve_reverse(&t->curve, &t->here);
     return !t->end;
 }
 
@@ -291,20 +286,20 @@ static bool cross_border(poise_tracer *t, int guard)
     const int count = t->curve.guard_count;
     double *from = POISE_CLONE(scratch, t->here.z, t->curve.capacity + 1),
            *ahead = poise_vector(scratch, count);
-    read_guards(t, t->here.z, ahead);
+    poise_tracer_read_guards(t, t->here.z, ahead);
     // Two switches may lie on the same surface.
     for (int g = 0; g < range_guards(t); g++)
         if (g / 2 != guard / 2 && t->before.guards[g] > 0 &&
             ahead[g] < 1e-7 * t->before.guards[g] && isfinite(t->before.guards[g]))
             change_regime(t, g);
-    int growing = change_regime(t, guard);
+    const int growing = t->grown = change_regime(t, guard);
     if (!begin(t) || poise_distance(t->system->n + 1, t->here.z, from, t->curve.size) > 1e-6)
         return false;
     for (int i = 0; i <= t->curve.n; i++)
         from[i] = t->here.z[i] + 1e-6 * t->here.tangent[i];
-    read_guards(t, from, ahead);
+    poise_tracer_read_guards(t, from, ahead);
     if (ahead[growing] < t->here.guards[growing])
-        reverse(t);
+        poise_curve_reverse(&t->curve, &t->here);
     t->here.guards[growing] = fmax(t->here.guards[growing], DBL_MIN);
     t->curve.h = t->curve.longest / 30;
     return true;

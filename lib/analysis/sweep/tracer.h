@@ -37,12 +37,14 @@ typedef struct poise_tracer {
     poise_curve_point here, before, spare;
     poise_trace_event events[POISE_MOST_EVENTS]; ///< Between `before` and `here`.
     int event_count, culprit;
+    int grown; ///< The guard of the last border, as the present regime has it.
     poise_trace_end end;
 
     poise_rest_equations *equations;
     poise_square inner;
     double *values, *nudged, *change;
     const bool *moves;
+    struct poise_lookout *lookout;
 } poise_tracer;
 
 poise_tracer *poise_tracer_new(poise_pool *pool, poise_system *system, int knob, double low,
@@ -53,18 +55,20 @@ bool poise_tracer_start(poise_tracer *tracer, const poise_rest *rest, int direct
 bool poise_tracer_next(poise_tracer *tracer);
 /// Turns the knob and moves the tracer's rest to those unknowns.
 void poise_tracer_visit(poise_tracer *tracer, const double *z);
+/// Visits `z`, and reads the regime's guards, then two for each state's range, then the tracer's
+/// own.
+void poise_tracer_read_guards(poise_tracer *tracer, const double *z, double *guards);
 const char *poise_tracer_describe_guard(poise_pool *pool, const poise_tracer *tracer, int guard);
 /// Finds what crosses the edge of stability between two points of a curve; the types are a map's or
 /// a flow's. Returns how many events it wrote.
 int poise_find_crossings(poise_curve *curve, const poise_curve_point *a, const poise_curve_point *b,
                          poise_trace_event *events, int room);
 
-// sweep.c, cycles.c, orbits.c, regions.c
-/// Adds the point unless it is known, and returns it; otherwise NULL.
-poise_bifurcation *poise_add_bifurcation(poise_pool *pool, poise_sweep_result *out,
-                                         const poise_system *system, poise_bifurcation point);
-void poise_follow_cycles(poise_pool *pool, poise_sweep_result *out, poise_system *system);
-void poise_draw_orbits(poise_pool *pool, poise_sweep_result *out, poise_system *system);
-void poise_describe_regions(poise_pool *pool, poise_sweep_result *out, poise_system *system);
+// lookout.c
+
+/// NULL for a system that has no intervals.
+struct poise_lookout *poise_lookout_new(poise_pool *pool, poise_system *system);
+/// As a curve's `hidden`, with the tracer as its context.
+double poise_look_between(void *tracer, const poise_curve_point *from, const poise_curve_point *to);
 
 #endif

@@ -107,6 +107,19 @@ typedef struct poise_odds {
     poise_bands *bands; ///< With the option `traced`, or NULL.
 } poise_odds;
 
+/// Another lasting behaviour of the equations, which another start leads to.
+typedef struct poise_rival {
+    poise_fate fate;
+    double period;      ///< NaN unless it cycles.
+    double *state;      ///< On it; for a runaway, a start that runs away.
+    double *low, *high; ///< Of each state; NULL for a runaway.
+    double *start;      ///< The nearest that was found to lead there,
+    /// and its distance from the shipped behaviour or, where time matters, from the shipped start.
+    double *shock;
+    int shocked; ///< The one state that has to move, or -1.
+    const char *text;
+} poise_rival;
+
 typedef struct poise_check_result {
     poise_verdict verdict;
     poise_fate fate;
@@ -156,6 +169,9 @@ typedef struct poise_check_result {
     poise_odds *odds;     ///< NULL without chance. With it, all but the goals is of the mean model.
     poise_ledger *ledger; ///< NULL without flows, or if the run broke down.
     poise_exploits *exploits; ///< NULL without actions.
+    poise_rival **rivals;
+    int rival_count;
+    int rival_starts, rival_starts_decided; ///< How many other starts were run, and to an end.
 } poise_check_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

@@ -2,7 +2,7 @@
 #ifndef POISE_MAP_H
 #define POISE_MAP_H
 
-#include "poise/sweep.h"
+#include "poise/plane.h"
 
 /// A cell's class is a poise_stability, or this where the followed rest does not exist or is out of
 /// range. With the option `fate`, it is a poise_fate.
@@ -29,7 +29,8 @@ typedef struct poise_map_result {
     int64_t *rest_counts;
     int rest_count;
     poise_calendar calendar;
-    bool more_rests; ///< Cells settle at more rests than are listed.
+    bool more_rests;           ///< Cells settle at more rests than are listed.
+    poise_plane_result *plane; ///< With the option `edges`, and without zones; otherwise NULL.
 } poise_map_result;
 
 /// The name of a class, or NULL past the last.

@@ -62,6 +62,7 @@ typedef struct poise_options {
     double every;   ///< simulate: if positive, give rows at its multiples, and at no other times.
     bool log_axis;  ///< simulate: draw it so.
     bool both_runs; ///< check: trace the shipped loop even where it agrees with the equations.
+    bool edges;     ///< map: also follow the edges that a sweep of both axes would, and draw them.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

@@ -50,6 +50,9 @@ POISE_API poise_bytes *poise_report_simulation(const poise_model *model,
 POISE_API poise_bytes *poise_report_sweep(const poise_model *model,
                                           const poise_sweep_result *result, const char *name,
                                           poise_output format, poise_error *error);
+POISE_API poise_bytes *poise_report_plane(const poise_model *model,
+                                          const poise_plane_result *result, const char *name,
+                                          poise_output format, poise_error *error);
 POISE_API poise_bytes *poise_report_margins(const poise_model *model,
                                             const poise_margins_result *result, const char *name,
                                             poise_output format, poise_error *error);

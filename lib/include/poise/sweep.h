@@ -21,6 +21,7 @@ typedef enum poise_bifurcation_type {
     POISE_CYCLE_FOLD,
     POISE_CYCLE_FLIP,
     POISE_CYCLE_TORUS,
+    POISE_CYCLE_BRANCH, ///< Two cycles cross.
 } poise_bifurcation_type;
 
 POISE_API const char *poise_bifurcation_name(poise_bifurcation_type type);
@@ -47,6 +48,7 @@ typedef struct poise_branch {
     poise_branch_point **points; ///< In order along it.
     int count;
     bool closed, cycles;
+    int doublings; ///< By which its cycles came from the first that was found.
 } poise_branch;
 
 /// A stretch of the swept value over which the behaviour is the same.
@@ -55,6 +57,7 @@ typedef struct poise_region {
     int stable_rests;
     double step_limit; ///< In its middle; NaN without a stable rest.
     const char *text;
+    int stable_cycles; ///< Of those that were followed.
 } poise_region;
 
 typedef struct poise_sweep_result {
@@ -73,6 +76,7 @@ typedef struct poise_sweep_result {
     poise_calendar calendar;
     const char **skipped; ///< What a limit of size or of work left undone.
     int skipped_count;
+    bool with_cycles;
 } poise_sweep_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

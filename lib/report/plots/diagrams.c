@@ -18,6 +18,7 @@ static const char *plain_name(poise_bifurcation_type type)
     case POISE_BORDER: return "corner";
     case POISE_CYCLE_FOLD: return "cycle ends";
     case POISE_CYCLE_FLIP: return "period doubles";
+    case POISE_CYCLE_BRANCH: return "cycles cross";
     default: return "cycle wobbles";
     }
 }
@@ -232,11 +233,8 @@ void poise_plot_map(poise_page *p, const void *result)
     }
     poise_plot_curve(p, boxes_of(p, r, HATCHED), "step unstable",
                      "with boxxyerror fs transparent pattern 4 noborder lw 1 dt 1 lc rgb ink");
-    poise_plot_data shipped = poise_plot_data_new(p, "shipped");
-    if (r->shipped[0] >= r->axes[0].from && r->shipped[0] <= r->axes[0].to &&
-        r->shipped[1] >= r->axes[1].from && r->shipped[1] <= r->axes[1].to)
-        POISE_PLOT_ROW(shipped, r->shipped[0], r->shipped[1]);
-    poise_plot_curve(p, shipped, NULL, "with points pt 13 ps 2.4 lc rgb \"white\"");
-    poise_plot_curve(p, shipped, "shipped", "with points pt 13 ps 1.6 lc rgb ink");
+    if (r->plane)
+        poise_plot_edges(p, r->plane);
+    poise_plot_shipped_point(p, r->axes, r->shipped);
     poise_plot_end(p);
 }

@@ -100,6 +100,10 @@ void poise_plot_loop(poise_page *page, const poise_exploits *exploits);
 void poise_plot_chance(poise_page *page, const poise_bands *bands, const poise_odds *odds);
 void poise_plot_margins(poise_page *page, const void *result);
 void poise_plot_sweep(poise_page *page, const void *result);
+void poise_plot_plane(poise_page *page, const void *result);
+const char *poise_edge_meaning(poise_edge_type type);
+void poise_plot_edges(poise_page *page, const poise_plane_result *plane);
+void poise_plot_shipped_point(poise_page *page, const poise_axis *axes, const double *at);
 void poise_plot_map(poise_page *page, const void *result);
 
 #endif

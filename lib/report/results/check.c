@@ -235,6 +235,14 @@ static void text(poise_page *p, const void *result)
     say_goals(p, r);
     poise_say_warnings(p, r->warnings, r->warning_count);
     poise_say_skipped(p, r->skipped, r->skipped_count);
+    if (r->rival_starts)
+        POISE_DETAIL(p, POISE_LINE, "Other starts tried, in search of another behaviour: %d%s.%s",
+                     r->rival_starts,
+                     r->rival_starts_decided < r->rival_starts
+                         ? POISE_WORDS(p, ", of which %d reached no known end within the budget",
+                                       r->rival_starts - r->rival_starts_decided)
+                         : "",
+                     r->rival_count ? "" : " None was found, which is no proof.");
     if (r->fate != POISE_RUNAWAY && !isnan(*r->lowest) && p->model->state_count <= MOST_ROWS) {
         poise_say(p, POISE_HEADER_ROW, "state\tstart\tlowest\thighest%s",
                   r->cycle_low ? "\tin the end" : "");
@@ -258,6 +266,32 @@ static void text(poise_page *p, const void *result)
         POISE_DETAIL(p, POISE_LINE, "Multipliers of the cycle: %s.", multipliers->data);
     if (r->grounds)
         POISE_DETAIL(p, POISE_LINE, "Grounds for the fate: %s.", r->grounds);
+}
+
+static void json_rivals(poise_page *p, const poise_check_result *r)
+{
+    const int n = p->model->state_count;
+    poise_json_open(p, "rivals", "[");
+    for (int k = 0; k < r->rival_count; k++) {
+        const poise_rival *rival = r->rivals[k];
+        poise_json_open(p, NULL, "{");
+        poise_json_string(p, "fate", poise_fate_name(rival->fate));
+        poise_json_state(p, "state", rival->state, n);
+        poise_json_number(p, "period", rival->period);
+        if (rival->low) {
+            poise_json_state(p, "lowest", rival->low, n);
+            poise_json_state(p, "highest", rival->high, n);
+        }
+        poise_json_state(p, "start", rival->start, n);
+        poise_json_state(p, "shock", rival->shock, n);
+        poise_json_string(p, "text", rival->text);
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+    poise_json_open(p, "rival_search", "{{");
+    poise_json_number(p, "starts", r->rival_starts);
+    poise_json_number(p, "decided", r->rival_starts_decided);
+    poise_json_close(p, '}');
 }
 
 static void json_advice(poise_page *p, const poise_check_result *r)
@@ -344,6 +378,7 @@ static void json(poise_page *p, const void *result)
     poise_json_loop(p, r);
     poise_json_ledger(p, r->ledger);
     poise_json_exploits(p, r->exploits);
+    json_rivals(p, r);
     json_advice(p, r);
 }
 

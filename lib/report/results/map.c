@@ -17,6 +17,8 @@ static void text(poise_page *p, const void *result)
                   poise_period_words(p, r->calendar.period));
     else
         poise_say_calendar(p);
+    if (r->plane && r->plane->incomplete)
+        poise_say(p, POISE_LINE, "The edges may not be all: %s.", r->plane->incomplete);
     poise_gap(p);
     poise_say(p, POISE_HEADER_ROW, "class\tcells\tshare");
     for (int kind = 0; poise_map_class_name(r->fate, kind); kind++)
@@ -44,6 +46,10 @@ static void json(poise_page *p, const void *result)
     const poise_map_result *r = result;
     poise_json_bool(p, "complete", !r->calendar.left_out);
     poise_json_calendar(p, &r->calendar);
+    if (r->plane) {
+        poise_json_string(p, "curves_reason", r->plane->incomplete);
+        poise_json_edges(p, r->plane);
+    }
     poise_json_open(p, "counts", "{");
     for (int kind = 0; poise_map_class_name(r->fate, kind); kind++)
         poise_json_number(p, poise_map_class_name(r->fate, kind), (double)r->counts[kind]);

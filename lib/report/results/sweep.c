@@ -10,7 +10,8 @@ static const char *meaning(poise_page *p, const poise_bifurcation *b)
                                            "it meets",
                                            "two cycles meet and vanish",
                                            "the cycle's period doubles",
-                                           "a second rhythm joins the cycle"};
+                                           "a second rhythm joins the cycle",
+                                           "cycles cross and trade stability"};
     if (b->what)
         return POISE_WORDS(p, "%s %s", meanings[b->type], b->what);
     if (b->type != POISE_HOPF && b->type != POISE_NEIMARK_SACKER)
@@ -54,6 +55,15 @@ static void text(poise_page *p, const void *result)
                       : "");
     }
     poise_gap(p);
+    for (int k = 0; k < r->bifurcation_count && !r->with_cycles && !r->calendar.period; k++) {
+        if (r->bifurcations[k]->type != POISE_HOPF || r->bifurcations[k]->onset <= 0)
+            continue;
+        poise_say(p, POISE_LINE,
+                  "The swing at %s starts abruptly, so beside it a shock can upset a rest that is "
+                  "stable; --cycles shows how far that reaches.",
+                  POISE_NUM(r->bifurcations[k]->at));
+        break;
+    }
     poise_say_calendar(p);
     poise_gap(p);
     if (r->bifurcation_count)
@@ -128,6 +138,8 @@ static void json(poise_page *p, const void *result)
         poise_json_number(p, "from", r->regions[k]->from);
         poise_json_number(p, "to", r->regions[k]->to);
         poise_json_number(p, "stable_rests", r->regions[k]->stable_rests);
+        if (r->with_cycles)
+            poise_json_number(p, "stable_cycles", r->regions[k]->stable_cycles);
         poise_json_string(p, "text", r->regions[k]->text);
         if (!isnan(r->regions[k]->step_limit))
             poise_json_number(p, "step_limit", r->regions[k]->step_limit);
