@@ -86,7 +86,7 @@ static bool correct(poise_curve *c, double *z)
         // Where curves cross, the system is singular, and rounding alone makes steps.
         if (length > 0.5 * before && length < 1e3 * c->tolerance)
             return factor_at(c, z);
-        if (!(length < before) && fresh)
+        if (!(length < before) && fresh && !(c->slow_to_start && k == 1 && length < c->longest))
             return false;
         for (int i = 0; i <= c->n; i++) {
             z[i] -= c->r[i];

@@ -29,6 +29,9 @@ typedef struct poise_curve {
     /// The share of a step at which something may lie that its two ends do not show, or 1. May be
     /// NULL.
     double (*hidden)(void *context, const poise_curve_point *from, const poise_curve_point *to);
+    /// A first correction may be outdone by the second, as where a small cycle's shape must be
+    /// right before its knob can be.
+    bool slow_to_start;
     int mark_count; ///< So many of the last guards only mark a place, and the curve goes on.
 
     int capacity;

@@ -215,7 +215,7 @@ poise_cycle *poise_cycle_new(poise_pool *pool, poise_system *s, double from, dou
         from,
         to,
         {0, POISE_CYCLE_GUARDS, true, TOLERANCE, LONGEST_STEP, c, weigh, evaluate, inspect,
-         .hidden = hidden},
+         .hidden = hidden, true},
         .round = {0, poise_vector(pool, n), poise_vector(pool, n), poise_vector(pool, n)},
         .most_legs = legs,
         stride,
@@ -312,4 +312,10 @@ poise_orbit poise_cycle_orbit(poise_pool *pool, const poise_cycle *c,
         orbit.nodes[which][e / 2] = i < n ? decoded(c, i, z) : z;
     }
     return orbit;
+}
+
+bool poise_cycle_settle(poise_cycle *c)
+{
+    poise_copy(c->spare.tangent, c->here.tangent, c->curve.n + 1);
+    return poise_curve_settle(&c->curve, &c->here, c->spare.tangent);
 }

@@ -42,6 +42,8 @@ typedef struct poise_cycle {
 poise_cycle *poise_cycle_new(poise_pool *pool, poise_system *system, double from, double to);
 /// Makes the orbit `here`, unsettled, with the way to its second as the tangent.
 bool poise_cycle_take(poise_cycle *cycle, const poise_orbit *orbit);
+/// Moves `here` onto the family, across its tangent.
+bool poise_cycle_settle(poise_cycle *cycle);
 poise_orbit poise_cycle_orbit(poise_pool *pool, const poise_cycle *cycle,
                               const poise_curve_point *point);
 /// Measures steps by the round last surveyed.

@@ -62,11 +62,8 @@ static void follow_birth(poise_families *f, const poise_bifurcation *birth)
     double swing = FIRST_SWING;
     for (int k = 0; k < TRIES; k++, swing /= 10) {
         const poise_orbit orbit = small_swing(f->scratch, c->system, birth, swing);
-        if (!poise_cycle_take(c, &orbit))
-            continue;
-        poise_copy(c->spare.tangent, c->here.tangent, c->curve.n + 1);
-        if (poise_curve_settle(&c->curve, &c->here, c->spare.tangent) &&
-            fabs(c->here.z[0] - birth->at) < NEAR_BIRTH * (c->to - c->from) / 10 &&
+        if (poise_cycle_take(c, &orbit) && poise_cycle_settle(c) &&
+            fabs(c->here.z[0] - birth->at) < NEAR_BIRTH * (c->to - c->from) &&
             poise_follow_family(f, (poise_seed){POISE_SEED_SMALL, orbit, c->system->is_map, -1}))
             return;
     }

@@ -54,7 +54,7 @@ static bool is_known(const poise_families *f, double at, int parent, const trail
 {
     POISE_SCRATCH(scratch);
     const poise_cycle *c = f->cycle;
-    const int n = c->system->n, length = 2 + 3 * n, recent = 4;
+    const int n = c->system->n, length = 2 + 3 * n;
     const double *mark = mark_of(scratch, c, at);
     double *size = poise_filled(scratch, length, c->system->is_map ? 1e-3 : 1);
     size[0] = c->to - c->from;
@@ -62,10 +62,16 @@ static bool is_known(const poise_families *f, double at, int parent, const trail
         size[k + 2] =
             fmax(c->round.high[k % n] - c->round.low[k % n], 1e-3 * c->system->scale[k % n]);
     size[1] = poise_uses_step(c->system) ? 1 : size[1];
-    for (const trail *t = f->trails; t < f->trails + f->trail_count; t++)
-        for (int k = 1; k < t->count - (t == own) * recent && t->branch != parent; k++)
-            if (poise_lies_between(length, t->marks[k - 1], t->marks[k], mark, size, STRAY))
+    for (const trail *t = f->trails; t < f->trails + f->trail_count; t++) {
+        double since = t == own ? 0 : INFINITY;
+        for (int k = t->count - 1; k > 0 && t->branch != parent; k--) {
+            const double piece = poise_distance(length, t->marks[k - 1], t->marks[k], size);
+            if (since > 2 * piece &&
+                poise_lies_between(length, t->marks[k - 1], t->marks[k], mark, size, STRAY))
                 return true;
+            since += piece;
+        }
+    }
     return false;
 }
 
@@ -119,10 +125,8 @@ static void record(walk *w, const poise_trace_event *e, poise_bifurcation_type t
     const poise_branch_point *at = add_point(w, &e->point, POISE_NEUTRAL);
     const poise_orbit orbit = poise_cycle_orbit(f->scratch, f->cycle, &e->point);
     const int doublings = w->branch->doublings;
-    if (!poise_add_bifurcation(
-            f->pool, f->out, s,
-            (poise_bifurcation){type, at->at, at->state, at->period, 0, NAN, NULL}))
-        return;
+    poise_add_bifurcation(f->pool, f->out, s,
+                          (poise_bifurcation){type, at->at, at->state, at->period, 0, NAN, NULL});
     if (type == POISE_CYCLE_BRANCH)
         sow(w, POISE_SEED_ACROSS, orbit, doublings);
     else if (type == POISE_CYCLE_TORUS)
@@ -137,27 +141,40 @@ static void record(walk *w, const poise_trace_event *e, poise_bifurcation_type t
                          poise_rounded(at->at, 6).text);
 }
 
+/// The first half of the cycle, if that closes to within this share of the swing; else no legs.
+static poise_orbit half_of(poise_pool *pool, poise_cycle *c, const poise_curve_point *point,
+                           double within)
+{
+    const int n = c->system->n;
+    const poise_orbit orbit = poise_cycle_orbit(pool, c, point),
+                      half = poise_recut(pool, c, &orbit, 0.5);
+    const double *last = half.legs ? &POISE_AT(half.nodes[0], n + 1, 0, half.legs - 1) : NULL;
+    bool closes = last && poise_fly(c->flier, last, last[n], false, c->ends);
+    for (int i = 0; i < n && closes; i++)
+        closes = fabs(c->ends[i] - orbit.nodes[0][i]) <=
+                 within * fmax(c->round.high[i] - c->round.low[i], c->flier->size[i]);
+    return closes ? half : (poise_orbit){0};
+}
+
 /// The family has run into the one that it branched from, which may not be known yet.
 static void meet_parent(walk *w, const poise_trace_event *e)
 {
     poise_families *f = w->f;
     poise_cycle *c = f->cycle;
-    const int n = c->system->n;
-    add_point(w, &e->point, POISE_NEUTRAL);
-    const poise_orbit orbit = poise_cycle_orbit(f->scratch, c, &e->point);
-    poise_orbit half = poise_recut(f->scratch, c, &orbit, 0.5);
-    const double *last = half.legs ? &POISE_AT(half.nodes[0], n + 1, 0, half.legs - 1) : NULL;
-    bool closes = last && poise_fly(c->flier, last, last[n], false, c->ends);
-    for (int i = 0; i < n && closes; i++)
-        closes = fabs(c->ends[i] - orbit.nodes[0][i]) <=
-                 FIRST_STEP * fmax(c->round.high[i] - c->round.low[i], c->flier->size[i]);
-    if (!closes) {
-        sow(w, POISE_SEED_ACROSS, orbit, w->branch->doublings);
+    const poise_branch_point *at = add_point(w, &e->point, POISE_NEUTRAL);
+    const int doublings = w->branch->doublings;
+    poise_orbit half = half_of(f->scratch, c, &e->point, ON_CIRCLE);
+    poise_add_bifurcation(f->pool, f->out, c->system,
+                          (poise_bifurcation){half.legs ? POISE_CYCLE_FLIP : POISE_CYCLE_BRANCH,
+                                              at->at, at->state, at->period / (half.legs ? 2 : 1),
+                                              0, NAN, NULL});
+    if (!half.legs) {
+        sow(w, POISE_SEED_ACROSS, poise_cycle_orbit(f->scratch, c, &e->point), doublings);
         return;
     }
     half.at[1] = half.at[0] + DIED_OUT * (c->to - c->from);
-    poise_copy(half.nodes[1], half.nodes[0], (size_t)half.legs * (n + 1));
-    sow(w, POISE_SEED_WHOLE, half, w->branch->doublings > 0 ? w->branch->doublings - 1 : 0);
+    poise_copy(half.nodes[1], half.nodes[0], (size_t)half.legs * (c->system->n + 1));
+    sow(w, POISE_SEED_WHOLE, half, doublings > 0 ? doublings - 1 : 0);
 }
 
 /// Returns whether the family goes on past them.
@@ -168,7 +185,9 @@ static bool record_events(walk *w)
         poise_find_crossings(&c->curve, &c->before, &c->here, w->events, POISE_MOST_EVENTS);
     const bool crosses = c->before.orientation * c->here.orientation < 0;
     for (const poise_trace_event *e = w->events; e < w->events + count; e++) {
-        if (e->type <= POISE_BRANCH && crosses && e->turns) {
+        // Where a doubled cycle ends, a step may land on its parent, taken twice round.
+        if (e->type <= POISE_BRANCH && crosses &&
+            (e->turns || half_of(w->f->scratch, c, &c->here, ON_CIRCLE * ON_CIRCLE).legs)) {
             meet_parent(w, e);
             return false;
         }
@@ -215,19 +234,13 @@ static bool has_ended(walk *w, double at)
     return ended || swing < SHRUNK * w->widest || swing > WIDEST;
 }
 
-static bool settle_here(poise_cycle *c)
-{
-    poise_copy(c->spare.tangent, c->here.tangent, c->curve.n + 1);
-    return poise_curve_settle(&c->curve, &c->here, c->spare.tangent);
-}
-
 static bool cut_afresh(poise_cycle *c)
 {
     POISE_SCRATCH(scratch);
     const poise_orbit old = poise_cycle_orbit(scratch, c, &c->here),
                       fresh = poise_recut(scratch, c, &old, 1);
-    return (poise_cycle_take(c, &fresh) && settle_here(c)) ||
-           (poise_cycle_take(c, &old) && settle_here(c));
+    return (poise_cycle_take(c, &fresh) && poise_cycle_settle(c)) ||
+           (poise_cycle_take(c, &old) && poise_cycle_settle(c));
 }
 
 static bool step(poise_cycle *c, bool cuts)
@@ -281,7 +294,7 @@ static bool leave_crossing(poise_cycle *c, const poise_orbit *orbit, int side)
         for (int i = 0; i <= c->curve.n; i++)
             c->here.z[i] += c->curve.h * (c->here.tangent[i] = side * c->spare.z[i]);
         bool near = false;
-        for (int j = settle_here(c) ? 0 : INT32_MAX; j < c->here.linear.count; j++)
+        for (int j = poise_cycle_settle(c) ? 0 : INT32_MAX; j < c->here.linear.count; j++)
             near |= hypot(c->here.linear.values[j].re, c->here.linear.values[j].im) < STILL_NEAR;
         if (near)
             return true;
@@ -293,8 +306,8 @@ static bool begin(poise_cycle *c, const poise_seed *seed, int side)
 {
     if (seed->kind >= POISE_SEED_ACROSS)
         return leave_crossing(c, &seed->orbit, side);
-    c->curve.h = c->curve.longest / 2;
-    if (!poise_cycle_take(c, &seed->orbit) || !settle_here(c))
+    c->curve.h = seed->kind == POISE_SEED_SMALL ? c->curve.longest : FIRST_STEP / 10;
+    if (!poise_cycle_take(c, &seed->orbit) || !poise_cycle_settle(c))
         return false;
     if (side < 0)
         poise_curve_reverse(&c->curve, &c->here);

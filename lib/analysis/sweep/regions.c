@@ -113,6 +113,23 @@ const char *poise_census_words(poise_pool *pool, poise_system *s, const poise_ce
                            : "settles";
 }
 
+/// Two branches overlap a little where one has run into the other.
+static bool is_new_cycle(const poise_system *s, const poise_branch_point *known, int count,
+                         const poise_branch_point *point)
+{
+    const double share = 0.01;
+    for (int k = 0; k < count; k++) {
+        bool same = fabs(known[k].period / point->period - 1) < share;
+        for (int i = 0; i < s->n; i++)
+            same &= fmax(fabs(known[k].low[i] - point->low[i]),
+                         fabs(known[k].high[i] - point->high[i])) <=
+                    share * (point->high[i] - point->low[i]);
+        if (same)
+            return false;
+    }
+    return true;
+}
+
 static poise_region describe(poise_pool *pool, const poise_sweep_result *out, poise_system *s,
                              double from, double to)
 {
@@ -120,6 +137,7 @@ static poise_region describe(poise_pool *pool, const poise_sweep_result *out, po
     double at = from + 0.4987 * (to - from), period = 0;
     poise_system_turn(s, &at);
     poise_census c = poise_census_new(scratch, s);
+    poise_branch_point *cycles = NULL;
     int swings = 1;
     for (int k = 0; k < out->branch_count; k++) {
         const poise_branch *branch = out->branches[k];
@@ -129,8 +147,9 @@ static poise_region describe(poise_pool *pool, const poise_sweep_result *out, po
                 continue;
             if (!branch->cycles) {
                 poise_count_rest(&c, s, point.state, point.stability);
-            } else if (point.stability == POISE_STABLE) {
-                c.cycles++;
+            } else if (point.stability == POISE_STABLE &&
+                       is_new_cycle(s, cycles, c.cycles, &point)) {
+                POISE_PUSH(scratch, cycles, c.cycles, point);
                 period = point.period;
                 swings = 1 << branch->doublings;
             }
@@ -194,7 +213,9 @@ void poise_describe_regions(poise_pool *pool, poise_sweep_result *out, poise_sys
             continue;
         poise_region region = describe(pool, out, s, from, cuts[k]),
                      *last = out->region_count ? out->regions[out->region_count - 1] : NULL;
-        if (last && strcmp(last->text, region.text) == 0) {
+        if (last &&
+            (strcmp(last->text, region.text) == 0 ||
+             (strstr(last->text, " at first") && strcmp(region.text, "boom and bust") == 0))) {
             last->to = region.to;
             last->step_limit = fmin(last->step_limit, region.step_limit);
         } else {
