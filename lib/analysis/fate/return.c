@@ -246,17 +246,34 @@ static bool find_cycle(poise_pool *pool, watcher *w, poise_return_map *map, cons
     return gap < CLOSED || (c->linear.stability == POISE_STABLE && is_drawn_in(w, map, from, c));
 }
 
+static bool find_shorter_cycle(poise_pool *pool, watcher *w, poise_return_map *map,
+                               const double *from, cycle *c)
+{
+    const int turns = map->turns;
+    cycle shorter;
+    for (map->turns = 1; map->turns < turns; map->turns++) {
+        if (turns % map->turns == 0 && find_cycle(pool, w, map, from, &shorter) &&
+            shorter.linear.stability != POISE_UNSTABLE) {
+            *c = shorter;
+            return true;
+        }
+    }
+    return false;
+}
+
 /// A swing that alternates as it dies comes nearer after two turns than after one, so each divisor
-/// of the count is tried first.
+/// of the count is tried first, and again from the cycle itself.
 static bool find_least_cycle(poise_pool *pool, watcher *w, poise_return_map *map,
                              const double *from, cycle *c)
 {
-    const int turns = map->turns;
-    for (map->turns = 1; map->turns < turns; map->turns++)
-        if (turns % map->turns == 0 && find_cycle(pool, w, map, from, c) &&
-            c->linear.stability != POISE_UNSTABLE)
-            return true;
-    return find_cycle(pool, w, map, from, c);
+    const double *start = POISE_CLONE(pool, from, w->system->width);
+    if (find_shorter_cycle(pool, w, map, from, c))
+        return true;
+    if (!find_cycle(pool, w, map, from, c))
+        return false;
+    if (poise_distance(w->count, c->x, start, map->size) > 0)
+        find_shorter_cycle(pool, w, map, c->x, c);
+    return true;
 }
 
 /// In the plane, smooth closed paths side by side have a centre inside them, never a focus.

@@ -16,6 +16,8 @@ static const double AHEAD = 1e-5;
 static const double DEEP = 20, RARE = 1e-3;
 /// No state is taken to swing by less than this share of what the widest does.
 static const double LEAST_SWING = 1e-3;
+/// A loop is taken to be at least this thick, as a share of its swing.
+static const double THINNEST = 0.01;
 static const double SHORTEST_SPLIT = 1e-6;
 
 static double *end_of(const poise_cycle *c, int leg)
@@ -264,6 +266,27 @@ static bool wants_logarithm(poise_cycle *c, const double *node, int i)
            poise_change(s, 0, x, NULL, change) && change[i] == 0;
 }
 
+/// Turns each normal from along the flow to what would be so if the cycle were stretched to a
+/// circle. The sections of a thin loop then fan out from its middle, and stay apart as it grows.
+static void fan_sections(poise_cycle *c)
+{
+    POISE_SCRATCH(scratch);
+    const int n = c->system->n;
+    double *middle = poise_vector(scratch, n), *shape = poise_matrix(scratch, n);
+    poise_solver *solver = poise_solver_new(scratch, n);
+    for (int e = 0; e < n * c->legs; e++)
+        middle[e % n] += c->anchor[e] / c->legs;
+    for (int e = 0; e < n * n; e++) {
+        const int i = e % n, j = e / n;
+        for (int k = 0; k < c->legs; k++)
+            shape[e] += (POISE_AT(c->anchor, n, i, k) - middle[i]) *
+                        (POISE_AT(c->anchor, n, j, k) - middle[j]) / c->legs;
+        shape[e] += i == j ? THINNEST * THINNEST * c->size[i] * c->size[i] : 0;
+    }
+    if (poise_solver_factor(solver, n, shape, c->size))
+        poise_solver_solve(solver, c->normal, c->legs);
+}
+
 bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
 {
     const int n = c->system->n;
@@ -291,10 +314,11 @@ bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
             return false;
         for (int i = 0; i < n; i++) {
             POISE_AT(c->anchor, n, i, k) = z[1 + k * c->stride + i];
-            POISE_AT(c->normal, n, i, k) =
-                c->ends[n + i] / (c->logged[i] ? node[i] : 1) / c->size[i] / c->size[i];
+            POISE_AT(c->normal, n, i, k) = c->ends[n + i] / (c->logged[i] ? node[i] : 1);
         }
     }
+    if (c->stride > n)
+        fan_sections(c);
     return poise_all_finite(z, c->curve.n + 1);
 }
 

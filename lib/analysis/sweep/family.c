@@ -262,7 +262,7 @@ static void walk_on(walk *w)
     poise_families *f = w->f;
     poise_cycle *c = f->cycle;
     w->widest = w->earlier_period = w->known = 0;
-    w->shortest = INFINITY;
+    w->shortest = w->earlier_at = INFINITY;
     for (int steps = 1, guard = -1;; steps++) {
         const double at = add_point(w, &c->here, c->here.linear.stability)->at;
         poise_cycle_resize(c);
