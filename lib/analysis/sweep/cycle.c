@@ -16,7 +16,8 @@ static const double AHEAD = 1e-5;
 static const double DEEP = 20, RARE = 1e-3;
 /// No state is taken to swing by less than this share of what the widest does.
 static const double LEAST_SWING = 1e-3;
-/// A loop is taken to be at least this thick, as a share of its swing.
+/// A loop is taken to be at least this thick, as a share of its swing. A wide one is no ellipse,
+/// and is taken to be round.
 static const double THINNEST = 0.01;
 static const double SHORTEST_SPLIT = 1e-6;
 
@@ -240,12 +241,19 @@ static double level_of(const poise_cycle *c, int i)
     return fmax(c->system->scale[i], fmax(-c->round.low[i], c->round.high[i]));
 }
 
-void poise_cycle_resize(poise_cycle *c)
+static double widest_swing(const poise_cycle *c)
 {
     const poise_round *r = &c->round;
     double widest = 0;
     for (int i = 0; i < c->system->n; i++)
         widest = fmax(widest, (r->high[i] - r->low[i]) / level_of(c, i));
+    return widest;
+}
+
+void poise_cycle_resize(poise_cycle *c)
+{
+    const poise_round *r = &c->round;
+    const double widest = widest_swing(c);
     for (int i = 0; i < c->system->n; i++) {
         c->size[i] = c->logged[i]
                          ? fmax(log(r->high[i] / r->low[i]), log(DEEP) * fmin(1, DEEP * widest))
@@ -272,6 +280,7 @@ static void fan_sections(poise_cycle *c)
 {
     POISE_SCRATCH(scratch);
     const int n = c->system->n;
+    const double thinnest = fmax(THINNEST, widest_swing(c));
     double *middle = poise_vector(scratch, n), *shape = poise_matrix(scratch, n);
     poise_solver *solver = poise_solver_new(scratch, n);
     for (int e = 0; e < n * c->legs; e++)
@@ -281,10 +290,27 @@ static void fan_sections(poise_cycle *c)
         for (int k = 0; k < c->legs; k++)
             shape[e] += (POISE_AT(c->anchor, n, i, k) - middle[i]) *
                         (POISE_AT(c->anchor, n, j, k) - middle[j]) / c->legs;
-        shape[e] += i == j ? THINNEST * THINNEST * c->size[i] * c->size[i] : 0;
+        shape[e] += i == j ? thinnest * thinnest * c->size[i] * c->size[i] : 0;
     }
     if (poise_solver_factor(solver, n, shape, c->size))
         poise_solver_solve(solver, c->normal, c->legs);
+}
+
+/// Slides each node's part of the tangent along the flow, into its section.
+static void align_tangent(poise_cycle *c, const double *flow)
+{
+    const int n = c->system->n;
+    for (int k = 0; k < c->legs; k++) {
+        double *own = &POISE_AT(c->here.tangent + 1, c->stride, 0, k), ahead = 0, speed = 0;
+        for (int i = 0; i < n; i++) {
+            ahead += POISE_AT(c->normal, n, i, k) * own[i];
+            speed += POISE_AT(c->normal, n, i, k) * POISE_AT(flow, n, i, k);
+        }
+        for (int i = 0; i < n; i++)
+            own[i] -= ahead / speed * POISE_AT(flow, n, i, k);
+        own[n] += ahead / speed;
+        POISE_AT(c->here.tangent + 1, c->stride, n, (k + c->legs - 1) % c->legs) -= ahead / speed;
+    }
 }
 
 bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
@@ -317,8 +343,12 @@ bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
             POISE_AT(c->normal, n, i, k) = c->ends[n + i] / (c->logged[i] ? node[i] : 1);
         }
     }
-    if (c->stride > n)
+    if (c->stride > n) {
+        POISE_SCRATCH(scratch);
+        const double *flow = POISE_CLONE(scratch, c->normal, (size_t)n * c->legs);
         fan_sections(c);
+        align_tangent(c, flow);
+    }
     return poise_all_finite(z, c->curve.n + 1);
 }
 
