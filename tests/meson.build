@@ -49,6 +49,7 @@ foreach group : [
   'calendar',
   'chance',
   'core',
+  'cycles',
   'data',
   'engines',
   'exploits',

@@ -14,6 +14,8 @@ typedef struct flag {
 
 static const flag flags[] = {
     {"--ranges", NULL, AT(options.ranges), false, "also try combinations of the params' ranges"},
+    {"--no-rivals", NULL, AT(options.no_rivals), false,
+     "do not look for what other starts lead to"},
     {"--no-remedies", NULL, AT(options.no_remedies), false,
      "do not search for changes that mend a failure"},
     {"--ideal", NULL, AT(options.ideal), false,

@@ -5,7 +5,7 @@
 /// A smooth flight of more steps than this is stiff.
 enum { MOST_STEPS = 3000, MOST_RUN_WORK = 30000000 };
 
-static const double TOLERANCE = 1e-10, SLOPE_TOLERANCE = 1e-7, RUN_TOLERANCE = 1e-12, NUDGE = 1e-5;
+static const double TOLERANCE = 1e-9, SLOPE_TOLERANCE = 1e-6, RUN_TOLERANCE = 1e-12, NUDGE = 1e-5;
 
 static int width_of(const poise_flier *f, bool derived)
 {
@@ -238,5 +238,16 @@ bool poise_fly(poise_flier *f, const double *from, double time, bool derived, do
     for (int j = 0; j <= n && derived; j++)
         if (!difference(f, from, time, j, &POISE_AT(end, n, 0, j + 2)))
             return false;
+    return true;
+}
+
+bool poise_flier_rate(poise_flier *f, const double *from, double time, double *rate)
+{
+    const double brief = 1e-6;
+    if (f->tape)
+        return change_of(f, from, false, rate);
+    if (!poise_watch_flight(f, from, brief * time, NULL, NULL))
+        return false;
+    poise_run_sample(f->run, f->run->t, NULL, rate);
     return true;
 }

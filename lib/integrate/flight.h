@@ -28,6 +28,9 @@ double poise_flier_error(const poise_flier *flier);
 /// `n`: the state, its rate and, if `derived`, its slopes by each state and by the first knob.
 bool poise_fly(poise_flier *flier, const double *from, double time, bool derived, double *end);
 
+/// The rate at which a flight of that time sets out, with any clamp or slide that holds it.
+bool poise_flier_rate(poise_flier *flier, const double *from, double time, double *rate);
+
 typedef void poise_flight_watcher(void *context, poise_run *run);
 /// Shows `watch` the run after each step or frame.
 bool poise_watch_flight(poise_flier *flier, const double *from, double time,

@@ -34,6 +34,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "runs": stepping.many_runs,
     "sweep": continuation.sweep,
     "points": continuation.points,
+    "cycles": continuation.cycles,
+    "plane": continuation.plane,
     "species": budgets.species,
     "crowd": budgets.crowd,
     "check": budgets.gallery,

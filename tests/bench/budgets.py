@@ -63,14 +63,19 @@ def crowd(bench: Bench) -> Iterator[Row]:
               duration(check.seconds), f"{ratio:.1f}x the time", "under 20x", ratio < 20)
 
 
+def check_time(bench: Bench, path: Path, *flags: str) -> float:
+    seconds: list[float] = []
+    while len(seconds) < 5 and sum(seconds) < 0.2:
+        seconds.append(bench.once(bench.tool, "check", path, "--threads", 1, *flags,
+                                  statuses=CHECK_STATUSES).seconds)
+    return min(seconds)
+
+
 def gallery(bench: Bench) -> Iterator[Row]:
-    times = {}
+    times, bare = {}, []
     for path in sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 5)]:
-        command = bench.tool, "check", path, "--threads", 1
-        seconds = [bench.once(*command, statuses=CHECK_STATUSES).seconds]
-        while len(seconds) < 3 and sum(seconds) < 0.1:
-            seconds.append(bench.once(*command, statuses=CHECK_STATUSES).seconds)
-        times[path.stem] = min(seconds)
+        times[path.stem] = check_time(bench, path)
+        bare.append(check_time(bench, path, "--no-rivals"))
     if not times:
         raise Failure("the gallery has no models")
     median, slowest = statistics.median(times.values()), max(times, key=times.__getitem__)
@@ -81,6 +86,10 @@ def gallery(bench: Bench) -> Iterator[Row]:
     yield Row(f"{work}, slowest ({slowest})", "the median", duration(times[slowest]),
               duration(median), f"{times[slowest] / median:.0f}x the time", "under 100x",
               times[slowest] < 100 * median)
+    for name, ours, theirs in (("median", median, statistics.median(bare)),
+                               ("all together", sum(times.values()), sum(bare))):
+        yield Row(f"{work}, {name}", "`--no-rivals`", duration(ours), duration(theirs),
+                  f"{ours / theirs:.2f}x the time", "within 1.5x", ours <= 1.5 * theirs)
 
 
 def schedule(bench: Bench) -> Iterator[Row]:

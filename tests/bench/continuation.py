@@ -1,13 +1,33 @@
-"""`sweep` and its tracer against AUTO-07p, on a reactor with two folds and a Hopf point."""
+"""`sweep` and its tracer against AUTO-07p: rests, cycles and the plane of two params."""
 
 import shutil
 from typing import Iterator
 
-from harness import PEERS, Bench, Failure, Row, Run, duration, faster, model, require_close, speed
+from harness import (PEERS, ROOT, Bench, Failure, Row, Run, duration, faster, model,
+                     require_close, speed)
 
 LOW, HIGH = 0, 0.3
 TOLERANCE = 1e-6  # AUTO is asked to place its special points to 1e-7.
 AUTO_TYPES = {2: "fold", 3: "hopf"}
+MODELS = ROOT / "tests/cli/models"
+SETTINGS = """NDIM=2, NPAR=14, IPS=1, ILP=1, ICP=[1], ISP=2, JAC=0, NTST=50, NCOL=4, IAD=3, IID=0,
+    NMX=2000, NPR=0, EPSL=1e-8, EPSU=1e-8, EPSS=1e-6, DSMIN=1e-6, ITNW=7, NWTN=3"""
+CYCLES = f"""
+rests = run(e='burster', {SETTINGS}, DS=0.1, DSMAX=2, UZSTOP={{1: 120}})
+cycles = run(rests('HB1'), IPS=2, ICP=[1, 11], THL={{11: 0}})
+for point in cycles('LP'):
+    print('found', 'cycle_fold', point.PAR(1))
+"""
+PLANE = f"""
+rests = run(e='tank', {SETTINGS}, DS=0.01, DSMAX=0.2, UZSTOP={{1: 0.6}})
+for start in 'LP1', 'HB1':
+    for way in 0.01, -0.01:
+        edge = run(rests(start), ICP=[1, 2], ISW=2, DS=way, STOP=['BT1'] * (start == 'HB1'),
+                   UZSTOP={{1: [0.001, 0.6], 2: [6, 30]}})
+        for kind, name in ('CP', 'cusp'), ('BT', 'bogdanov_takens'), ('GH', 'bautin'):
+            for point in edge(kind):
+                print('found', name, point.PAR(1), point.PAR(2))
+"""
 
 
 def write_constants(bench: Bench, longest_step: float) -> str:
@@ -77,3 +97,33 @@ def points(bench: Bench) -> Iterator[Row]:
                  (speed(our_rate, "points"), speed(their_rate, "points")), our_rate / their_rate, 3,
                  "Both continuations take short steps and find eigenvalues at every point. AUTO "
                  "also writes a line for each, which the tracer does not.")
+
+
+def against_script(bench: Bench, name: str, script: str, work: str, ours: Run,
+                   found: dict[str, list[float]]) -> Row:
+    shutil.copy(PEERS / f"{name}.f90", bench.scratch)
+    (bench.scratch / f"{name}.auto").write_text(script)
+    bench.once("auto-07p", f"{name}.auto")
+    theirs = bench.best("auto-07p", f"{name}.auto")
+    lines = [line.split() for line in theirs.output.splitlines() if line.startswith("found")]
+    if {line[1] for line in lines} != set(found):
+        raise Failure(f"{name}: Poise has {found}, AUTO {lines}")
+    for _, kind, *at in lines:
+        require_close(kind, found[kind], [float(word) for word in at], 10 * TOLERANCE)
+    return faster(work, "the `auto-07p` command, given its starts",
+                  (duration(ours.seconds), duration(theirs.seconds)),
+                  theirs.seconds / ours.seconds, 2)
+
+
+def cycles(bench: Bench) -> Iterator[Row]:
+    ours = bench.poise("sweep", MODELS / "burster.poise", "J=50:120", "--cycles")
+    yield against_script(bench, "burster", CYCLES, "`sweep --cycles`, the burster", ours,
+                         {point["type"]: [point["at"]] for point in ours.json()["bifurcations"]
+                          if point["type"] != "hopf"})
+
+
+def plane(bench: Bench) -> Iterator[Row]:
+    ours = bench.poise("sweep", MODELS / "tank.poise", "D=0.001:0.6", "B=6:30")
+    yield against_script(bench, "tank", PLANE, "`sweep` of two params, the tank", ours,
+                         {point["type"]: list(point["at"].values())
+                          for point in ours.json()["points"]})

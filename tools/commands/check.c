@@ -109,7 +109,7 @@ const command check_command = {
     "MODEL|RIG...",
     "Is it safe to ship?",
     "deer-wolves.poise --dt 7",
-    "--ledger --ranges --no-remedies --float32 --ideal --hz --runs " RIG_FLAGS,
+    "--ledger --ranges --no-remedies --no-rivals --float32 --ideal --hz --runs " RIG_FLAGS,
     1,
     INT32_MAX,
     run};

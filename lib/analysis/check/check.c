@@ -176,7 +176,8 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
         out->shipped_trace =
             poise_trace_run(pool, s, poise_shipped(s, options->float32), fmax(span, 12 * s->dt));
     poise_add_warnings(pool, out, s, &a, divisions, how.extra_count);
-    poise_find_rivals(pool, out, s, &a);
+    if (!options->no_rivals)
+        poise_find_rivals(pool, out, s, &a);
     if (options->float32)
         poise_warn_of_float(pool, s, s->until > 0 ? s->until : fmax(4 * span, 1000 * s->dt),
                             &out->warnings, &out->warning_count);

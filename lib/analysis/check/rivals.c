@@ -29,6 +29,8 @@ typedef struct search {
     poise_scout *scout;
     const double *starts[MOST_RIVALS + 1]; ///< One that leads to each attractor, or NULL.
     int tried, decided;
+    const double *furthest; ///< Of the starts that reached no end, the one left furthest from any.
+    double gap;
 } search;
 
 static bool is_within_ranges(const search *r, const double *x)
@@ -39,15 +41,26 @@ static bool is_within_ranges(const search *r, const double *x)
     return true;
 }
 
-static void try_start(search *r, const double *x)
+static void note_end(search *r, const double *x, int found)
 {
-    const int found = x ? poise_scout_from(r->scout, x) : POISE_ELSEWHERE;
-    r->tried += x != NULL;
     r->decided += found >= 0;
     // Nearly any model runs away from some start that nobody said makes sense.
     if (found >= 0 && found <= MOST_RIVALS && !r->starts[found] &&
         (r->scout->known[found].fate != POISE_RUNAWAY || is_within_ranges(r, x)))
         r->starts[found] = x;
+}
+
+static void try_start(search *r, const double *x)
+{
+    if (!x)
+        return;
+    const int found = poise_scout_from(r->scout, x);
+    r->tried++;
+    note_end(r, x, found);
+    if (found == POISE_NOT_THERE_YET && r->scout->gap > r->gap) {
+        r->furthest = x;
+        r->gap = r->scout->gap;
+    }
 }
 
 static double room_of(const search *r, int way)
@@ -79,6 +92,11 @@ static void try_starts(search *r, double budget)
                          : shocked(r, shock % (2 * n) / 2,
                                    shares[shock / (2 * n)] * room_of(r, shock % (2 * n))));
     }
+    // What seems to close in may be closing in on a cycle.
+    if (r->furthest)
+        note_end(r, r->furthest,
+                 poise_scout_learn_outcome(r->scout, poise_fate_of(r->pool, r->system, r->furthest,
+                                                                   POISE_SEARCH_EFFORT / 2)));
 }
 
 static void learn_rests(search *r)

@@ -157,6 +157,7 @@ static void look(void *context)
         }
         earlier = gap;
         g->found = nearest(g->scout, low, high, run->t - from, &gap);
+        g->scout->gap = gap;
         if (gap < 1)
             return;
     }
@@ -167,6 +168,7 @@ int poise_glance(poise_scout *scout, const double *start)
     glance g = {scout, start};
     const double before = scout->run->work;
     poise_error ignored;
+    scout->gap = 0;
     if (!poise_attempt(look, &g, &ignored)) {
         g.found = poise_run_stopped(scout->run) ? POISE_NOT_THERE_YET : POISE_ELSEWHERE;
         for (int k = 0; k < scout->count && !poise_run_stopped(scout->run); k++)

@@ -23,6 +23,7 @@ typedef struct poise_scout {
     poise_attractor *known;
     int count;
     poise_run *run;
+    double gap; ///< How far the last rough run ended from what is known.
 } poise_scout;
 
 /// What a rough run may give in place of an attractor's number.
@@ -35,6 +36,7 @@ int poise_scout_learn(poise_scout *scout, poise_attractor attractor);
 /// The same for the end of a run; negative if that attracts nothing.
 int poise_scout_learn_outcome(poise_scout *scout, const poise_outcome *outcome);
 int poise_glance(poise_scout *scout, const double *start);
+/// A rough run, and then a whole fate if that goes elsewhere.
 int poise_scout_from(poise_scout *scout, const double *start);
 
 /// How far starts go on that side: to the state's range or, without one, some times its size.

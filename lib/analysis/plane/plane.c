@@ -120,8 +120,9 @@ static void watch(void *context, poise_tracer *t)
         bordered |= e->type == POISE_BORDER;
         if (e->type != POISE_BORDER)
             sow(p, t, (poise_edge_type)e->type, -1, e->point.z);
-        else if (e->turns ? stable || t->here.linear.stability == POISE_STABLE
-                          : stable != (t->here.linear.stability == POISE_STABLE))
+        else if (e->turns || e->guard >= 2 * s->switch_count
+                     ? stable || t->here.linear.stability == POISE_STABLE
+                     : stable != (t->here.linear.stability == POISE_STABLE))
             sow(p, t, POISE_EDGE_BORDER, t->grown, e->point.z);
     }
     const int side = t->rest.x[t->culprit] > t->before.z[t->culprit + 1];

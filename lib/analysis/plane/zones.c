@@ -95,23 +95,30 @@ static void find_patches(grid *g)
 static patch judge(const grid *g, const double *at, bool worded)
 {
     POISE_SCRATCH(scratch);
-    poise_system *s = poise_system_with(scratch, g->request, g->system->knobs, at, 2);
+    poise_system *s = poise_fixed_system(scratch, g->request, g->system, at);
     const poise_rests rests = poise_find_rests(scratch, s, 4e5, 12);
     poise_census census = poise_census_new(scratch, s);
+    const char *held = "";
     patch p = {.zone.at = {at[0], at[1]}};
     for (const poise_rest *rest = rests.items; rest < rests.items + rests.count; rest++) {
         const poise_linear linear = poise_linearise(scratch, s, rest, NULL);
         poise_count_rest(&census, s, rest->x, linear.stability);
+        for (int i = s->n - 1; i >= 0 && linear.stability == POISE_STABLE; i--)
+            if (rest->regime.pin[i])
+                held =
+                    poise_format(scratch, "; %s is held at its %s", poise_state_name(s->model, i),
+                                 rest->regime.pin[i] > 0 ? "cap" : "floor");
         p.zone.step_unstable |=
             linear.stability == POISE_STABLE && !(poise_step_room(s, rest, &linear) > 1);
     }
     p.zone.stable_rests = census.stable;
-    p.key = poise_format(g->pool, "%d %d %s", census.stable, p.zone.step_unstable,
+    held = census.stable == 1 ? held : "";
+    p.key = poise_format(g->pool, "%d %d %s %s", census.stable, p.zone.step_unstable, held,
                          census.stable == 1 ? census.gone->data : "");
     if (worded)
         p.zone.text =
-            poise_format(g->pool, "%s%s", poise_census_words(scratch, s, &census, "where tried"),
-                         p.zone.step_unstable ? ", but the shipped step is unstable" : "");
+            poise_format(g->pool, "%s%s%s", poise_census_words(scratch, s, &census, "where tried"),
+                         held, p.zone.step_unstable ? ", but the shipped step is unstable" : "");
     return p;
 }
 

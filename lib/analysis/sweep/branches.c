@@ -1,6 +1,6 @@
 // Every branch of rests over an interval: seeded by the search at many values, and by what leaves
 // each branch point.
-#include "analysis/check/check.h"
+#include "analysis/step/step.h"
 #include "analysis/sweep/sweep.h"
 
 enum { FREE_SEEDS = 48, MOST_POINTS = 60000, MOST_BRANCH_POINTS = 6000 };
@@ -255,12 +255,21 @@ static void switch_branches(sweeper *w)
     }
 }
 
+poise_system *poise_fixed_system(poise_pool *pool, const poise_request *request,
+                                 const poise_system *s, const double *values)
+{
+    poise_model *model = POISE_NEW(pool, poise_model, 1);
+    poise_model_derive(pool, model, request->model);
+    for (int k = 0; k < s->knob_count; k++)
+        poise_model_assign(model, s->knobs[k], values[k]);
+    return poise_system_for(pool, &(poise_request){model, request->options}, NULL, 0);
+}
+
 static void seed_at(sweeper *w, const poise_request *request, double at, double effort)
 {
     POISE_SCRATCH(scratch);
     turn(w, at);
-    poise_system *s = w->system, *fixed = poise_system_with(scratch, request, s->knobs,
-                                                            s->knob_values, s->knob_count);
+    poise_system *s = w->system, *fixed = poise_fixed_system(scratch, request, s, s->knob_values);
     poise_rests rests = poise_find_rests(scratch, fixed, effort, 12);
     for (int k = 0; k < rests.count; k++) {
         if (is_traced(w, at, rests.items[k].x))

@@ -1,5 +1,7 @@
 #include "analysis/sweep/curve.h"
 
+#include "numeric/cubic.h"
+
 static const double SHORTEST = 1e-9;
 /// Approach to a zero shortens steps down to this, which is how close a pair of points can be.
 static const double SHORTEST_APPROACH = 2e-6;
@@ -204,7 +206,7 @@ bool poise_curve_step(poise_curve *c, const poise_curve_point *from, poise_curve
     for (int k = 0; k < to->linear.count; k++) {
         poise_curve_test test = {POISE_TEST_GROWTH, k};
         double now = poise_curve_test_at(c, to, test);
-        if (fabs(now) > 10 * to->linear.values[k].error)
+        if (fabs(now) > 10 * to->linear.values[k].error + c->least_watched)
             reach = fmin(reach, reach_of(poise_curve_test_at(c, from, test), now, c->h));
     }
     for (int g = 0; g < c->guard_count; g++)
@@ -289,4 +291,19 @@ bool poise_lies_between(int n, const double *a, const double *b, const double *x
     }
     const double share = length > 0 ? fmin(fmax(along / length, 0), 1) : 0;
     return distance - share * (2 * along - share * length) <= stray * stray * length + rounding;
+}
+
+void poise_curve_apex(const poise_curve *c, const poise_curve_point *a, const poise_curve_point *b,
+                      double *z)
+{
+    const double chord = poise_curve_distance(c, a->z, b->z);
+    const double lengths[] = {chord / sqrt(dot(c, a->tangent, a->tangent)),
+                              chord / sqrt(dot(c, b->tangent, b->tangent))};
+    double share = NAN;
+    for (int i = 0; i <= c->n; i++) {
+        const poise_cubic path =
+            poise_hermite(a->z[i], b->z[i], lengths[0] * a->tangent[i], lengths[1] * b->tangent[i]);
+        share = i ? share : poise_cubic_turn(&path, a->tangent[0] > 0 ? 1 : -1);
+        z[i] = poise_cubic_at(&path, isnan(share) ? 0.5 : share);
+    }
 }

@@ -32,7 +32,8 @@ typedef struct poise_curve {
     /// A first correction may be outdone by the second, as where a small cycle's shape must be
     /// right before its knob can be.
     bool slow_to_start;
-    int mark_count; ///< So many of the last guards only mark a place, and the curve goes on.
+    double least_watched; ///< A growth this near to zero no longer shortens steps.
+    int mark_count;       ///< So many of the last guards only mark a place, and the curve goes on.
 
     int capacity;
     double h, *size, *r, *normal;
@@ -73,6 +74,10 @@ void poise_curve_locate(poise_curve *curve, const poise_curve_point *a, const po
 int poise_curve_cut(poise_curve *curve, const poise_curve_point *a, poise_curve_point *b,
                     poise_curve_point *spare);
 
+/// Where the swept value turns back between two points, by cubics, which need no regular system
+/// there.
+void poise_curve_apex(const poise_curve *curve, const poise_curve_point *a,
+                      const poise_curve_point *b, double *z);
 void poise_curve_reverse(const poise_curve *curve, poise_curve_point *point);
 /// Whether `x` lies on the piece of a curve from `a` to `b`, all in units of their sizes. `stray`
 /// is how far the curve may be from its chord, as a share of the length.

@@ -8,7 +8,7 @@
 enum { MOST_UNKNOWNS = 520, LEAST_LEGS = 8, MOST_LEGS = 128 };
 enum { LOW_END, HIGH_END };
 
-static const double TOLERANCE = 1e-8, LONGEST_STEP = 0.15;
+static const double TOLERANCE = 1e-7, LONGEST_STEP = 0.15;
 /// An orbit's second lies this far along the tangent.
 static const double AHEAD = 1e-5;
 /// A population is followed by its logarithm if it swings by this factor, or stays under this share
@@ -19,6 +19,8 @@ static const double LEAST_SWING = 1e-3;
 /// A loop is taken to be at least this thick, as a share of its swing. A wide one is no ellipse,
 /// and is taken to be round.
 static const double THINNEST = 0.01;
+/// Where a family meets its parent a multiplier only touches 1, and that is better stepped over.
+static const double LEAST_WATCHED = 0.03;
 static const double SHORTEST_SPLIT = 1e-6;
 
 static double *end_of(const poise_cycle *c, int leg)
@@ -218,7 +220,7 @@ poise_cycle *poise_cycle_new(poise_pool *pool, poise_system *s, double from, dou
         from,
         to,
         {0, POISE_CYCLE_GUARDS, true, TOLERANCE, LONGEST_STEP, c, weigh, evaluate, inspect,
-         .hidden = hidden, true},
+         .hidden = hidden, true, LEAST_WATCHED},
         .round = {0, poise_vector(pool, n), poise_vector(pool, n), poise_vector(pool, n)},
         .most_legs = legs,
         stride,
@@ -250,7 +252,7 @@ static double widest_swing(const poise_cycle *c)
     return widest;
 }
 
-void poise_cycle_resize(poise_cycle *c)
+static void resize(poise_cycle *c)
 {
     const poise_round *r = &c->round;
     const double widest = widest_swing(c);
@@ -313,18 +315,15 @@ static void align_tangent(poise_cycle *c, const double *flow)
     }
 }
 
-bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
+static bool adopt(poise_cycle *c, const poise_orbit *orbit)
 {
     const int n = c->system->n;
-    const double brief = 1e-6;
     double *z = c->here.z, *tangent = c->here.tangent;
-    if (!orbit->legs || orbit->legs > c->most_legs || !poise_survey(c, orbit))
-        return false;
     c->legs = orbit->legs;
     c->curve.n = c->legs * c->stride;
     for (int i = 0; i < n; i++)
         c->logged[i] = wants_logarithm(c, *orbit->nodes, i);
-    poise_cycle_resize(c);
+    resize(c);
     z[0] = orbit->at[0];
     tangent[0] = (orbit->at[1] - orbit->at[0]) / AHEAD;
     for (int k = 0; k < c->legs; k++) {
@@ -336,7 +335,7 @@ bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
             z[at] = logged ? log(node[i]) : node[i];
             tangent[at] = (ahead[i] - node[i]) / AHEAD / (logged ? node[i] : 1);
         }
-        if (c->stride > n && !poise_fly(c->flier, node, brief * node[n], false, c->ends))
+        if (c->stride > n && !poise_flier_rate(c->flier, node, node[n], c->ends + n))
             return false;
         for (int i = 0; i < n; i++) {
             POISE_AT(c->anchor, n, i, k) = z[1 + k * c->stride + i];
@@ -350,6 +349,18 @@ bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
         align_tangent(c, flow);
     }
     return poise_all_finite(z, c->curve.n + 1);
+}
+
+bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
+{
+    return orbit->legs && orbit->legs <= c->most_legs && poise_survey(c, orbit) && adopt(c, orbit);
+}
+
+bool poise_cycle_anchor(poise_cycle *c)
+{
+    POISE_SCRATCH(scratch);
+    const poise_orbit orbit = poise_cycle_orbit(scratch, c, &c->here);
+    return adopt(c, &orbit);
 }
 
 poise_orbit poise_cycle_orbit(poise_pool *pool, const poise_cycle *c,

@@ -46,8 +46,8 @@ bool poise_cycle_take(poise_cycle *cycle, const poise_orbit *orbit);
 bool poise_cycle_settle(poise_cycle *cycle);
 poise_orbit poise_cycle_orbit(poise_pool *pool, const poise_cycle *cycle,
                               const poise_curve_point *point);
-/// Measures steps by the round last surveyed.
-void poise_cycle_resize(poise_cycle *cycle);
+/// Moves the sections to `here`, which has just been surveyed, and measures steps by its swing.
+bool poise_cycle_anchor(poise_cycle *cycle);
 
 // legs.c
 

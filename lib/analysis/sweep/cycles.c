@@ -159,4 +159,13 @@ void poise_follow_cycles(poise_pool *pool, poise_sweep_result *out, poise_system
         seed_by_runs(&f, k ? out->from + share * (out->to - out->from) : out->shipped,
                      &POISE_AT(spread, s->n, 0, k * STARTS));
     }
+    for (const poise_bifurcation *met = f.meetings; met < f.meetings + f.meeting_count; met++) {
+        bool placed = false;
+        for (int k = 0; k < out->bifurcation_count; k++)
+            placed |= out->bifurcations[k]->type == met->type &&
+                      fabs(out->bifurcations[k]->period / met->period - 1) < NEAR_BIRTH &&
+                      fabs(out->bifurcations[k]->at - met->at) < NEAR_BIRTH * (out->to - out->from);
+        if (!placed)
+            poise_add_bifurcation(pool, out, s, *met);
+    }
 }

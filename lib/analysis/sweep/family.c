@@ -2,7 +2,7 @@
 
 #include "analysis/step/step.h"
 
-enum { MOST_STEPS = 1000, STEPS_A_CUT = 4, MOST_DOUBLINGS = 4, MOST_MAP_DOUBLINGS = 6, TRIES = 5 };
+enum { MOST_STEPS = 1000, STEPS_A_CUT = 6, MOST_DOUBLINGS = 4, MOST_MAP_DOUBLINGS = 6, TRIES = 5 };
 
 /// The first step off a crossing, and how far from 1 a multiplier may then have moved.
 static const double FIRST_STEP = 0.02, STILL_NEAR = 0.3;
@@ -157,19 +157,18 @@ static poise_orbit half_of(poise_pool *pool, poise_cycle *c, const poise_curve_p
 }
 
 /// The family has run into the one that it branched from, which may not be known yet.
-static void meet_parent(walk *w, const poise_trace_event *e)
+static void meet_parent(walk *w, const poise_curve_point *point)
 {
     poise_families *f = w->f;
     poise_cycle *c = f->cycle;
-    const poise_branch_point *at = add_point(w, &e->point, POISE_NEUTRAL);
+    const poise_branch_point *at = add_point(w, point, POISE_NEUTRAL);
     const int doublings = w->branch->doublings;
-    poise_orbit half = half_of(f->scratch, c, &e->point, ON_CIRCLE);
-    poise_add_bifurcation(f->pool, f->out, c->system,
-                          (poise_bifurcation){half.legs ? POISE_CYCLE_FLIP : POISE_CYCLE_BRANCH,
-                                              at->at, at->state, at->period / (half.legs ? 2 : 1),
-                                              0, NAN, NULL});
+    poise_orbit half = half_of(f->scratch, c, point, FIRST_STEP / 4);
+    POISE_PUSH(f->scratch, f->meetings, f->meeting_count,
+               (poise_bifurcation){half.legs ? POISE_CYCLE_FLIP : POISE_CYCLE_BRANCH, at->at,
+                                   at->state, at->period / (half.legs ? 2 : 1), 0, NAN, NULL});
     if (!half.legs) {
-        sow(w, POISE_SEED_ACROSS, poise_cycle_orbit(f->scratch, c, &e->point), doublings);
+        sow(w, POISE_SEED_ACROSS, poise_cycle_orbit(f->scratch, c, point), doublings);
         return;
     }
     half.at[1] = half.at[0] + DIED_OUT * (c->to - c->from);
@@ -184,13 +183,16 @@ static bool record_events(walk *w)
     const int count =
         poise_find_crossings(&c->curve, &c->before, &c->here, w->events, POISE_MOST_EVENTS);
     const bool crosses = c->before.orientation * c->here.orientation < 0;
+    const bool turns = c->before.tangent[0] * c->here.tangent[0] < 0;
+    // Where a doubled cycle ends, a step may also land on its parent, taken twice round.
+    if (crosses && count &&
+        (turns || half_of(w->f->scratch, c, &c->here, ON_CIRCLE * ON_CIRCLE).legs)) {
+        if (turns)
+            poise_curve_apex(&c->curve, &c->before, &c->here, w->events->point.z);
+        meet_parent(w, &w->events->point);
+        return false;
+    }
     for (const poise_trace_event *e = w->events; e < w->events + count; e++) {
-        // Where a doubled cycle ends, a step may land on its parent, taken twice round.
-        if (e->type <= POISE_BRANCH && crosses &&
-            (e->turns || half_of(w->f->scratch, c, &c->here, ON_CIRCLE * ON_CIRCLE).legs)) {
-            meet_parent(w, e);
-            return false;
-        }
         // Beside a Hopf point, and on a family that stands upright, a multiplier is 1 within error.
         if (e->type <= POISE_BRANCH && (c->before.linear.marginal || c->here.linear.marginal ||
                                         c->before.linear.unstable == c->here.linear.unstable))
@@ -246,7 +248,7 @@ static bool cut_afresh(poise_cycle *c)
 static bool step(poise_cycle *c, bool cuts)
 {
     const double h = c->curve.h;
-    if (cuts && !cut_afresh(c))
+    if (!(cuts ? cut_afresh(c) : poise_cycle_anchor(c)))
         return false;
     poise_curve_point_copy(&c->curve, &c->before, &c->here);
     if (poise_curve_step(&c->curve, &c->before, &c->here))
@@ -265,7 +267,6 @@ static void walk_on(walk *w)
     w->shortest = w->earlier_at = INFINITY;
     for (int steps = 1, guard = -1;; steps++) {
         const double at = add_point(w, &c->here, c->here.linear.stability)->at;
-        poise_cycle_resize(c);
         w->known = is_known(f, at, w->seed->parent, w->trail) ? w->known + 1 : 0;
         if (guard >= 0 || w->known >= 2 || has_ended(w, at))
             return;

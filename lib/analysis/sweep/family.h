@@ -24,6 +24,8 @@ typedef struct poise_families {
     double budget; ///< Of the flier's work.
     poise_seed *seeds;
     int seed_count, seeds_done;
+    poise_bifurcation *meetings; ///< With a parent, which places them better if it is followed.
+    int meeting_count;
     struct poise_trail *trails; ///< By which a cycle is known again.
     int trail_count;
 } poise_families;

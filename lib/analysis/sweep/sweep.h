@@ -20,6 +20,9 @@ typedef struct poise_seeding {
 /// Adds every branch of rests over the result's interval, with the other knobs as they stand.
 void poise_find_branches(poise_pool *pool, poise_sweep_result *out, const poise_request *request,
                          poise_system *system, int knob, poise_seeding seeding);
+/// A system like that one, with its knobs folded in at those values.
+poise_system *poise_fixed_system(poise_pool *pool, const poise_request *request,
+                                 const poise_system *system, const double *values);
 /// Adds the point unless it is known, and returns it; otherwise NULL.
 poise_bifurcation *poise_add_bifurcation(poise_pool *pool, poise_sweep_result *out,
                                          const poise_system *system, poise_bifurcation point);

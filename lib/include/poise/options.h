@@ -63,6 +63,7 @@ typedef struct poise_options {
     bool log_axis;  ///< simulate: draw it so.
     bool both_runs; ///< check: trace the shipped loop even where it agrees with the equations.
     bool edges;     ///< map: also follow the edges that a sweep of both axes would, and draw them.
+    bool no_rivals; ///< check: do not look for other lasting behaviours.
 } poise_options;
 
 static inline poise_options poise_defaults(void)

@@ -78,6 +78,18 @@ static extent draw_branches(poise_page *p, const poise_sweep_result *r, int stat
     return e;
 }
 
+/// A cycle's point is drawn on its peak.
+static double height_of(const poise_sweep_result *r, const poise_bifurcation *b, int state)
+{
+    for (int k = 0; k < r->branch_count; k++)
+        for (int i = 0;
+             i < r->branches[k]->count && r->branches[k]->cycles && b->type >= POISE_CYCLE_FOLD;
+             i++)
+            if (r->branches[k]->points[i]->at == b->at)
+                return r->branches[k]->points[i]->high[state];
+    return b->state[state];
+}
+
 /// Labels each point above or below itself, and leaves out a label that would cover another.
 static void draw_points(poise_page *p, const poise_sweep_result *r, int state, extent e, int rows)
 {
@@ -85,9 +97,10 @@ static void draw_points(poise_page *p, const poise_sweep_result *r, int state, e
     double placed[MOST_LABELS][2], line = rows > 1 ? 0.13 : 0.06;
     for (int k = 0, count = 0; k < r->bifurcation_count; k++) {
         const poise_bifurcation *b = r->bifurcations[k];
-        POISE_PLOT_ROW(data, b->at, b->state[state]);
+        const double height = height_of(r, b, state);
+        POISE_PLOT_ROW(data, b->at, height);
         double across = fmin(fmax((b->at - r->from) / (r->to - r->from), 0.08), 0.92),
-               up = (0.06 + (b->state[state] - e.low) / (e.high - e.low + DBL_MIN)) / 1.12;
+               up = (0.06 + (height - e.low) / (e.high - e.low + DBL_MIN)) / 1.12;
         for (int side = 1; side >= -1 && count < MOST_LABELS; side -= 2) {
             bool clear = fabs(up + side * line - 0.5) < 0.5 - line / 3;
             for (int j = 0; j < count; j++)
