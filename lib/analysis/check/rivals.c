@@ -115,19 +115,22 @@ static void learn_rests(search *r)
     }
 }
 
-static bool seems_to_tip(search *r, int rival, const double *x)
-{
-    const int found = x ? poise_glance(r->scout, x) : POISE_NOT_THERE_YET;
-    return found == rival ||
-           (found == POISE_ELSEWHERE && r->scout->known[rival].fate > POISE_CYCLES);
-}
-
 static bool tips(search *r, int rival, const double *x)
 {
     POISE_SCRATCH(scratch);
     return x &&
            poise_scout_learn_outcome(
                r->scout, poise_fate_of(scratch, r->system, x, POISE_SEARCH_EFFORT / 3)) == rival;
+}
+
+/// Close to the dividing line a run lingers, so reaching no end is not coming home.
+static bool seems_to_tip(search *r, int rival, const double *x)
+{
+    const int found = x ? poise_glance(r->scout, x) : 0;
+    if (found >= 0)
+        return found == rival;
+    // With one rival, what does not come home goes there; the last figure is confirmed.
+    return r->scout->count == 2 || tips(r, rival, x);
 }
 
 static double size_of(const search *r, int state)
@@ -166,8 +169,10 @@ static double least_shock(search *r, int rival, int *state)
             }
         }
     }
-    for (int k = 0; k < 4 && shock != 0; k++) {
-        const double rounded = poise_round_toward(shock, (int[]){3, 2, 4, 6}[k], shock),
+    // More digits serve at the very end of a range.
+    static const double margins[] = {1, 1.01, 1.04, 1.15, 1, 1}, digits[] = {3, 3, 3, 3, 4, 6};
+    for (int k = 0; k < POISE_COUNT(margins) && shock != 0; k++) {
+        const double rounded = poise_round_toward(margins[k] * shock, (int)digits[k], shock),
                      to = r->scout->base[*state] + rounded;
         if (to >= r->system->low[*state] && to <= r->system->high[*state] &&
             tips(r, rival, shocked(r, *state, rounded)))
