@@ -362,4 +362,6 @@ poise_static_dep = declare_dependency(link_with: libpoise.get_static_lib(), incl
 meson.override_dependency('poise', poise_dep)
 
 install_subdir('include/poise', install_dir: get_option('includedir'))
-import('pkgconfig').generate(libpoise, description: 'Stability and step limits of game systems')
+# Given the library itself, meson would list those that are loaded later among what must be linked.
+import('pkgconfig').generate(name: 'poise', description: 'Stability and step limits of game systems',
+  libraries: ['-L${libdir}', '-lpoise'], libraries_private: library_dependencies)

@@ -6,6 +6,8 @@ endif
 
 # Only there to end a hang; sanitizers on a busy machine must fit inside it.
 timeout = 900
+long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'frame/back_ends', 'gallery', 'live/page',
+  'report/export', 'report/pages', 'rig-files', 'scale']
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
 # where it is missing or fails, the one test that needs the locale is skipped.
@@ -37,9 +39,11 @@ foreach name : [
     dependencies: [poise_static_dep, library_dependencies, cmocka, dependency('lapacke')],
     link_language: 'c',
     build_by_default: false)
-  test(name, program, suite: 'lib', timeout: timeout, env: {'LOCPATH': meson.current_build_dir()})
+  test(name, program, suite: ['lib', name in long ? 'long' : []], timeout: timeout,
+    env: {'LOCPATH': meson.current_build_dir()})
   if name in ['analysis/chance', 'frame/back_ends']
-    test(name + ', native', program, suite: 'lib', timeout: timeout, env: {'POISE_NATIVE': 'always'})
+    test(name + ', native', program, suite: ['lib', name == 'frame/back_ends' ? 'long' : []],
+      timeout: timeout, env: {'POISE_NATIVE': 'always'})
   endif
 endforeach
 
@@ -68,7 +72,8 @@ foreach group : [
   'tuning',
   'verdicts',
 ]
-  test(group, python, args: [files('cli/run_cases.py'), poise, group], suite: 'cli', timeout: timeout)
+  test(group, python, args: [files('cli/run_cases.py'), poise, group],
+    suite: ['cli', group in long ? 'long' : []], timeout: timeout)
 endforeach
 
 if mujoco.found()
@@ -84,13 +89,15 @@ if mujoco.found()
 endif
 
 foreach name : ['base/workbooks', 'report/export', 'report/pages', 'rig/recorded']
-  test(name, python, args: [files(name + '.py'), poise], suite: 'cli', timeout: timeout)
+  test(name, python, args: [files(name + '.py'), poise],
+    suite: ['cli', name in long ? 'long' : []], timeout: timeout)
 endforeach
 
 # The page's tests need `npm ci`, which `./run test` calls.
 node = find_program('node', required: false)
 foreach name : microhttpd.found() and node.found() ? ['live/page', 'live/server'] : []
-  test(name, node, args: [files(name + '.js'), poise], suite: 'page', timeout: timeout)
+  test(name, node, args: [files(name + '.js'), poise],
+    suite: ['page', name in long ? 'long' : []], timeout: timeout)
 endforeach
 
 subdir('product')

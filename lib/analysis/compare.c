@@ -46,7 +46,8 @@ static void list_changes(poise_pool *pool, poise_comparison *out, poise_system *
         for (int k = 0; k < lists[side].count; k++) {
             const poise_value *own = &lists[side].items[k];
             const int place = poise_names_get(&lists[!side].places, own->name);
-            const double other = place < 0 ? NAN : lists[!side].items[place].value;
+            const poise_value *others = lists[!side].items;
+            const double other = place < 0 || !others ? NAN : others[place].value;
             if (other == own->value || (side && place >= 0))
                 continue;
             const poise_change_of_input change = {poise_format(pool, "%s", own->name),

@@ -27,7 +27,8 @@ void poise_library_need(poise_library *library)
     if (library->ready)
         return;
     pthread_mutex_lock(&lock);
-    const bool ready = library->ready = library->ready || load(library);
+    const bool ready = library->ready || load(library);
+    library->ready = ready;
     pthread_mutex_unlock(&lock);
     if (!ready)
         poise_fail(POISE_IO_FAILED, POISE_NOWHERE, "%s cannot be loaded: %s", library->file,

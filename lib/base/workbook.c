@@ -118,7 +118,7 @@ static links links_of(package *p, const char *part)
 static const char *path_of(const links *l, const poise_names *names, const char *name)
 {
     const int index = poise_names_get(names, name);
-    return index < 0 ? NULL : l->paths[index];
+    return index < 0 || !l->paths ? NULL : l->paths[index];
 }
 
 /// The runs of a string, without the reading aids that Japanese text carries.

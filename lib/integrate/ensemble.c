@@ -53,7 +53,7 @@ POISE_VECTORISED static void note(ensemble *e, double t, double weight)
             KEEP(t, (value[lane] != 0) & (t < kept[lane]))
         else if (kind == POISE_MEASURE_MEAN && weight > 0)
             KEEP((e->duration[lane] > 0 ? kept[lane] : 0) + weight * value[lane], true)
-        else if (kind == POISE_MEASURE_LOWEST)
+        else if (kind == POISE_MEASURE_LOWEST) // NOLINTNEXTLINE(bugprone-branch-clone): `omp simd`
             KEEP(value[lane], value[lane] < kept[lane])
         else if (kind == POISE_MEASURE_HIGHEST)
             KEEP(value[lane], value[lane] > kept[lane])

@@ -165,7 +165,7 @@ int poise_growth_polynomial(poise_method method, double coefficients[POISE_MOST_
 void poise_step_mode(poise_method method, double dt, poise_eigenvalue *value)
 {
     double coefficients[POISE_MOST_COEFFICIENTS];
-    const double complex z = dt * CMPLX(value->re, value->im);
+    const double complex z = dt * __builtin_complex(value->re, value->im);
     double complex added = method == POISE_BACKWARD_EULER ? z / (1 - z)
                            : method == POISE_EXACT        ? cexp(z) - 1
                                                           : 0;

@@ -267,6 +267,7 @@ static number improve(loop *l, number root, poise_eigenvalue *out)
 static bool confirm(loop *l, number guess, poise_eigenvalue *out)
 {
     number root = guess, step = 0;
+    out->error = INFINITY;
     for (int i = 0; i < l->m.n; i++)
         l->right[i] = 1 + sin(i + 1.0) / 2;
     for (int k = 0; k < NEWTON_ITERATIONS; k++) {

@@ -29,13 +29,14 @@ static poise_eigenvalue value_of(const poise_part *part, const double *re, const
     poise_square_times(m, im, image + m->n);
     number value = 0;
     for (int i = 0; i < m->n; i++) {
-        value += CMPLX(re[i], -im[i]) * CMPLX(image[i], image[m->n + i]);
+        value += __builtin_complex(re[i], -im[i]) * __builtin_complex(image[i], image[m->n + i]);
         length += re[i] * re[i] + im[i] * im[i];
     }
     value /= length;
     poise_eigenvalue v = {creal(value), part->symmetric ? 0 : fabs(cimag(value))};
     for (int i = 0; i < m->n; i++) {
-        const number left = CMPLX(image[i], image[m->n + i]) - value * CMPLX(re[i], im[i]);
+        const number left =
+            __builtin_complex(image[i], image[m->n + i]) - value * __builtin_complex(re[i], im[i]);
         residual += creal(left) * creal(left) + cimag(left) * cimag(left);
         poise_rank_share(&v, part->state[i], (re[i] * re[i] + im[i] * im[i]) / length);
         image[i] = fabs(re[i]) + fabs(im[i]);
@@ -136,7 +137,7 @@ poise_mode_list poise_modes_near(poise_pool *pool, const poise_part *part, numbe
         const poise_mode_list rough = values_of(pool, part, op, 2, ROUGH, ROUGH_RESTARTS);
         if (!rough.count || last)
             return rough;
-        const number nearest = CMPLX(rough.values->re, fabs(rough.values->im));
+        const number nearest = __builtin_complex(rough.values->re, fabs(rough.values->im));
         before = point;
         point = nearest + CLOSER * (point - nearest);
         point = cimag(nearest) == 0 ? creal(point) : point;
@@ -152,7 +153,7 @@ static poise_mode_list scout(poise_pool *pool, const poise_part *part, poise_ope
     const poise_mode_list rough = values_of(scratch, part, op, 2, SCOUTING, 2 * ROUGH_RESTARTS);
     if (!rough.count)
         return rough;
-    const number value = CMPLX(rough.values->re, fabs(rough.values->im)),
+    const number value = __builtin_complex(rough.values->re, fabs(rough.values->im)),
                  way = outward(op.context, value);
     const double distance = rough.values->error / LOPSIDED_SAFETY + CLEARANCE * part->reach;
     return poise_modes_near(pool, part, value + distance * (cabs(way) > 0 ? way / cabs(way) : 1),

@@ -122,7 +122,7 @@ void poise_square_tidy(poise_square *m)
     const poise_square given = poise_square_clone(scratch, m);
     const int *order = sorted_by(scratch, m, m->column, sorted_by(scratch, m, m->row, NULL));
     m->count = 0;
-    for (size_t k = 0; k < given.count; k++) {
+    for (size_t k = 0; given.row && k < given.count; k++) {
         const int entry = order[k];
         if (!k || given.row[entry] != m->row[m->count - 1] ||
             given.column[entry] != m->column[m->count - 1])

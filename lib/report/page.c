@@ -179,7 +179,7 @@ void poise_write_blocks(poise_page *page, poise_output format)
 {
     put_details_last(page);
     const struct poise_page_block *blocks = page->blocks;
-    int count = format == POISE_AS_HEADLINE ? 1 : page->block_count;
+    int count = !blocks ? 0 : format == POISE_AS_HEADLINE ? 1 : page->block_count;
     format = format == POISE_AS_HEADLINE ? POISE_AS_TEXT : format;
     while (count && blocks[count - 1].kind == POISE_GAP)
         count--;

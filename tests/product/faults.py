@@ -153,6 +153,7 @@ class Limits(Case):
         with self.subTest(command=command, words=words):
             self.ends(self.start(command, before=before), status, words)
 
+    @unittest.skipUnless(CAN_CAP_MEMORY, 'sanitizers take minutes to reach these limits')
     def test_model_text(self):
         doubling = ''.join(f'fn f{k + 1}(a) = f{k}(a) + f{k}(a + {k})\n' for k in range(60))
         chain = ''.join(f'let a{k} = a{k + 1} + 1\n' for k in range(5000))

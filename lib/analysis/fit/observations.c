@@ -39,7 +39,7 @@ static const char *match(const reader *r, const char *heading)
             poise_name_from(scratch,
                             poise_substring(scratch, heading, strcspn(heading, bare ? "([" : "")),
                             true));
-    return found < 0 ? NULL : r->names[found];
+    return found < 0 || !r->names ? NULL : r->names[found];
 }
 
 static bool find_header(reader *r, const poise_table *table)

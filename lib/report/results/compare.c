@@ -115,7 +115,7 @@ static rows flow_rows(poise_page *p, const poise_comparison *c)
                 const row fresh = {poise_state_name(c->models[side], a->state),
                                    e < a->count ? a->entries[e]->flow : "(other)", NAN, NAN};
                 const char *key = POISE_WORDS(p, "%s\t%s", fresh.name, fresh.what);
-                if (poise_names_get(&known, key) < 0) {
+                if (!list.count || poise_names_get(&known, key) < 0) {
                     poise_names_set(&known, key, list.count);
                     POISE_PUSH(p->pool, list.items, list.count, fresh);
                 }
