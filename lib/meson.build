@@ -247,6 +247,19 @@ sources = files(
   'rig/load.c',
   'rig/tree.c',
   'rig/urdf.c',
+  'xmile/arrays.c',
+  'xmile/equation.c',
+  'xmile/functions.c',
+  'xmile/graphs.c',
+  'xmile/lines.c',
+  'xmile/memories.c',
+  'xmile/names.c',
+  'xmile/order.c',
+  'xmile/places.c',
+  'xmile/read.c',
+  'xmile/terms.c',
+  'xmile/translate.c',
+  'xmile/variables.c',
 )
 
 theme = fs.read('../plots/theme.gp').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')

@@ -3,9 +3,10 @@
 #include <errno.h>
 
 static const command *const commands[] = {
-    &check_command,   &equilibria_command, &timestep_command, &simulate_command, &sweep_command,
-    &margins_command, &levers_command,     &compare_command,  &map_command,      &tune_command,
-    &drift_command,   &export_command,     &report_command,   &notebook_command, &serve_command};
+    &check_command,  &equilibria_command, &timestep_command, &simulate_command,
+    &sweep_command,  &margins_command,    &levers_command,   &compare_command,
+    &map_command,    &tune_command,       &drift_command,    &export_command,
+    &report_command, &notebook_command,   &serve_command,    &import_command};
 
 static void print_overview(FILE *out)
 {

@@ -5,6 +5,7 @@ tool_sources = files(
   'commands/levers.c',
   'commands/equilibria.c',
   'commands/export.c',
+  'commands/import.c',
   'commands/map.c',
   'commands/margins.c',
   'commands/notebook.c',

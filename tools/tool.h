@@ -59,7 +59,8 @@ typedef struct command {
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,
     sweep_command, margins_command, map_command, tune_command, drift_command, export_command,
-    report_command, notebook_command, levers_command, compare_command, serve_command;
+    report_command, notebook_command, levers_command, compare_command, serve_command,
+    import_command;
 
 // dispatch.c
 /// Runs `poise` with the arguments after its name. `call` has the streams, and is otherwise zero.

@@ -61,7 +61,8 @@ static const double *columns_at(recorder *r, double t, const double *x)
 static void hand_over(recorder *r, double t, int64_t jumps, const double *x)
 {
     if (r->options->on_row &&
-        !r->options->on_row(r->options->context, t, jumps, columns_at(r, t, x)))
+        !r->options->on_row(r->options->context, r->run->system->model->start + t, jumps,
+                            columns_at(r, t, x)))
         poise_cancelled();
 }
 

@@ -10,7 +10,8 @@
 typedef struct poise_file {
     const char *path, *bytes;
     size_t length;
-    const char *text; ///< Decoded; NULL for a workbook.
+    const char *text;                            ///< Decoded; NULL for a workbook.
+    const struct poise_translation *translation; ///< NULL unless it is XMILE.
 } poise_file;
 
 /// The first is the model's own text.

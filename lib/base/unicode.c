@@ -3,8 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
+#include <wctype.h>
 
 /// NULL if the bytes are not in that encoding.
 static char *convert(poise_pool *pool, const char *encoding, const char *bytes, size_t *length)
@@ -102,4 +105,19 @@ bool poise_is_letter(uint32_t c)
                        (c >= 0x2190 && c < 0x2c00) || (c >= 0x3000 && c < 0x3005) ||
                        (c >= 0xfeff && c < 0xff10) || c == 0xfffd;
     return !punctuation;
+}
+
+void poise_put_lower_case(poise_text *out, uint32_t character)
+{
+    char bytes[8] = {(char)towlower(character)};
+    size_t length = 1;
+    const locale_t unicode =
+        character < 0x80 ? (locale_t)0 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (unicode) {
+        const locale_t plain = uselocale(unicode);
+        length = wcrtomb(bytes, (wchar_t)towlower(character), &(mbstate_t){0});
+        uselocale(plain);
+        freelocale(unicode);
+    }
+    poise_put_bytes(out, bytes, length < sizeof bytes ? length : 0);
 }

@@ -15,5 +15,6 @@ bool poise_is_blank(uint32_t character);
 
 /// Takes in marks and symbols too, as it is only meant to leave out punctuation.
 bool poise_is_letter(uint32_t character);
+void poise_put_lower_case(poise_text *out, uint32_t character);
 
 #endif

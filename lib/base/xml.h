@@ -24,4 +24,23 @@ const char *poise_xml_attribute(poise_xml *xml, const char *name);
 /// Adds the text inside the present element, and passes it.
 void poise_xml_text(poise_xml *xml, poise_text *out);
 
+/// An element. Names are without their prefixes.
+typedef struct poise_xml_node {
+    const char *name, *text; ///< The text is its own, without its children's.
+    bool prefixed;
+    const char **attributes; ///< Each name is followed by its value.
+    int attribute_count, line;
+    struct poise_xml_node *first, *next;
+} poise_xml_node;
+
+#define POISE_XML_CHILDREN(child, node)                                                            \
+    for (const poise_xml_node *child = (node) ? (node)->first : NULL; child; child = child->next)
+
+/// The root of decoded text, whatever encoding that declares. A prefix need not be declared.
+const poise_xml_node *poise_xml_tree(poise_pool *pool, const char *text);
+/// The first of that name, or NULL. Accepts a NULL node.
+const poise_xml_node *poise_xml_child(const poise_xml_node *node, const char *name);
+/// The value of an attribute, or "". Accepts a NULL node.
+const char *poise_xml_value(const poise_xml_node *node, const char *name);
+
 #endif

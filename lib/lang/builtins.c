@@ -344,8 +344,11 @@ int poise_lower_builtin(poise_compiler *c, const poise_expr *e)
         if (strcmp(name, constants[i].name) == 0)
             return poise_constant(c->graph, constants[i].value);
     if (strcmp(name, "t") == 0)
-        return c->at_start ? POISE_ZERO : poise_input(c->graph, poise_time_input(c->model));
+        return poise_on_clock(
+            c, c->at_start ? POISE_ZERO : poise_input(c->graph, poise_time_input(c->model)), 1);
     if (strcmp(name, "dt") == 0)
-        return poise_input(c->graph, poise_step_input(c->model));
+        return c->at_start && c->first_step != POISE_NO_NODE
+                   ? c->first_step
+                   : poise_input(c->graph, poise_step_input(c->model));
     return POISE_NO_NODE;
 }

@@ -16,6 +16,28 @@ static const poise_statement *only_statement(const poise_compiler *c, poise_stat
     return found;
 }
 
+int poise_on_clock(poise_compiler *c, int time, int way)
+{
+    const double shift = way * c->model->start;
+    return shift == 0 ? time : POISE_BINARY(c->graph, ADD, time, poise_constant(c->graph, shift));
+}
+
+static void compile_start(poise_compiler *c)
+{
+    const poise_statement *s = only_statement(c, POISE_STMT_START);
+    const int node = s ? poise_lower(c, s->value) : POISE_ZERO;
+    c->model->start = c->graph->nodes[node].value;
+    if (s && (!poise_is_constant(c->graph, node) || !isfinite(c->model->start)))
+        POISE_REJECT(s->where, "the start is a number, made only of numbers and consts");
+}
+
+/// POISE_NO_NODE if the model has no step.
+static int written_step(poise_compiler *c)
+{
+    const poise_statement *s = only_statement(c, POISE_STMT_STEP);
+    return s ? poise_lower(c, s->value) : c->model->is_map ? POISE_ONE : POISE_NO_NODE;
+}
+
 static poise_symbol *velocity_of(poise_compiler *c, const poise_symbol *position)
 {
     poise_text_clear(c->name);
@@ -230,6 +252,8 @@ static void compile_motion(poise_compiler *c)
                            .where = s->where};
         int fault;
         jump.trigger = poise_lower_guarded(c, s->value, &fault);
+        if (jump.kind == POISE_AT)
+            jump.trigger = poise_on_clock(c, jump.trigger, -1);
         jump.text = poise_format(c->pool, "%s %s", poise_statement_keyword(s->kind),
                                  poise_expr_text(c, s->value));
         jump.body = poise_lower_block(c, s->body);
@@ -259,7 +283,7 @@ static void compile_step(poise_compiler *c)
     poise_model *model = c->model;
     const poise_load_options *options = c->options;
     const poise_statement *s = only_statement(c, POISE_STMT_STEP);
-    model->step = s ? poise_lower(c, s->value) : model->is_map ? POISE_ONE : POISE_NO_NODE;
+    model->step = written_step(c);
     model->step_where = s && !options->method ? s->where : POISE_NOWHERE;
     if (s && s->target.name)
         model->method = poise_method_named(s->target.name, s->target.where);
@@ -344,7 +368,9 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     poise_set_goods_aside(c);
     lay_out_inputs(c);
     define_all(c, POISE_STMT_CONST);
+    compile_start(c);
     define_all(c, POISE_STMT_PARAM);
+    c->first_step = c->options->dt > 0 ? poise_constant(c->graph, c->options->dt) : written_step(c);
     c->at_start = true;
     c->version++;
     define_all(c, POISE_STMT_STATE);

@@ -64,6 +64,7 @@ typedef struct poise_compiler {
     int *cells;                  ///< The present value of each state and var.
     int version;                 ///< Changes whenever a cell does.
     bool at_start;               ///< A state's name means its start value.
+    int first_step;              ///< What `dt` is in a start value.
     poise_block_code *listing;   ///< Set while a block is being written out, not run.
     int listed_inputs;           ///< A listing numbers its locals as inputs below zero.
     const poise_expr **products; ///< The powers in this block that were multiplied out.
@@ -98,6 +99,8 @@ typedef struct poise_compiler {
 // compile.c
 /// Returns false if it has met cells or lags that have no input, and must be run afresh.
 bool poise_compile(poise_compiler *c, const char *objective, const char *columns);
+/// A time since the start as `t` reads it, or with a `way` of -1 the reverse.
+int poise_on_clock(poise_compiler *c, int time, int way);
 int poise_in_file_order(const void *a, const void *b);
 
 // symbols.c

@@ -59,8 +59,9 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
 {
     POISE_SCRATCH(scratch);
     poise_program *program = &in->program;
-    *model = (poise_model){
-        .source = program->files.items->text, .files = program->files, .loaded = in->options};
+    *model = (poise_model){.source = poise_code_of(program->files.items),
+                           .files = program->files,
+                           .loaded = in->options};
     model->loaded.loader = NULL;
     poise_compiler c = start(pool, scratch, model);
     c.program = program;
@@ -113,10 +114,11 @@ static void make_model(poise_pool *pool, void *result, void *context)
     in->model = result;
     keep_options(in);
     in->program = (poise_program){.known = in->known, .options = &in->options};
-    const char *text = poise_decode(pool, in->text ? in->text : "", in->length);
+    const char *text = in->known ? "" : poise_decode(pool, in->text ? in->text : "", in->length);
     poise_files *files = &in->program.files;
     POISE_PUSH(pool, files->items, files->count,
-               (poise_file){in->options.path, text, strlen(text), text});
+               in->known ? *in->known->items
+                         : (poise_file){in->options.path, text, strlen(text), text});
     poise_error error;
     if (poise_job(compile_and_settle, in, &error) != POISE_OK) {
         poise_error_quote(&error, files);
@@ -136,19 +138,16 @@ poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *mod
     if (!model->source)
         POISE_REFUSE("a callback model has no measures");
     poise_model *copy = POISE_NEW(pool, poise_model, 1);
-    make_model(
-        pool, copy,
-        &(source){model->source, strlen(model->source), &model->loaded, &model->files, expression});
+    make_model(pool, copy, &(source){NULL, 0, &model->loaded, &model->files, expression});
     return copy;
 }
 
 poise_model *poise_model_showing(const poise_model *model, const char *columns, poise_error *error)
 {
-    const char *text = model->source ? model->source : "";
-    return poise_produce(sizeof(poise_model), make_model,
-                         &(source){text, strlen(text), model->source ? &model->loaded : NULL,
-                                   &model->files, NULL, columns},
-                         error);
+    return poise_produce(
+        sizeof(poise_model), make_model,
+        &(source){NULL, 0, model->source ? &model->loaded : NULL, &model->files, NULL, columns},
+        error);
 }
 
 const char *poise_model_column(const poise_model *model, int index)

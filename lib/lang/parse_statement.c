@@ -3,10 +3,10 @@
 #include "model/model.h"
 
 static const char *const keywords[] = {
-    "param",    "const",   "state",    "var",      "let",     "set",    "table",
-    "curve",    "fn",      "flow",     "action",   "include", "title",  "time",
-    "step",     "until",   "update",   "when",     "at",      "every",  "while",
-    "randomly", "require", "minimize", "maximize", "if",      "repeat", "stop"};
+    "param",    "const",    "state",  "var",     "let",   "set",   "table",    "curve",
+    "fn",       "flow",     "action", "include", "title", "time",  "start",    "step",
+    "until",    "update",   "when",   "at",      "every", "while", "randomly", "require",
+    "minimize", "maximize", "if",     "repeat",  "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -300,6 +300,7 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
         s->body = parse_block(p);
         break;
     case POISE_STMT_STEP: parse_step(p, s); break;
+    case POISE_STMT_START:
     case POISE_STMT_UNTIL:
     case POISE_STMT_REQUIRE:
     case POISE_STMT_MINIMIZE:

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/unicode.h"
+#include "xmile/xmile.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -98,13 +99,25 @@ static int open_file(reader *r, const poise_token *name)
     return r->file;
 }
 
+const char *poise_code_of(const poise_file *file)
+{
+    return file->translation ? file->translation->code : file->text;
+}
+
 static void parse(void *context)
 {
     reader *r = context;
     poise_program *p = r->program;
-    const poise_tokens tokens = poise_lex(p->pool, p->files.items[r->file].text, true);
+    poise_file *file = &p->files.items[r->file];
+    if (!file->translation && poise_is_xmile(file->text))
+        file->translation = poise_translate_xmile(r->lasting, file->text);
+    const poise_translation *from = file->translation;
+    for (int k = 0; from && k < from->warning_count; k++)
+        poise_warn(p, poise_in_file(from->warnings[k].where, r->file), from->warnings[k].text);
+    const poise_tokens tokens = poise_lex(p->pool, poise_code_of(file), true);
     for (poise_token *token = tokens.items; token < tokens.items + tokens.count; token++) {
-        token->where = poise_in_file(token->where, r->file);
+        token->where =
+            poise_in_file(from ? from->origins[token->where.line - 1] : token->where, r->file);
         if (token->kind == POISE_TOKEN_NAME && strchr(token->text, '.'))
             poise_names_set(&p->dotted, token->text, 1);
     }

@@ -58,6 +58,8 @@ typedef struct poise_program {
 // program.c
 /// Fills in all but `pool`, `known`, `options` and the first file. The files go in `lasting`.
 void poise_read_program(poise_pool *lasting, poise_program *program);
+/// Its text, or the translation of that.
+const char *poise_code_of(const poise_file *file);
 void poise_warn(poise_program *program, poise_span where, const char *message);
 
 // sets.c

@@ -2,26 +2,8 @@
 #include "base/unicode.h"
 #include "lang/program.h"
 
-#include <locale.h>
 #include <math.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
-
-static void put_lower_case(poise_text *out, uint32_t character)
-{
-    char bytes[8] = {(char)towlower(character)};
-    size_t length = 1;
-    const locale_t unicode =
-        character < 0x80 ? (locale_t)0 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (unicode) {
-        const locale_t plain = uselocale(unicode);
-        length = wcrtomb(bytes, (wchar_t)towlower(character), &(mbstate_t){0});
-        uselocale(plain);
-        freelocale(unicode);
-    }
-    poise_put_bytes(out, bytes, length < sizeof bytes ? length : 0);
-}
 
 const char *poise_name_from(poise_pool *pool, const char *text, bool trimmed)
 {
@@ -33,7 +15,7 @@ const char *poise_name_from(poise_pool *pool, const char *text, bool trimmed)
         if (kept && gap && (name->length || !trimmed))
             poise_put(name, "_");
         if (kept)
-            put_lower_case(name, c);
+            poise_put_lower_case(name, c);
         gap = !kept;
     }
     poise_put(name, gap && (!trimmed || !name->length) ? "_" : "");

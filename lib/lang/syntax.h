@@ -52,6 +52,7 @@ typedef enum poise_statement_kind {
     POISE_STMT_INCLUDE,
     POISE_STMT_TITLE,
     POISE_STMT_TIME,
+    POISE_STMT_START,
     POISE_STMT_STEP,
     POISE_STMT_UNTIL,
     POISE_STMT_UPDATE,

@@ -56,8 +56,8 @@ static inline poise_load_options poise_load_defaults(void)
     return options;
 }
 
-/// Compiles `length` bytes of model text, keeping no pointer to them. `options` may be NULL.
-/// On failure, returns NULL and fills `error`.
+/// Compiles `length` bytes of model text or XMILE, keeping no pointer to them. `options` may be
+/// NULL. On failure, returns NULL and fills `error`.
 POISE_API poise_model *poise_model_parse(const char *text, size_t length,
                                          const poise_load_options *options, poise_error *error);
 
@@ -123,7 +123,7 @@ POISE_API void poise_model_free(poise_model *model);
 
 /// NULL if the model has none.
 POISE_API const char *poise_model_title(const poise_model *model);
-/// Its text, as UTF-8; NULL for a callback model.
+/// Its text, as UTF-8; for an XMILE file, the translation. NULL for a callback model.
 POISE_API const char *poise_model_source(const poise_model *model);
 /// Its objective, or else the first measure of its goals that is a number; or NULL.
 POISE_API const char *poise_model_measure(const poise_model *model);

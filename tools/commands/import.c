@@ -1,0 +1,26 @@
+#include "../tool.h"
+
+static int run(invocation *call)
+{
+    const char *path = *call->operands.items;
+    if (call->sets.count || call->params.count || call->dt || call->method || call->until)
+        return complain(call, EXIT_BAD_INPUT,
+                        "'import' writes the model as its file has it, so it takes no --set, "
+                        "--params, --dt, --method or --until");
+    poise_model *model;
+    const int status = load_model(call, path, &model);
+    if (!status)
+        fputs(poise_model_source(model), call->out);
+    return status;
+}
+
+const command import_command = {
+    "import",
+    "FILE",
+    "An XMILE model from Stella, Vensim or Simlin, as Poise's own text.",
+    "fishery.stmx -o fishery.poise",
+    "",
+    1,
+    1,
+    run,
+    .own_format = true};
