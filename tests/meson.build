@@ -88,7 +88,7 @@ if mujoco.found()
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif
 
-foreach name : ['base/workbooks', 'report/export', 'report/pages', 'rig/recorded']
+foreach name : ['base/workbooks', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
   test(name, python, args: [files(name + '.py'), poise],
     suite: ['cli', name in long ? 'long' : []], timeout: timeout)
 endforeach

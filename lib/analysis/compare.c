@@ -43,7 +43,7 @@ static void list_changes(poise_pool *pool, poise_comparison *out, poise_system *
     POISE_SCRATCH(scratch);
     const inputs lists[] = {inputs_of(scratch, systems[0]), inputs_of(scratch, systems[1])};
     for (int side = 0; side < 2; side++) {
-        for (int k = 0; k < lists[side].count; k++) {
+        for (int k = 0; lists[side].items && k < lists[side].count; k++) {
             const poise_value *own = &lists[side].items[k];
             const int place = poise_names_get(&lists[!side].places, own->name);
             const poise_value *others = lists[!side].items;

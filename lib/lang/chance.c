@@ -159,14 +159,14 @@ static int lower_pick(poise_compiler *c, const poise_expr *e, int *fault)
 
 static void refuse_misplaced_draw(poise_compiler *c, const poise_expr *e)
 {
-    bool allowed = c->in_block, elsewhere = false;
+    // The innermost definition decides, as a start value may reach another through a `let`.
+    bool allowed = c->in_block;
     for (int k = 0; k < c->pending_count; k++) {
         const poise_statement_kind kind = poise_symbol_find(c, c->pending[k])->kind;
-        const bool start = kind == POISE_STMT_STATE || kind == POISE_STMT_VAR;
-        allowed |= start;
-        elsewhere |= !start && kind != POISE_STMT_FN;
+        if (kind != POISE_STMT_FN)
+            allowed = kind == POISE_STMT_STATE || kind == POISE_STMT_VAR;
     }
-    if (!allowed || elsewhere)
+    if (!allowed)
         POISE_REJECT(e->ref.where, "a draw can stand only in braces or in a start value; for "
                                    "events at random times, write 'randomly RATE { ... }'");
     if (c->listing)

@@ -19,12 +19,12 @@ static const double CLEARANCE = 1e-7;
 /// Residuals are widened by these. Without symmetry there is no left vector to say by how much.
 static const double SAFETY = 4, LOPSIDED_SAFETY = 100;
 
-static poise_eigenvalue value_of(const poise_part *part, const double *re, const double *im)
+static poise_eigenvalue value_of(const poise_part *part, const double *re, bool paired)
 {
     POISE_SCRATCH(scratch);
     const poise_square *m = &part->matrix;
     double *image = poise_vector(scratch, 2 * (size_t)m->n), length = 0, residual = 0, doubt = 0;
-    im = im ? im : poise_vector(scratch, m->n);
+    const double *im = paired ? re + m->n : poise_vector(scratch, m->n);
     poise_square_times(m, re, image);
     poise_square_times(m, im, image + m->n);
     number value = 0;
@@ -61,7 +61,7 @@ static poise_mode_list values_of(poise_pool *pool, const poise_part *part, poise
     double largest = 0;
     for (int k = 0; k < ritz.count; k += 1 + ritz.pairs[k]) {
         const double *x = &POISE_AT(ritz.vectors, op.n, 0, k);
-        poise_eigenvalue v = value_of(part, x, ritz.pairs[k] ? x + op.n : NULL);
+        poise_eigenvalue v = value_of(part, x, ritz.pairs[k]);
         POISE_PUSH(pool, list.values, list.count, v);
         if (ritz.size[k] > largest) {
             largest = ritz.size[k];

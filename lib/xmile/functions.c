@@ -167,6 +167,11 @@ void poise_xmile_put_call(xmile_project *p, poise_text *out, const xmile_term *c
         return;
     if (call->kind == XMILE_NAME)
         reject_name(p, call);
+    // Stella writes a single pulse with an interval of 0.
+    xmile_term single = *call;
+    single.count -=
+        xmile_same(call->key, "pulse") && call->count == 3 && xmile_same(call->args[2]->text, "0");
+    call = &single;
     const struct builtin *b = find(call->key, call->count);
     if (put_lookup(p, out, call) || poise_xmile_put_reduction(p, out, call) ||
         poise_xmile_put_memory(p, out, call))

@@ -121,7 +121,7 @@ poise_translation *poise_xmile_join(xmile_project *p, poise_pool *lasting)
     poise_xmile_spend(p, j.code->length > POISE_MAX_FILE_BYTES ? SIZE_MAX / 2 : 0, 0);
     POISE_PUSH(lasting, j.origins, j.count, POISE_NOWHERE);
     poise_translation *out = POISE_NEW(lasting, poise_translation, 1);
-    *out = (poise_translation){j.code->data, j.origins};
+    *out = (poise_translation){j.code->data, j.origins, .stockless = !p->has_state};
     for (int k = 0; k < p->warning_count; k++)
         POISE_PUSH(lasting, out->warnings, out->warning_count,
                    (struct poise_left_out){p->warnings[k].where,

@@ -12,6 +12,7 @@ typedef struct poise_translation {
         const char *text;
     } * warnings;
     int warning_count;
+    bool stockless; ///< Its only state is a clock that stands in for one.
 } poise_translation;
 
 /// Whether decoded text begins as XML does, and as no model of ours can.

@@ -48,6 +48,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "memory": budgets.memory,
     "parse": budgets.scaling,
     "table": budgets.table,
+    "xmile": budgets.xmile,
     "exploits": balancing.exploits,
     "levers": balancing.levers,
     "jolt": rigs.jolt,

@@ -174,6 +174,24 @@ def table(bench: Bench) -> Iterator[Row]:
     yield peak_memory(bench, "that table", "simulate", path, "--json", most=200)
 
 
+def xmile(bench: Bench) -> Iterator[Row]:
+    seconds = []
+    for stocks in 50, 500, 5000:
+        parts = (f'<stock name="tank {k}"><eqn>1</eqn><outflow>leak {k}</outflow>'
+                 + (f"<inflow>leak {k - 1}</inflow>" if k else "") + "</stock>\n"
+                 f'<flow name="leak {k}"><eqn>tank_{k} / 4</eqn></flow>\n' for k in range(stocks))
+        path = bench.scratch / f"tanks-{stocks}.xmile"
+        path.write_text("<xmile><sim_specs><stop>9</stop></sim_specs><model><variables>\n"
+                        + "".join(parts) + "</variables></model></xmile>")
+        run = bench.best(bench.tool, "import", path)
+        require_close("the count of flows", [run.output.count("\nflow ")], [stocks], 0)
+        seconds.append(run.seconds)
+    for count, small, large in zip((1_000, 10_000), seconds, seconds[1:]):
+        yield Row(f"`import` of {count:,} XMILE variables", f"{count // 10:,}", duration(large),
+                  duration(small), f"{large / small:.1f}x", f"linear: under {LINEAR_GROWTH}x",
+                  large / small < LINEAR_GROWTH)
+
+
 def live(bench: Bench) -> Iterator[Row]:
     paths = sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 20)]
     times = bench.once("node", ROOT / "tests/live/latency.js", bench.tool, *paths).json()

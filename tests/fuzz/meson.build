@@ -9,5 +9,6 @@ foreach name : ['bones', 'model', 'notebook', 'params']
     include_directories: include_directories('../../tools'),
     dependencies: poise_static_dep,
     link_with: command_parts,
+    link_language: 'c',
     link_args: '-fsanitize=fuzzer')
 endforeach

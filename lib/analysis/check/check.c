@@ -1,6 +1,7 @@
 #include "analysis/check/check.h"
 
 #include "integrate/period.h"
+#include "xmile/xmile.h"
 
 static void describe_rest(poise_pool *pool, poise_check_result *out, poise_system *s,
                           const poise_assessment *a)
@@ -196,6 +197,10 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
 
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
 {
+    const poise_files *files = &request->model->files;
+    if (files->count == 1 && files->items->translation && files->items->translation->stockless)
+        POISE_REFUSE("with no stock there is nothing to check; 'poise simulate --show all' gives "
+                     "its values");
     poise_fill_check(pool, result, request);
 }
 

@@ -174,17 +174,18 @@ static double *read_times(const reader *r)
     double *times = dated ? times_from_dates(r) : poise_vector(r->pool, r->row_count);
     for (int k = 0; k < r->row_count; k++) {
         const poise_span where = {r->rows[k]->line, 1, 0};
-        times[k] = dated ? times[k]
-                         : poise_table_number(r->table, time_of(r, k), where.line,
-                                              "the time in the first column");
+        if (!dated)
+            times[k] = poise_table_number(r->table, time_of(r, k), where.line,
+                                          "the time in the first column") -
+                       r->model->start;
         if (k && times[k] < times[k - 1])
             poise_fail(
                 POISE_BAD_INPUT, where,
                 "the times are out of order: %s comes after %s; sort the rows, earliest first",
                 time_of(r, k), time_of(r, k - 1));
         if (times[k] < 0)
-            poise_fail(POISE_BAD_INPUT, where, "the time %s is before the run starts, at 0",
-                       time_of(r, k));
+            poise_fail(POISE_BAD_INPUT, where, "the time %s is before the run starts, at %s",
+                       time_of(r, k), poise_exact(r->model->start).text);
     }
     count_from_first_day(r, times);
     return times;

@@ -62,7 +62,7 @@ static bool is_known(const poise_families *f, double at, int parent, const trail
         size[k + 2] =
             fmax(c->round.high[k % n] - c->round.low[k % n], 1e-3 * c->system->scale[k % n]);
     size[1] = poise_uses_step(c->system) ? 1 : size[1];
-    for (const trail *t = f->trails; t < f->trails + f->trail_count; t++) {
+    for (const trail *t = f->trails; t && t < f->trails + f->trail_count; t++) {
         double since = t == own ? 0 : INFINITY;
         for (int k = t->count - 1; k > 0 && t->branch != parent; k--) {
             const double piece = poise_distance(length, t->marks[k - 1], t->marks[k], size);

@@ -233,6 +233,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (!out->failing)
         poise_find_goal_ends(pool, request, out);
     out->unsafe = any ? out->unsafe
+                  : model->files.count && model->files.items->translation
+                      ? "no constant has a range; give one a slider or a range in the program that "
+                        "made it, or add 'in [LO, HI]' to what 'poise import' writes"
                       : "no param has a range; give one, as in 'param growth = 0.1 in [0.01, 0.5]'";
     if (out->count)
         qsort(out->items, out->count, sizeof(poise_margin *), by_fragility);

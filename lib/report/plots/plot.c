@@ -86,7 +86,11 @@ const char *poise_time_label(poise_page *page, double span, double *length)
 {
     const poise_time_scale scale = poise_scale_for(poise_time_unit(page), span);
     *length = scale.length;
-    return POISE_WORDS(page, "time (%s)", strchr(poise_duration(scale.unit, 2).text, ' ') + 1);
+    return POISE_WORDS(page, "time%s (%s)",
+                       page->model && page->model->start != 0
+                           ? POISE_WORDS(page, " since %s", poise_exact(page->model->start).text)
+                           : "",
+                       strchr(poise_duration(scale.unit, 2).text, ' ') + 1);
 }
 
 void poise_plot_time_axis(poise_page *page, double span, bool labelled)

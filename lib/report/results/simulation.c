@@ -27,6 +27,8 @@ static void text(poise_page *p, const void *result)
 static void json(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
+    if (p->model->start != 0)
+        poise_json_number(p, "start", p->model->start);
     poise_json_open(p, "final", "{");
     poise_json_number(p, "t", r->t);
     poise_json_state(p, "state", r->state, poise_stop_input(p->model));
