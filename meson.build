@@ -1,5 +1,5 @@
 project('poise', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>=1.0',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'default_library=both'])
@@ -13,6 +13,7 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
     '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
   language: 'c')
 
+subdir('platform')
 subdir('lib')
 subdir('tools')
 subdir('packaging')

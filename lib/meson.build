@@ -77,6 +77,7 @@ sources = files(
   'analysis/step/timestep.c',
   'analysis/step/uneven.c',
   'analysis/step/verdict.c',
+  'analysis/stepper.c',
   'analysis/sweep/branches.c',
   'analysis/sweep/curve.c',
   'analysis/sweep/cycle.c',
@@ -225,6 +226,7 @@ sources = files(
   'report/plots/skeleton.c',
   'report/plots/stocks.c',
   'report/results/check.c',
+  'report/results/checks.c',
   'report/results/compare.c',
   'report/results/drift.c',
   'report/results/equilibria.c',
@@ -271,7 +273,7 @@ library_dependencies = [
   dependency('md4c-html'),
   dependency('openmp'),
   dependency('threads'),
-  dependency('dl'),
+  platform_libraries,
   cc.find_library('csv', has_headers: 'csv.h'),
   cc.find_library('m'),
 ]
@@ -308,9 +310,12 @@ sources += files('klu' in lazy ? 'numeric/sparse.c' : 'numeric/no_sparse.c')
 headers = [dependency('lapacke').partial_dependency(compile_args: true, includes: true)]
 foreach name, found : lazy
   headers += found.partial_dependency(compile_args: true, includes: true)
-  config.set_quoted('POISE_' + name.to_upper(), run_command(soname, name,
-    found.type_name() == 'pkgconfig' ? found.get_variable('libdir') : '', cc.cmd_array(),
-    check: true).stdout().strip())
+  file = meson.get_external_property(name + '_file', '')
+  if file == ''
+    file = run_command(soname, name, found.type_name() == 'pkgconfig' ? found.get_variable('libdir') : '',
+      cc.cmd_array(), check: true).stdout().strip()
+  endif
+  config.set_quoted('POISE_' + name.to_upper(), file)
 endforeach
 
 # C++'s small runtime is linked in, as loading the whole of it would slow every start.
@@ -323,7 +328,7 @@ endif
 native_objects = []
 if asmjit.length() > 0 and asmjit[0].found() and asmjit[1].found()
   library_dependencies += asmjit
-  native_objects = static_library('native', 'expr/native.cpp', include_directories: ['include', '.'],
+  native_objects = static_library('native', 'expr/native.cpp', include_directories: ['include', '.', platform_includes],
     cpp_args: ['-DASMJIT_STATIC', '-fno-exceptions', '-fno-rtti'], pic: true,
     gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
 else
@@ -350,7 +355,7 @@ if mujoco.found()
   config.set_quoted('POISE_MUJOCO_PLUGINS', mujoco_dir == '' ? '' : mujoco_dir / 'bin/mujoco_plugin')
   # Built apart, since the folder of its headers may hold another iconv.h.
   mujoco_objects = static_library('rigs', 'rig/mujoco.c', 'rig/mujoco_model.c',
-    include_directories: ['include', '.'], dependencies: mujoco_headers, pic: true,
+    include_directories: ['include', '.', platform_includes], dependencies: mujoco_headers, pic: true,
     gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
 else
   sources += files('rig/no_mujoco.c')
@@ -358,8 +363,8 @@ endif
 configure_file(output: 'config.h', configuration: config)
 
 public_includes = include_directories('include')
-private_includes = include_directories('.')
-libpoise = both_libraries('poise', sources,
+private_includes = [include_directories('.'), platform_includes]
+libpoise = both_libraries('poise', sources, platform_sources,
   include_directories: [public_includes, private_includes],
   dependencies: [library_dependencies, headers],
   objects: [mujoco_objects, native_objects],
@@ -371,7 +376,8 @@ libpoise = both_libraries('poise', sources,
   install: true)
 
 poise_dep = declare_dependency(link_with: libpoise, include_directories: public_includes)
-poise_static_dep = declare_dependency(link_with: libpoise.get_static_lib(), include_directories: public_includes)
+poise_static_dep = declare_dependency(link_with: libpoise.get_static_lib(),
+  include_directories: [public_includes, platform_includes])
 meson.override_dependency('poise', poise_dep)
 
 install_subdir('include/poise', install_dir: get_option('includedir'))

@@ -33,11 +33,13 @@ foreach name : [
   'integrate/methods',
   'integrate/switches',
   'model/embedding',
+  'model/stepper',
 ]
   program = executable(name.underscorify(), name + '.c',
     include_directories: private_includes,
     dependencies: [poise_static_dep, library_dependencies, cmocka, dependency('lapacke')],
     link_language: 'c',
+    link_args: name == 'model/stepper' ? '-Wl,--wrap=malloc,--wrap=calloc' : [],
     build_by_default: false)
   test(name, program, suite: ['lib', name in long ? 'long' : []], timeout: timeout,
     env: {'LOCPATH': meson.current_build_dir()})

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 /// A little over what any reader takes, so that the reader can name its own limit.
 enum { MOST_BYTES = 9 << 20 };
@@ -18,8 +17,7 @@ bool has_ending(const char *path, const char *ending)
 
 const char *short_name(invocation *call, const char *path)
 {
-    const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
-               *dot = strrchr(base, '.');
+    const char *base = poise_os_base_name(path), *dot = strrchr(base, '.');
     return strcmp(path, "-") == 0
                ? "The model"
                : format_text(call, "%.*s",
@@ -28,9 +26,7 @@ const char *short_name(invocation *call, const char *path)
 
 static bool is_same_file(FILE *file, const char *path)
 {
-    struct stat a, b;
-    return path && !fstat(fileno(file), &a) && !stat(path, &b) && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return path && poise_os_is_same_file(file, path);
 }
 
 /// Returns NULL, or why it cannot be read.
@@ -44,11 +40,11 @@ static const char *read_file(invocation *call, const char *path, bool piped, sou
         }
     }
     append(call, &call->read, format_text(call, "%s", path));
-    FILE *file = piped ? stdin
-                       : fopen(call->directory && *path != '/'
-                                   ? format_text(call, "%s/%s", call->directory, path)
-                                   : path,
-                               "rb");
+    FILE *file = piped
+                     ? stdin
+                     : poise_os_open_to_read(call->directory && !poise_os_is_absolute(path)
+                                                 ? format_text(call, "%s/%s", call->directory, path)
+                                                 : path);
     if (!file)
         return strerror(errno);
     char *data = NULL;

@@ -2,7 +2,7 @@
 // the page can ask for nothing that a command could not, and the files are read afresh each time.
 #include "live.h"
 
-#include <sys/stat.h>
+#include <inttypes.h>
 
 REPORTER(report_check, poise_report_check)
 
@@ -24,12 +24,8 @@ void watch_files(live_page *page, words paths)
 static void print_stamp(live_page *page, FILE *out)
 {
     pthread_mutex_lock(&page->lock);
-    for (int k = 0; k < page->watched.count; k++) {
-        struct stat file = {0};
-        stat(page->watched.items[k], &file);
-        fprintf(out, "%lld.%ld:%lld ", (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
-                (long long)file.st_size);
-    }
+    for (int k = 0; k < page->watched.count; k++)
+        fprintf(out, "%" PRIu64 " ", poise_os_stamp(page->watched.items[k]));
     pthread_mutex_unlock(&page->lock);
 }
 
@@ -132,21 +128,20 @@ static int do_job(live_page *page, invocation *call, const char *job, const char
 
 void answer_page(void *context, const char *job, const char *body, poise_exchange *exchange)
 {
-    char *answer = NULL, *complaint = NULL;
-    size_t lengths[2];
+    poise_os_stream answer, complaint;
+    if (!poise_os_open_stream(&answer) || !poise_os_open_stream(&complaint))
+        out_of_memory();
     invocation call = {.command = &serve_command,
-                       .out = open_memstream(&answer, &lengths[0]),
-                       .err = open_memstream(&complaint, &lengths[1]),
+                       .out = answer.file,
+                       .err = complaint.file,
                        .options = poise_defaults(),
                        .load = poise_load_defaults()};
-    if (!call.out || !call.err)
-        out_of_memory();
     const int status = do_job(context, &call, job, body, exchange);
     watch_files(context, call.read);
-    if (fclose(call.out) | fclose(call.err))
+    if (!poise_os_close_stream(&answer) || !poise_os_close_stream(&complaint))
         out_of_memory();
-    poise_exchange_reply(exchange, !status, status ? complaint : answer);
-    free(answer);
-    free(complaint);
+    poise_exchange_reply(exchange, !status, status ? complaint.text : answer.text);
+    free(answer.text);
+    free(complaint.text);
     release_all(&call);
 }

@@ -2,9 +2,8 @@
 
 int main(int argc, char **argv)
 {
-    keep_freed_memory();
     poise_use_one_blas_thread();
-    install_signal_handlers();
+    begin_command();
     invocation call = {.out = stdout, .err = stderr};
     return dispatch(&call, argc - 1, (const char *const *)argv + 1);
 }

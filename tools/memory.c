@@ -1,6 +1,5 @@
 #include "tool.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 
 struct owned {
@@ -8,12 +7,6 @@ struct owned {
     void *result;
     max_align_t bytes[];
 };
-
-void keep_freed_memory(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
 
 void out_of_memory(void)
 {

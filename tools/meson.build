@@ -28,5 +28,6 @@ tool_sources = files(
   'show.c',
 )
 
-poise = executable('poise', tool_sources, dependencies: [poise_static_dep, cc.find_library('m')], link_language: 'c',
-  link_args: cc.get_supported_link_arguments('-static-libgcc'), install: true)
+poise = executable('poise', tool_sources, command_resources,
+  dependencies: [poise_static_dep, cc.find_library('m')], link_language: 'c',
+  link_args: command_link_args, install: true)

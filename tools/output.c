@@ -106,14 +106,9 @@ static void on_signal(int number)
     raise(number);
 }
 
-void install_signal_handlers(void)
+void begin_command(void)
 {
-    signal(SIGINT, on_signal);
-    signal(SIGTERM, on_signal);
-    signal(SIGHUP, on_signal);
-    // These then fail as writes, with a message.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    poise_os_begin_command(on_signal);
     atexit(remove_drafts);
 }
 
@@ -121,7 +116,7 @@ int open_draft(invocation *call, const char *path, draft *out)
 {
     struct stat existing;
     const bool exists = stat(path, &existing) == 0;
-    char *real = exists ? realpath(path, NULL) : NULL;
+    char *real = exists ? poise_os_real_path(path) : NULL;
     *out = (draft){NULL, format_text(call, "%s", real ? real : path), NULL};
     free(real);
     if (exists && !S_ISREG(existing.st_mode)) {
@@ -129,11 +124,9 @@ int open_draft(invocation *call, const char *path, draft *out)
     } else if (!exists || access(path, W_OK) == 0) {
         out->temporary = format_text(call, "%s.%ld.part", out->path, (long)getpid());
         drafts[drafts[0] != NULL] = out->temporary;
-        out->file = fopen(out->temporary, "wbx");
+        out->file = poise_os_create(out->temporary, path);
         if (!out->file)
             drafts[drafts[1] != NULL] = NULL;
-        else if (exists)
-            fchmod(fileno(out->file), existing.st_mode & 0777);
     }
     return out->file ? EXIT_DONE
                      : complain(call, errno == ENOSPC ? EXIT_UNFINISHED : EXIT_BAD_INPUT,
@@ -144,7 +137,8 @@ int close_draft(invocation *call, draft *file, bool keep_it)
 {
     bool failed = fflush(file->file) || ferror(file->file);
     failed |= fclose(file->file) != 0;
-    failed = failed || (keep_it && file->temporary && rename(file->temporary, file->path));
+    failed =
+        failed || (keep_it && file->temporary && !poise_os_replace(file->path, file->temporary));
     const int code = errno;
     if (file->temporary) {
         if (failed || !keep_it)

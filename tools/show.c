@@ -38,18 +38,18 @@ int show_picture(invocation *call, reporter *report, const poise_model *model, c
         report(model, result, short_name(call, *call->operands.items), POISE_AS_GNUPLOT, &error);
     if (!script)
         return report_error(call, *call->operands.items, &error);
-    if (call->script) {
-        *call->script = script;
+    if (call->picture) {
+        *call->picture = (picture){script, report(model, result, NULL, POISE_AS_CHARTS, NULL)};
         return EXIT_DONE;
     }
     keep(call, script);
     char *type = format_text(call, "%s", strrchr(call->plot, '.') + 1);
     for (char *c = type; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    const poise_bytes *picture =
+    const poise_bytes *drawn =
         strcmp(type, "gp") == 0 ? script : keep(call, poise_draw(script->data, type, &error));
-    return picture ? write_file(call, call->plot, picture->data, picture->length)
-                   : keep_script(call, script, type, &error);
+    return drawn ? write_file(call, call->plot, drawn->data, drawn->length)
+                 : keep_script(call, script, type, &error);
 }
 
 int show(invocation *call, reporter *report, const poise_model *model, void *result,

@@ -2,6 +2,8 @@
 #ifndef POISE_TOOL_H
 #define POISE_TOOL_H
 
+#include "platform.h"
+
 #include <poise/poise.h>
 
 #include <stdio.h>
@@ -22,6 +24,11 @@ typedef struct source {
     const char *name, *data;
     size_t length;
 } source;
+
+/// `charts` stands in where gnuplot cannot draw the script, and may be NULL.
+typedef struct picture {
+    poise_bytes *script, *charts;
+} picture;
 
 typedef struct invocation {
     const struct command *command;
@@ -44,7 +51,7 @@ typedef struct invocation {
     const char *directory; ///< Where its files are found.
     const source *sources;
     int source_count;
-    poise_bytes **script; ///< Receives the picture's script, which is then not drawn.
+    picture *picture; ///< Receives the picture, which is then not drawn.
 
     struct owned *owned;
 } invocation;
@@ -91,8 +98,6 @@ __attribute__((format(printf, 2, 3))) char *format_text(invocation *call, const 
 /// Takes over a result or a model of the library, or NULL.
 void *keep(invocation *call, void *result);
 void append(invocation *call, words *list, const char *word);
-/// Large analyses free and take the same megabytes again and again, and fresh pages are slow.
-void keep_freed_memory(void);
 _Noreturn void out_of_memory(void);
 void release_all(invocation *call);
 
@@ -128,12 +133,11 @@ int refuse_rig_flags(invocation *call);
 /// piece, so that a link can be defined anywhere; a mark there stands for each of `inserts`.
 typedef struct document {
     invocation *call;
-    FILE *markdown, *source;
-    char *markdown_text, *source_text;
-    size_t markdown_length, source_length;
+    poise_os_stream markdown, source;
     words inserts;
     const char *stem; ///< Pictures for the Markdown go to STEM-N.svg; NULL writes none.
     int pictures;
+    bool warned, has_charts;
 } document;
 void open_document(document *page, invocation *call, const char *stem);
 /// Writes the two files, either of which may be NULL, unless `status` is a failure. Returns the
@@ -144,7 +148,7 @@ void add_markdown(document *page, const char *markdown);
 /// A part that each form has in its own words.
 void add_html(document *page, const char *html, const char *markdown);
 void add_code(document *page, const char *language, const char *text);
-int add_picture(document *page, const poise_bytes *script);
+int add_picture(document *page, picture wanted);
 
 // output.c
 __attribute__((format(printf, 3, 4))) int complain(invocation *call, int status, const char *format,
@@ -164,7 +168,8 @@ int open_draft(invocation *call, const char *path, draft *out);
 /// Keeps the draft if `keep_it`, and otherwise leaves what was there.
 int close_draft(invocation *call, draft *file, bool keep_it);
 int write_file(invocation *call, const char *path, const char *data, size_t length);
-void install_signal_handlers(void);
+/// Sets up the process, so that no draft outlives it.
+void begin_command(void);
 bool show_progress(void *context, double share_done);
 void clear_progress(void);
 

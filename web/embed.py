@@ -48,6 +48,7 @@ def assets(theme: dict[str, object], library: str) -> dict[str, str]:
                         "style-src 'unsafe-inline'; img-src data: blob:; frame-ancestors 'none'"),
         'slider_style': style,
         'slider_script': script('report.js'),
+        'drawing_script': script('drawn.js'),
     }
 
 

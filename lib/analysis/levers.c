@@ -195,7 +195,7 @@ static void weigh_lever(const bench *b, int param)
 
 static void work(void *context, poise_queue *queue)
 {
-    for (long param; poise_queue_next(queue, &param);)
+    for (int64_t param; poise_queue_next(queue, &param);)
         weigh_lever(context, (int)param);
 }
 

@@ -60,9 +60,12 @@ static const double *columns_at(recorder *r, double t, const double *x)
 
 static void hand_over(recorder *r, double t, int64_t jumps, const double *x)
 {
-    if (r->options->on_row &&
-        !r->options->on_row(r->options->context, r->run->system->model->start + t, jumps,
-                            columns_at(r, t, x)))
+    if (!r->options->on_row)
+        return;
+    const double *row = columns_at(r, t, x), time = r->run->system->model->start + t;
+    bool wanted;
+    POISE_CALL_HOST(wanted = r->options->on_row(r->options->context, time, jumps, row));
+    if (!wanted)
         poise_cancelled();
 }
 

@@ -88,7 +88,7 @@ static void evaluate(const tuner *t, candidate *c)
 static void work(void *context, poise_queue *queue)
 {
     const tuner *t = context;
-    for (long k; poise_queue_next(queue, &k);)
+    for (int64_t k; poise_queue_next(queue, &k);)
         evaluate(t, &t->population[t->first_new + k]);
 }
 
@@ -97,7 +97,7 @@ static void work_in_lanes(void *context, poise_queue *queue)
     POISE_SCRATCH(scratch);
     const tuner *t = context;
     poise_system *s = poise_system_for(scratch, t->request, t->knobs, t->count);
-    for (long k; poise_queue_next(queue, &k);) {
+    for (int64_t k; poise_queue_next(queue, &k);) {
         POISE_SCRATCH(pass);
         const int first = t->first_new + (int)k * POISE_LANES,
                   count = t->size - first < POISE_LANES ? t->size - first : POISE_LANES;

@@ -1,4 +1,5 @@
 #include "base/dates.h"
+#include "platform.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,15 +16,18 @@ static double time_of_day(const char *text)
     text += strspn(text, "T, ");
     for (int k = 0; k < POISE_COUNT(forms); k++) {
         struct tm clock = {0};
-        char *rest = strptime(text, forms[k], &clock);
+        long offset;
+        char *rest = (char *)poise_os_read_time(text, forms[k], &clock, &offset);
         if (!rest)
             continue;
         const double fraction = *rest == '.' ? strtod(rest, &rest) : 0;
         rest += strspn(rest, " ");
-        rest = !*rest || strcmp(rest, "UTC") == 0 ? "" : strptime(rest, "%z", &clock);
+        rest = !*rest || strcmp(rest, "UTC") == 0
+                   ? ""
+                   : (char *)poise_os_read_time(rest, "%z", &clock, &offset);
         if (rest && !*rest)
             return 3600.0 * clock.tm_hour + 60 * clock.tm_min + clock.tm_sec + fraction -
-                   (double)clock.tm_gmtoff;
+                   (double)offset;
     }
     return NAN;
 }
@@ -47,7 +51,8 @@ double poise_read_date(const char *text, bool day_first)
                                            {"%a, %b %d, %Y"}};
     for (int k = 0; k < POISE_COUNT(forms); k++) {
         struct tm date = {0};
-        const char *rest = strptime(text, forms[k][day_first && forms[k][1]], &date);
+        const char *rest =
+            poise_os_read_time(text, forms[k][day_first && forms[k][1]], &date, &(long){0});
         const int day = date.tm_mday;
         const double seconds =
             rest && date.tm_year >= 0 ? (double)timegm(&date) + time_of_day(rest) : NAN;

@@ -2,7 +2,6 @@
 
 #include "config.h"
 
-#include <locale.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,6 +22,7 @@ typedef struct job {
     jmp_buf start;
     poise_pool *scratch;
     poise_error *error;
+    poise_os_locale *hosts; ///< What the thread had before its outermost job.
 } job;
 
 typedef struct result_header {
@@ -169,14 +169,15 @@ poise_status poise_job(void (*work)(void *), void *context, poise_error *error)
     self.error->message[0] = self.error->excerpt[0] = self.error->excerpt[1] = '\0';
 
     // Numbers are read and written with a point, whatever locale the host has chosen.
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t hosts = uselocale(plain);
+    poise_os_locale hosts;
+    self.hosts = outer ? outer->hosts : &hosts;
+    if (!outer)
+        poise_os_use_c_locale(&hosts);
     current = &self;
     run(&self, work, context);
     current = outer;
-    uselocale(hosts);
-    if (plain)
-        freelocale(plain);
+    if (!outer)
+        poise_os_restore_locale(&hosts);
     return self.error->status;
 }
 
@@ -191,6 +192,20 @@ bool poise_attempt(void (*work)(void *), void *context, poise_error *error)
 bool poise_in_job(void)
 {
     return current != NULL;
+}
+
+void *poise_leave_job(void)
+{
+    job *left = current;
+    poise_os_restore_locale(left->hosts);
+    current = NULL;
+    return left;
+}
+
+void poise_resume_job(void *left)
+{
+    current = left;
+    poise_os_use_c_locale(current->hosts);
 }
 
 typedef struct production {

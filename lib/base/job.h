@@ -6,6 +6,7 @@
 #ifndef POISE_BASE_JOB_H
 #define POISE_BASE_JOB_H
 
+#include "platform.h"
 #include "poise/error.h"
 
 typedef struct poise_pool {
@@ -58,6 +59,15 @@ poise_status poise_job(void (*work)(void *context), void *context, poise_error *
 /// As `poise_job`, for work that may fail numerically. Any other failure passes through.
 bool poise_attempt(void (*work)(void *context), void *context, poise_error *error);
 bool poise_in_job(void);
+void *poise_leave_job(void);
+void poise_resume_job(void *left);
+/// Calls a user's callback outside the job, so that it has its own locale and GSL handler.
+#define POISE_CALL_HOST(...)                                                                       \
+    do {                                                                                           \
+        void *left = poise_leave_job();                                                            \
+        __VA_ARGS__;                                                                               \
+        poise_resume_job(left);                                                                    \
+    } while (0)
 
 /// Runs `fill` as a job on a zeroed result, which `poise_result_free` frees. NULL on failure.
 void *poise_produce(size_t size, void (*fill)(poise_pool *pool, void *result, void *context),
@@ -65,9 +75,9 @@ void *poise_produce(size_t size, void (*fill)(poise_pool *pool, void *result, vo
 
 /// Hands the numbers below `count` to workers, each a job on its own thread.
 typedef struct poise_queue poise_queue;
-void poise_parallel(int threads, long count, void (*worker)(void *context, poise_queue *queue),
+void poise_parallel(int threads, int64_t count, void (*worker)(void *context, poise_queue *queue),
                     void *context);
-bool poise_queue_next(poise_queue *queue, long *item);
+bool poise_queue_next(poise_queue *queue, int64_t *item);
 int poise_thread_count(int asked);
 
 #endif

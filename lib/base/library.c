@@ -1,6 +1,5 @@
 #include "base/library.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -8,10 +7,10 @@ static bool load(poise_library *library)
 {
     // A MuJoCo from elsewhere needs its own, newer C++ library, and a process can have only one.
     if (*POISE_CXX_LIBRARY && !library->plain_c)
-        dlopen(POISE_CXX_LIBRARY, RTLD_LAZY);
-    void *handle = dlopen(library->file, RTLD_LAZY);
+        poise_os_load(POISE_CXX_LIBRARY);
+    void *handle = poise_os_load(library->file);
     for (int k = 0; handle && library->names[k]; k++) {
-        void *symbol = dlsym(handle, library->names[k]);
+        void *symbol = poise_os_symbol(handle, library->names[k]);
         if (!symbol)
             return false;
         memcpy((char *)library->symbols + k * sizeof symbol, &symbol, sizeof symbol);
@@ -32,5 +31,5 @@ void poise_library_need(poise_library *library)
     pthread_mutex_unlock(&lock);
     if (!ready)
         poise_fail(POISE_IO_FAILED, POISE_NOWHERE, "%s cannot be loaded: %s", library->file,
-                   dlerror());
+                   poise_os_load_error());
 }

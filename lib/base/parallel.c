@@ -4,13 +4,13 @@
 #include <stdatomic.h>
 
 struct poise_queue {
-    atomic_long next;
-    long count;
+    _Atomic int64_t next;
+    int64_t count;
     void (*worker)(void *, poise_queue *);
     void *context;
 };
 
-bool poise_queue_next(poise_queue *queue, long *item)
+bool poise_queue_next(poise_queue *queue, int64_t *item)
 {
     *item = atomic_fetch_add(&queue->next, 1);
     return *item < queue->count;
@@ -27,7 +27,8 @@ static void work(void *context)
     queue->worker(queue->context, queue);
 }
 
-void poise_parallel(int threads, long count, void (*worker)(void *, poise_queue *), void *context)
+void poise_parallel(int threads, int64_t count, void (*worker)(void *, poise_queue *),
+                    void *context)
 {
     poise_queue queue = {.count = count, .worker = worker, .context = context};
     threads = poise_thread_count(threads);

@@ -26,7 +26,9 @@ void poise_progress(double share_done)
         return;
     listener->share = share_done > listener->share ? share_done : listener->share;
     listener->last_call = now();
-    if (!listener->progress(listener->context, listener->share))
+    bool wanted;
+    POISE_CALL_HOST(wanted = listener->progress(listener->context, listener->share));
+    if (!wanted)
         poise_cancelled();
 }
 

@@ -2,27 +2,19 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 /// NULL if the bytes are not in that encoding.
 static char *convert(poise_pool *pool, const char *encoding, const char *bytes, size_t *length)
 {
-    size_t unread = *length, room = 3 * unread;
-    char *text = POISE_NEW(pool, char, room + 1), *out = text, *in = (char *)bytes;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
+    char *text = POISE_NEW(pool, char, 3 * *length + 1);
+    const int64_t written = poise_os_to_utf8(encoding, bytes, *length, text);
+    if (written < 0 && errno != EILSEQ)
         poise_fail(errno == ENOMEM ? POISE_NO_MEMORY : POISE_BAD_INPUT, POISE_NOWHERE,
                    "cannot read %s text: %s", encoding, strerror(errno));
-    bool whole = iconv(converter, &in, &unread, &out, &room) != (size_t)-1;
-    iconv_close(converter);
-    if (whole)
-        *length = (size_t)(out - text);
-    return whole ? text : NULL;
+    *length = written < 0 ? *length : (size_t)written;
+    return written < 0 ? NULL : text;
 }
 
 static const char *likely_encoding(const unsigned char *b, size_t length)
@@ -109,15 +101,7 @@ bool poise_is_letter(uint32_t c)
 
 void poise_put_lower_case(poise_text *out, uint32_t character)
 {
-    char bytes[8] = {(char)towlower(character)};
-    size_t length = 1;
-    const locale_t unicode =
-        character < 0x80 ? (locale_t)0 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (unicode) {
-        const locale_t plain = uselocale(unicode);
-        length = wcrtomb(bytes, (wchar_t)towlower(character), &(mbstate_t){0});
-        uselocale(plain);
-        freelocale(unicode);
-    }
-    poise_put_bytes(out, bytes, length < sizeof bytes ? length : 0);
+    char bytes[8] = {(char)tolower((int)(character & 0x7f))};
+    const size_t length = character < 0x80 ? 1 : poise_os_lower_case(character, bytes);
+    poise_put_bytes(out, bytes, length);
 }

@@ -66,7 +66,16 @@ POISE_VECTORISED void poise_interpret_lanes(const poise_operation *o, const pois
     }
 }
 
-bool poise_is_hot(long *runs, int length, bool lanes)
+static _Thread_local bool native_forbidden;
+
+bool poise_forbid_native(bool forbidden)
+{
+    const bool before = native_forbidden;
+    native_forbidden = forbidden;
+    return before;
+}
+
+bool poise_is_hot(int64_t *runs, int length, bool lanes)
 {
     enum { UNREAD, WHEN_HOT, NEVER, ALWAYS };
     static _Atomic int setting;
@@ -77,9 +86,10 @@ bool poise_is_hot(long *runs, int length, bool lanes)
                   : strcmp(given, "always") == 0 ? ALWAYS
                                                  : WHEN_HOT;
     }
-    const long lost = ++*runs * length * (lanes ? LANES_LOSE : 1);
+    const int64_t lost = ++*runs * length * (lanes ? LANES_LOSE : 1);
     if (*runs < 2 || setting == NEVER ||
-        (setting != ALWAYS && lost < COMPILE_COST + (long)COST_EACH * length))
+        (setting != ALWAYS && lost < COMPILE_COST + (int64_t)COST_EACH * length) ||
+        native_forbidden)
         return false;
     *runs = INT32_MIN;
     return true;

@@ -9,15 +9,6 @@
 
 enum { POISE_LANES = 64 };
 
-/// Compiles a function for each vector width; the loader picks the CPU's. No version fuses
-/// operations, so all give the same bits.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
-    !defined(__SANITIZE_THREAD__) && !defined(POISE_PORTABLE)
-#define POISE_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define POISE_VECTORISED
-#endif
-
 #define POISE_EACH_LANE(lane) _Pragma("omp simd") for (int lane = 0; lane < POISE_LANES; lane++)
 
 typedef double poise_lanes[POISE_LANES];
@@ -62,7 +53,7 @@ typedef struct poise_kernel {
     int kept_below;
     const int *kept;
     int kept_count;
-    long runs;
+    int64_t runs;
     poise_native *native;
 } poise_kernel;
 
@@ -72,7 +63,9 @@ void poise_interpret_lanes(const poise_operation *first, const poise_operation *
                            double *const *banks);
 
 /// Counts a run. True just once, when the interpreter has lost what compiling would cost.
-bool poise_is_hot(long *runs, int length, bool lanes);
+bool poise_is_hot(int64_t *runs, int length, bool lanes);
+/// For this thread. Returns how it was.
+bool poise_forbid_native(bool forbidden);
 /// NULL where there is no native code.
 poise_native *poise_compile_kernel(const poise_kernel *kernel);
 void poise_warm_kernel(poise_kernel *kernel, double *const *banks);

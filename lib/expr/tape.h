@@ -19,7 +19,7 @@ typedef struct poise_tape {
     int *node;     ///< Where each slot came from.
     int *output;   ///< Slots.
     double *value; ///< Once it is native, those of operations are only sure for the outputs.
-    long runs;
+    int64_t runs;
     poise_native *native;
     // The other evaluators' workspaces, made on first use.
     struct poise_interval *range;

@@ -56,7 +56,7 @@ static void host_update(poise_system *s, double t, const double *x, double *out)
 {
     const poise_callbacks *callbacks = &s->model->callbacks;
     poise_copy(out, x, s->n);
-    callbacks->update(callbacks->context, t, s->dt, s->params, out);
+    POISE_CALL_HOST(callbacks->update(callbacks->context, t, s->dt, s->params, out));
 }
 
 static void lower_rates(poise_builder *b)

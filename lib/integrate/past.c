@@ -65,6 +65,16 @@ void poise_past_reset(poise_run *run)
     }
 }
 
+void poise_past_make_room(poise_run *run)
+{
+    for (int k = 0; k < run->system->delay_count; k++) {
+        poise_fifo *held = &run->past->lines[k].held;
+        const size_t frames = (size_t)poise_delay_frames(&run->system->delays[k], run->system->dt);
+        held->items =
+            poise_reserve(run->past->pool, held->items, held->end, 2 * frames + 64, held->size);
+    }
+}
+
 void poise_past_exchange(poise_run *run)
 {
     for (int k = 0; k < run->system->delay_count; k++) {

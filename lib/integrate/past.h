@@ -50,6 +50,8 @@ void poise_fifo_push(poise_pool *pool, poise_fifo *fifo, const void *item);
 poise_past *poise_past_new(poise_pool *pool, const poise_run *run);
 /// As if each delayed state had always been what it is.
 void poise_past_reset(poise_run *run);
+/// For frames: takes now all the memory that the delays will need.
+void poise_past_make_room(poise_run *run);
 /// Takes the past of `other`, and `share` of the way in which its own differed from that.
 void poise_past_follow(poise_run *run, const poise_run *other, double share);
 /// After a frame, which has left each source in its delayed state.

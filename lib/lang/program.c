@@ -85,10 +85,10 @@ static int open_file(reader *r, const poise_token *name)
         poise_fail(POISE_BAD_INPUT, name->where, "the model names too many files: the limit is %d",
                    POISE_MAX_FILES);
     const char *trouble =
-        known >= 0 ? NULL
-        : p->options->loader
-            ? p->options->loader(p->options->loader_context, file.path, &file.bytes, &file.length)
-            : "the model was parsed with no loader, so it has no access to files";
+        known >= 0 ? NULL : "the model was parsed with no loader, so it has no access to files";
+    if (trouble && p->options->loader)
+        POISE_CALL_HOST(trouble = p->options->loader(p->options->loader_context, file.path,
+                                                     &file.bytes, &file.length));
     if (trouble)
         poise_fail(POISE_BAD_INPUT, name->where, "cannot read '%s': %s", file.path, trouble);
     r->file = p->files.count;

@@ -4,6 +4,6 @@
 
 extern const char poise_live_page[];   ///< A whole page,
 extern const char poise_live_policy[]; ///< and the policy that lets only its own script run.
-extern const char poise_slider_style[], poise_slider_script[];
+extern const char poise_slider_style[], poise_slider_script[], poise_drawing_script[];
 
 #endif

@@ -5,12 +5,9 @@
 #include "live/assets.h"
 #include "poise/live.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // clang-format off
 #define CALLS(X) \
@@ -68,11 +65,11 @@ bool poise_exchange_wanted(void *exchange, double share_done)
 {
     (void)share_done;
     // A browser sends nothing more while it waits, so anything to read is the end of the stream.
-    struct pollfd socket = {http.MHD_get_connection_info(((poise_exchange *)exchange)->connection,
-                                                         MHD_CONNECTION_INFO_CONNECTION_FD)
-                                ->connect_fd,
-                            POLLIN};
-    return poll(&socket, 1, 0) <= 0;
+    return !poise_os_has_input(
+        (intptr_t)http
+            .MHD_get_connection_info(((poise_exchange *)exchange)->connection,
+                                     MHD_CONNECTION_INFO_CONNECTION_FD)
+            ->connect_fd);
 }
 
 static bool is_own_host(const server *s, const char *host)
@@ -151,24 +148,14 @@ static void on_done(void *context, struct MHD_Connection *connection, void **kep
 }
 
 /// The socket is ours to make, so that a failure has its reason.
-static int listen_on(int *port)
+static MHD_socket listen_on(int *port)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)*port),
-                                  .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) ||
-        bind(listener, (struct sockaddr *)&address, size) || listen(listener, MOST_CONNECTIONS) ||
-        getsockname(listener, (struct sockaddr *)&address, &size)) {
-        const int code = errno;
-        if (listener >= 0)
-            close(listener);
+    const char *why;
+    const intptr_t listener = poise_os_listen(port, MOST_CONNECTIONS, &why);
+    if (listener < 0)
         POISE_REFUSE("cannot listen on port %d: %s; choose another, or leave --port out", *port,
-                     code == EADDRINUSE ? "it is in use" : strerror(code));
-    }
-    *port = ntohs(address.sin_port);
-    return listener;
+                     why);
+    return (MHD_socket)listener;
 }
 
 static void stop(void *daemon)
@@ -185,11 +172,11 @@ static void start(poise_pool *pool, void *result, void *context)
     if (s->port < 0 || s->port > UINT16_MAX)
         POISE_REFUSE("a port is from 1 to 65535");
     poise_library_need(&http_library);
-    if (getentropy(secret, sizeof secret))
+    if (!poise_os_secret(secret, sizeof secret))
         poise_fail(POISE_IO_FAILED, POISE_NOWHERE, "cannot make a token: %s", strerror(errno));
     for (int k = 0; k < TOKEN_BYTES; k++)
         poise_putf(token, "%02x", secret[k]);
-    const int listener = listen_on(&s->port);
+    const MHD_socket listener = listen_on(&s->port);
     // A browser leaves out the usual port.
     const char *port = s->port == 80 ? "" : poise_format(pool, ":%d", s->port);
     s->token = token->data;

@@ -1,4 +1,4 @@
-// A report's sliders: the exported step, and the script that runs and draws it.
+// A report's scripts: its sliders, with the exported step that they run, and its charts.
 #include "analysis/measure/measure.h"
 #include "live/assets.h"
 #include "poise/live.h"
@@ -56,4 +56,20 @@ poise_bytes *poise_report_sliders(const poise_model *model, const poise_check_re
                                   poise_error *error)
 {
     return poise_answer(write_sliders, sizeof(poise_bytes), model, NULL, check, error);
+}
+
+static void write_chart_script(poise_pool *pool, void *result, void *context)
+{
+    (void)context;
+    if (!*poise_drawing_script)
+        POISE_REFUSE("this build has no Chart.js");
+    const char *html =
+        poise_format(pool, "<style>%s</style>\n<script nonce=\"poise\">%s</script>\n",
+                     poise_slider_style, poise_drawing_script);
+    *(poise_bytes *)result = (poise_bytes){html, strlen(html)};
+}
+
+poise_bytes *poise_chart_script(poise_error *error)
+{
+    return poise_produce(sizeof(poise_bytes), write_chart_script, NULL, error);
 }

@@ -41,7 +41,7 @@ static void find_positions(poise_model *model)
             double start = c->states[i].value;
             x[i] = start + 0.01 * (start != 0 ? fabs(start) : 1) * poise_uniform(&seed);
         }
-        c->rates(c->context, trial, x, params, rate);
+        POISE_CALL_HOST(c->rates(c->context, trial, x, params, rate));
         for (int i = 0; i < n; i++) {
             int *velocity = &model->states[i].velocity;
             for (int j = 0; j < n && trial == 0; j++)

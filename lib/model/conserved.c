@@ -37,7 +37,7 @@ typedef struct form {
 
 typedef struct expander {
     poise_pool *pool;
-    long budget;
+    int64_t budget;
 } expander;
 
 static int by_key(const void *a, const void *b)
@@ -95,7 +95,7 @@ static form sum_of(expander *e, form a, form b, double sign)
 
 static form product_of(expander *e, form a, form b)
 {
-    if (a.count > 1 && b.count > 1 && (long)a.count * b.count > MOST_PRODUCT_TERMS)
+    if (a.count > 1 && b.count > 1 && (int64_t)a.count * b.count > MOST_PRODUCT_TERMS)
         return single(e, hash_of(a) + hash_of(b), 1);
     term *terms = POISE_NEW(e->pool, term, (size_t)a.count * b.count), *next = terms;
     for (const term *x = a.terms; x < a.terms + a.count; x++)
@@ -129,7 +129,7 @@ static form expand(expander *e, poise_op op, form a, form b, form c)
 /// Each row of the change as a form, with the knobs and the step as numbers. NULL past the budget.
 static form *expand_rows(poise_pool *pool, poise_system *s)
 {
-    expander e = {pool, MOST_TERMS + (long)TERMS_A_STATE * s->n};
+    expander e = {pool, MOST_TERMS + (int64_t)TERMS_A_STATE * s->n};
     poise_tape *tape = poise_tape_new(pool, s->graph, s->unclamped, s->n);
     poise_tape_run(tape, poise_load(s, 0, s->start, NULL), poise_vector(pool, s->n));
     const bool *moves = poise_graph_depends(pool, s->graph, 0, s->width + 1);

@@ -30,11 +30,11 @@ static void call_back(poise_system *s, double t, const double *x, double *out)
     const poise_callbacks *c = &s->model->callbacks;
     t = s->model->frozen ? s->model->frozen_at : t;
     if (c->rates) {
-        c->rates(c->context, t, x, s->params, out);
+        POISE_CALL_HOST(c->rates(c->context, t, x, s->params, out));
         return;
     }
     poise_copy(out, x, s->n);
-    c->update(c->context, t, s->dt, s->params, out);
+    POISE_CALL_HOST(c->update(c->context, t, s->dt, s->params, out));
     for (int i = 0; i < s->n; i++) {
         if (s->model->states[i].shipped.clamped && !isnan(out[i]))
             out[i] = fmin(fmax(out[i], s->low[i]), s->high[i]);

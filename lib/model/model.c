@@ -258,7 +258,7 @@ void poise_model_settle(poise_model *model)
     if (model->step_range_where.line)
         settle_step_range(system, model);
     if (model->until != POISE_NO_NODE)
-        positive_time(system, model->until, model->until_where, "until");
+        model->shipped_until = positive_time(system, model->until, model->until_where, "until");
     for (int i = 0; i < model->jump_count; i++)
         if (model->jumps[i].kind == POISE_EVERY)
             positive_time(system, model->jumps[i].trigger, model->jumps[i].where, "every");
@@ -398,4 +398,29 @@ int *poise_positions(poise_pool *pool, const poise_model *model)
         if (model->states[i].velocity >= 0)
             position[model->states[i].velocity] = i;
     return position;
+}
+
+poise_method poise_model_method(const poise_model *model)
+{
+    return model->method;
+}
+
+double poise_model_dt(const poise_model *model)
+{
+    return model->shipped_dt;
+}
+
+double poise_model_until(const poise_model *model)
+{
+    return model->shipped_until;
+}
+
+double poise_model_start(const poise_model *model)
+{
+    return model->start;
+}
+
+const char *poise_model_time_unit(const poise_model *model)
+{
+    return model->time_unit;
 }

@@ -149,8 +149,8 @@ struct poise_model {
     int step, until;
     int written_step, shortest_step, longest_step; ///< All 0 unless the step has a range.
     poise_span step_where, step_range_where, until_where;
-    double shipped_dt; ///< 0 without a step.
-    double start;      ///< What `t` reads when the time input is 0.
+    double shipped_dt, shipped_until; ///< 0 where there is none.
+    double start;                     ///< What `t` reads when the time input is 0.
 
     poise_measure *measures;
     poise_label *requirements;

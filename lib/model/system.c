@@ -142,9 +142,9 @@ static bool reads_few(poise_system *s, double most)
     double read = 0;
     for (int k = 0; k < SAMPLES; k++) {
         POISE_SCRATCH(scratch);
-        int count, *order = poise_graph_reach(scratch, s->graph,
-                                              &s->change[(long)s->n * (2 * k + 1) / (2L * SAMPLES)],
-                                              1, &count);
+        int count, *order = poise_graph_reach(
+                       scratch, s->graph, &s->change[(int64_t)s->n * (2 * k + 1) / (2LL * SAMPLES)],
+                       1, &count);
         for (int i = 0; i < count; i++)
             read += s->graph->nodes[order[i]].op == POISE_OP_INPUT &&
                     s->graph->nodes[order[i]].input < s->n;

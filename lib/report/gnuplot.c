@@ -2,10 +2,7 @@
 #include "report/page.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 typedef struct order {
     const char *script, *type;
@@ -23,7 +20,7 @@ static void close_file(void *file)
 
 static FILE *unnamed_file(poise_pool *pool)
 {
-    FILE *file = tmpfile();
+    FILE *file = poise_os_unnamed_file();
     if (!file)
         fail_system("cannot make a temporary file for gnuplot", errno);
     return poise_own(pool, file, close_file);
@@ -49,19 +46,15 @@ static void draw(poise_pool *pool, void *result, void *context)
     if (fputs(o->script, files[0]) < 0 || fflush(files[0]) || fseek(files[0], 0, SEEK_SET))
         fail_system("cannot write the script for gnuplot", errno);
     // Named as a file, the script stops at its first error; as plain input it would go on.
-    char *args[] = {"gnuplot",    "-d", "-e", poise_format(scratch, "picture='%s'", o->type),
-                    "/dev/stdin", NULL};
-    posix_spawn_file_actions_t actions;
-    pid_t child;
-    int code = posix_spawn_file_actions_init(&actions), status = 0;
-    for (int k = 0; k < 3 && !code; k++)
-        code = posix_spawn_file_actions_adddup2(&actions, fileno(files[k]), k);
-    code = code ? code : posix_spawnp(&child, *args, &actions, NULL, args, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code)
-        fail_system("cannot run gnuplot", code);
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    char *args[] = {"gnuplot",
+                    "-d",
+                    "-e",
+                    poise_format(scratch, "picture='%s'", o->type),
+                    (char *)poise_os_input_name,
+                    NULL};
+    const int status = poise_os_run(args, files);
+    if (status < 0)
+        fail_system("cannot run gnuplot", errno);
     const poise_text *picture = contents(pool, files[1]), *complaint = contents(scratch, files[2]);
     if (status || !picture->length)
         poise_fail(POISE_IO_FAILED, POISE_NOWHERE, "gnuplot failed: %.400s",

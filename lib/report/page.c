@@ -248,17 +248,31 @@ static void write_view(poise_page *page, const order *o)
     poise_json_close(page, '}');
 }
 
+static void write_charts(poise_page *page, const order *o)
+{
+    poise_json_open(page, NULL, "{{");
+    o->reporter->view(page, o->result);
+    poise_json_close(page, '}');
+    const char *data = page->out->data;
+    page->out = poise_text_new(page->pool);
+    poise_put(page->out, "<div class=\"charts\" data-charts=\"");
+    poise_put_escaped(page->out, data, POISE_AS_HTML);
+    poise_put(page->out, "\"></div>\n");
+}
+
+const char *poise_name_for(const poise_model *model, const char *name)
+{
+    return model && model->title ? model->title : name ? name : "The model";
+}
+
 static void write_report(poise_pool *pool, void *bytes, void *context)
 {
     POISE_SCRATCH(scratch);
     const order *o = context;
-    poise_page page = {scratch, o->model,
-                       o->model && o->model->title ? o->model->title
-                       : o->name                   ? o->name
-                                                   : "The model",
+    poise_page page = {scratch, o->model, poise_name_for(o->model, o->name),
                        poise_text_new(scratch), .fresh = true};
-    if ((unsigned)o->format > POISE_AS_VIEW || !o->result ||
-        (o->format == POISE_AS_VIEW && !o->reporter->view))
+    if ((unsigned)o->format > POISE_AS_CHARTS || !o->result ||
+        (o->format >= POISE_AS_VIEW && !o->reporter->view))
         POISE_REFUSE("there is no such result or format");
     if (o->format == POISE_AS_JSON) {
         poise_json_result(&page, NULL, o->reporter, o->result);
@@ -273,6 +287,8 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
             o->reporter->plot(&page, o->result);
         else if (o->format == POISE_AS_VIEW)
             write_view(&page, o);
+        else if (o->format == POISE_AS_CHARTS)
+            write_charts(&page, o);
         else
             poise_write_blocks(&page, o->format);
     }

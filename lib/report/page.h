@@ -43,7 +43,10 @@ typedef struct poise_reporter {
     void (*view)(poise_page *page, const void *result); ///< For the live page; may be NULL.
 } poise_reporter;
 
-extern const poise_reporter poise_spread_reporter, poise_check_reporter;
+extern const poise_reporter poise_spread_reporter, poise_check_reporter, poise_rig_reporter;
+
+/// Its title, or else `name`, or else a stand-in. Either may be NULL.
+const char *poise_name_for(const poise_model *model, const char *name);
 
 /// A whole JSON object for the page's model, with its own list of what is undecided.
 void poise_json_result(poise_page *page, const char *key, const poise_reporter *reporter,

@@ -4,7 +4,8 @@
 void poise_mujoco_load(poise_pool *pool, poise_rig *rig, const char *xml, const char *path)
 {
     (void)pool, (void)rig, (void)xml, (void)path;
-    POISE_REFUSE("this build of Poise reads bone tables, but not MJCF or URDF; install MuJoCo "
+    POISE_REFUSE("this build of Poise reads bone tables, but not MJCF or URDF, which need MuJoCo; "
+                 "on Linux, install MuJoCo "
                  "(Debian: libmujoco-dev) and build it again");
 }
 

@@ -22,6 +22,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HOME = Path(__file__).resolve().parent
@@ -127,9 +128,14 @@ def absent(texts, content, place):
             for text in texts if text.encode() not in content)
 
 
-def faults(poise, case, out):
+class Lacking(Exception):
+    """The build has refused a case by name, for a part that it does not have."""
+
+
+def faults(options, case, out):
     """Runs one case, and yields a line for each thing that is wrong."""
-    command = [poise] + [arg.replace("{out}", str(out)) for arg in case["args"]]
+    command = options.through.split() + [options.poise.resolve()]
+    command += [arg.replace("{out}", str(out)) for arg in case["args"]]
     try:
         run = subprocess.run(command, cwd=HOME, stdin=subprocess.DEVNULL, capture_output=True,
                              timeout=HANG_SECONDS)
@@ -137,6 +143,8 @@ def faults(poise, case, out):
         yield f"still running after {HANG_SECONDS} s"
         return
 
+    if any(words.encode() in run.stderr for words in options.lacking):
+        raise Lacking
     status = case.get("exit", 0)
     if run.returncode not in (status if isinstance(status, list) else [status]):
         complaint = run.stderr.decode(errors="replace").strip()
@@ -162,20 +170,31 @@ def main():
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("poise", type=Path, help="the command to test")
     parser.add_argument("groups", nargs="*", help="by default, all of them")
+    parser.add_argument("--through", default="", help="a program that runs it, such as wine")
+    parser.add_argument("--lacking", action="append", default=[], metavar="WORDS",
+                        help="skip a case whose errors hold these words")
+    parser.add_argument("--jobs", type=int, default=1, help="how many cases run at once")
     options = parser.parse_args()
 
-    passed = failed = 0
-    for group in options.groups or sorted(path.stem for path in HOME.glob("cases/*.json")):
-        for case in json.loads((HOME / "cases" / f"{group}.json").read_text(encoding="utf-8")):
-            with tempfile.TemporaryDirectory() as out:
-                found = list(faults(options.poise.resolve(), case, Path(out)))
-            if found:
-                failed += 1
-                print(f"FAIL {group}: poise {' '.join(case['args'])}  # {case['why']}",
-                      *found, sep="\n    ", flush=True)
-            else:
-                passed += 1
-    print(f"{passed} passed, {failed} failed")
+    def judge(item):
+        with tempfile.TemporaryDirectory() as out:
+            try:
+                return list(faults(options, item[1], Path(out)))
+            except Lacking:
+                return None
+
+    cases = [(group, case)
+             for group in options.groups or sorted(path.stem for path in HOME.glob("cases/*.json"))
+             for case in json.loads((HOME / "cases" / f"{group}.json").read_text(encoding="utf-8"))]
+    passed = failed = skipped = 0
+    for (group, case), found in zip(cases, ThreadPoolExecutor(options.jobs).map(judge, cases)):
+        if found:
+            print(f"FAIL {group}: poise {' '.join(case['args'])}  # {case['why']}",
+                  *found, sep="\n    ", flush=True)
+        passed += found == []
+        failed += bool(found)
+        skipped += found is None
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
     return 0 if passed and not failed else 1
 
 

@@ -1,6 +1,8 @@
 // The library inside someone else's program: C callbacks, threads, and the host's locale.
 #include "helpers.h"
 
+#include <gsl/gsl_errno.h>
+#include <gsl/gsl_sf_log.h>
 #include <locale.h>
 #include <pthread.h>
 
@@ -186,14 +188,80 @@ static void test_comma_locale(void **state)
     }
 }
 
+static int hosts_errors;
+
+static void count_error(const char *reason, const char *file, int line, int status)
+{
+    (void)reason, (void)file, (void)line, (void)status;
+    hosts_errors++;
+}
+
+typedef struct seen {
+    int calls, commas;
+} seen;
+
+static void note_call(seen *s)
+{
+    s->calls++;
+    s->commas += *localeconv()->decimal_point == ',';
+    gsl_sf_log(-1);
+}
+
+static void noisy_rates(void *context, double t, const double *x, const double *params,
+                        double *dxdt)
+{
+    (void)t, (void)params;
+    note_call(context);
+    *dxdt = -*x;
+}
+
+static bool noisy_row(void *context, double t, int64_t jumps, const double *x)
+{
+    (void)t, (void)jumps, (void)x;
+    note_call(context);
+    return true;
+}
+
+static bool noisy_progress(void *context, double share)
+{
+    return noisy_row(context, share, 0, NULL);
+}
+
+static void test_callbacks_see_the_host(void **state)
+{
+    (void)state;
+    seen s = {0};
+    poise_callbacks callbacks = poise_callbacks_defaults();
+    callbacks.states = &(poise_quantity){"x", 1};
+    callbacks.state_count = 1;
+    callbacks.rates = noisy_rates;
+    poise_options options = poise_defaults();
+    options.on_row = noisy_row;
+    options.progress = noisy_progress;
+    options.context = callbacks.context = &s;
+    const bool comma = setlocale(LC_NUMERIC, "comma");
+    poise_model *model = poise_model_new(&callbacks, NULL);
+    poise_simulation *run = poise_simulate(model, &options, NULL);
+    setlocale(LC_NUMERIC, "C");
+    assert_non_null(run);
+    assert_true(s.calls > 500);
+    assert_int_equal(hosts_errors % s.calls, 0);
+    assert_true(hosts_errors >= s.calls);
+    assert_int_equal(s.commas, comma ? s.calls : 0);
+    poise_result_free(run);
+    poise_model_free(model);
+}
+
 int main(void)
 {
     poise_use_one_blas_thread();
+    gsl_set_error_handler(count_error);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_rates_in_c),
         cmocka_unit_test(test_update_in_c),
         cmocka_unit_test(test_threads_share_a_model),
         cmocka_unit_test(test_comma_locale),
+        cmocka_unit_test(test_callbacks_see_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,12 +23,7 @@ static int print_entry(invocation *call, const entry *e, bool first)
                   : NULL;
     if (e->result && !text)
         return report_error(call, e->path, &error);
-    if (call->json) {
-        fprintf(call->out, "%s\n{\n  \"file\": %s,\n  \"variant\": %s,\n  \"status\": %d,%s",
-                first ? "" : ",", escaped(call, e->path, format),
-                e->label ? escaped(call, e->label, format) : "null", e->status,
-                text ? text->data + 1 : "\n  \"pass\": false\n}\n");
-    } else if (call->csv) {
+    if (call->csv) {
         static const char *const verdicts[] = {"pass", "fail", "error", "undecided"};
         fprintf(call->out, "%s%s,%s,%s\n", first ? "file,variant,verdict\n" : "",
                 escaped(call, e->path, format), escaped(call, e->label ? e->label : "", format),
@@ -40,7 +35,34 @@ static int print_entry(invocation *call, const entry *e, bool first)
     return e->status;
 }
 
-static int finish(invocation *call, entry e, bool alone, int *printed)
+/// Lines are printed as they come. JSON is one document, and waits for the last.
+typedef struct batch {
+    const poise_checked **held;
+    int count, room;
+} batch;
+
+static int hold(invocation *call, const entry *e, batch *all)
+{
+    poise_checked *item = allocate(call, 1, sizeof *item);
+    *item = (poise_checked){e->path,
+                            e->label,
+                            short_name(call, e->path),
+                            e->status,
+                            e->model,
+                            e->model ? e->result : NULL,
+                            e->model ? NULL : e->result};
+    if (all->count == all->room) {
+        const poise_checked **larger =
+            allocate(call, all->room = 2 * all->count + 8, sizeof *larger);
+        for (int k = 0; k < all->count; k++)
+            larger[k] = all->held[k];
+        all->held = larger;
+    }
+    all->held[all->count++] = item;
+    return e->status;
+}
+
+static int finish(invocation *call, entry e, bool alone, batch *done)
 {
     if (alone) {
         int failure = e.result ? show(call,
@@ -52,12 +74,10 @@ static int finish(invocation *call, entry e, bool alone, int *printed)
         return failure ? failure : e.status;
     }
     keep(call, e.result);
-    if (call->json && !*printed)
-        fputs("{\"schema\": 1, \"undecided\": [], \"results\": [", call->out);
-    return print_entry(call, &e, !(*printed)++);
+    return call->json ? hold(call, &e, done) : print_entry(call, &e, !done->count++);
 }
 
-static int check_file(invocation *call, const char *path, int *printed)
+static int check_file(invocation *call, const char *path, batch *done)
 {
     const bool one_file = call->operands.count == 1;
     variants all = {0};
@@ -68,7 +88,7 @@ static int check_file(invocation *call, const char *path, int *printed)
         int status = check_rig(call, path, &result);
         return finish(
             call, (entry){path, NULL, NULL, result, result ? status_of(result->verdict) : status},
-            one_file, printed);
+            one_file, done);
     }
     int status = load_variants(call, path, &all);
     if (!status && (all.count > 1 || !one_file) && call->ledger)
@@ -77,7 +97,7 @@ static int check_file(invocation *call, const char *path, int *printed)
         status = complain(call, EXIT_BAD_INPUT,
                           "--plot draws one check, and the parameter file has %d rows", all.count);
     if (status)
-        return finish(call, (entry){.path = path, .status = status}, one_file, printed);
+        return finish(call, (entry){.path = path, .status = status}, one_file, done);
     poise_options options = call->options;
     // A line for each has no room for remedies.
     options.no_remedies |= !call->json && (!one_file || all.count > 1);
@@ -86,7 +106,7 @@ static int check_file(invocation *call, const char *path, int *printed)
         poise_check_result *result = poise_check(all.models[v], &options, &error);
         entry e = {path, all.labels[v], all.models[v], result,
                    result ? status_of(result->verdict) : report_error(call, path, &error)};
-        status = worse_status(status, finish(call, e, one_file && all.count == 1, printed));
+        status = worse_status(status, finish(call, e, one_file && all.count == 1, done));
     }
     return status;
 }
@@ -96,12 +116,17 @@ static int run(invocation *call)
     if (call->operands.count > 1 && call->plot)
         return complain(call, EXIT_BAD_INPUT, "--plot draws one model, and there are %d",
                         call->operands.count);
-    int status = EXIT_DONE, printed = 0;
+    int status = EXIT_DONE;
+    batch done = {0};
     for (int k = 0; k < call->operands.count; k++)
-        status = worse_status(status, check_file(call, call->operands.items[k], &printed));
-    if (printed && call->json)
-        fputs("]}\n", call->out);
-    return status;
+        status = worse_status(status, check_file(call, call->operands.items[k], &done));
+    if (!done.held)
+        return status;
+    poise_error error;
+    const poise_bytes *text = keep(call, poise_report_checks(done.held, done.count, &error));
+    if (text)
+        fputs(text->data, call->out);
+    return text ? status : report_error(call, NULL, &error);
 }
 
 const command check_command = {

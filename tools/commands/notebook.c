@@ -1,7 +1,6 @@
 #include "../notebook.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 typedef struct notebook {
     invocation *call;
@@ -27,22 +26,22 @@ static int run_line(notebook *book, const char *line, int number)
     const int skipped = args.count && strcmp(*args.items, "poise") == 0;
     if (!args.count)
         return EXIT_DONE;
-    char *text = NULL;
-    size_t length = 0;
-    poise_bytes *script = NULL;
-    FILE *capture = open_memstream(&text, &length);
-    if (!capture)
+    picture shown = {0};
+    poise_os_stream capture;
+    if (!poise_os_open_stream(&capture))
         out_of_memory();
-    invocation call = {.out = capture,
-                       .err = capture,
+    invocation call = {.out = capture.file,
+                       .err = capture.file,
                        .directory = book->directory,
                        .sources = book->sources,
                        .source_count = book->source_count,
-                       .script = &script};
+                       .picture = &shown};
     const int outcome = dispatch(&call, args.count - skipped, args.items + skipped);
-    if (fclose(capture))
+    if (!poise_os_close_stream(&capture))
         out_of_memory();
-    keep(outer, script);
+    keep(outer, shown.script);
+    keep(outer, shown.charts);
+    char *text = capture.text;
     // A verdict of any sort is the page's content; an error is the page's mistake.
     if (call.complained)
         fail_at(book, number, format_text(outer, "this command failed:\n%s", text));
@@ -50,7 +49,7 @@ static int run_line(notebook *book, const char *line, int number)
         add_code(&book->page, "console",
                  format_text(outer, "$ %s%s\n%s", skipped ? "" : "poise ", line, text));
     free(text);
-    return call.complained ? outcome : script ? add_picture(&book->page, script) : EXIT_DONE;
+    return call.complained ? outcome : shown.script ? add_picture(&book->page, shown) : EXIT_DONE;
 }
 
 static int run_block(notebook *book, const notebook_block *block)
@@ -80,18 +79,21 @@ static int run_block(notebook *book, const notebook_block *block)
 
 static int make_directory(invocation *call, const char *path)
 {
-    char *partial = format_text(call, "%s/", path);
-    for (char *slash = partial; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(partial, 0777) && errno != EEXIST)
-            return complain(call, EXIT_BAD_INPUT, "cannot make '%s': %s", partial, strerror(errno));
+    const int outer = (int)(poise_os_base_name(path) - path) - 1;
+    bool made = poise_os_make_folder(path);
+    if (!made && errno == ENOENT && outer > 0) {
+        const int status = make_directory(call, format_text(call, "%.*s", outer, path));
+        if (status)
+            return status;
+        made = poise_os_make_folder(path);
     }
-    return EXIT_DONE;
+    return made ? EXIT_DONE
+                : complain(call, EXIT_BAD_INPUT, "cannot make '%s': %s", path, strerror(errno));
 }
 
 static int run(invocation *call)
 {
-    const char *path = *call->operands.items, *slash = strrchr(path, '/'),
+    const char *path = *call->operands.items, *base = poise_os_base_name(path),
                *directory = call->output;
     if (!directory || !*directory)
         return complain(call, EXIT_BAD_INPUT,
@@ -106,7 +108,7 @@ static int run(invocation *call)
     if (!text)
         return status ? status : report_error(call, path, &error);
     notebook book = {call, path,
-                     slash ? format_text(call, "%.*s", (int)(slash - path), path) : "."};
+                     base > path ? format_text(call, "%.*s", (int)(base - path) - 1, path) : "."};
     int count, unclosed;
     const notebook_block *blocks = split_notebook(call, text->data, &count, &unclosed);
     if (unclosed)

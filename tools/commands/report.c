@@ -28,7 +28,7 @@ static void add_heading(document *page, const char *marks, const char *text)
 static int add_section(document *page, const poise_model *model, const char *name, section part)
 {
     static const poise_output formats[] = {POISE_AS_MARKDOWN, POISE_AS_HTML, POISE_AS_GNUPLOT};
-    const poise_bytes *forms[COUNT(formats)];
+    poise_bytes *forms[COUNT(formats)];
     poise_error error;
     for (int k = 0; k < COUNT(formats); k++)
         if (!(forms[k] =
@@ -36,7 +36,9 @@ static int add_section(document *page, const poise_model *model, const char *nam
             return report_error(page->call, NULL, &error);
     add_heading(page, "##", part.heading);
     add_html(page, forms[1]->data, format_text(page->call, "%s\n", forms[0]->data));
-    return add_picture(page, forms[2]);
+    return add_picture(page,
+                       (picture){forms[2], keep(page->call, part.report(model, part.result, name,
+                                                                        POISE_AS_CHARTS, NULL))});
 }
 
 /// Levers are of the measure that was asked for, or else of the model's first goal, if it has a

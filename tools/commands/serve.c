@@ -1,17 +1,5 @@
 #include "../live.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-static void open_browser(const char *address)
-{
-    pid_t child;
-    if (posix_spawnp(&child, "xdg-open", NULL, NULL, (char *[]){"xdg-open", (char *)address, NULL},
-                     environ) == 0)
-        waitpid(child, NULL, 0);
-}
-
 /// A mistake that is there from the start ends the command, as it does any other.
 static int try_input(invocation *call, const char *path)
 {
@@ -45,9 +33,8 @@ static int run(invocation *call)
     fprintf(call->out, "The live page is at %s\nCtrl-C stops it.\n", server->address);
     fflush(call->out);
     if (!call->no_open)
-        open_browser(server->address);
-    for (;;)
-        pause();
+        poise_os_open_browser(server->address);
+    poise_os_wait_for_ever();
 }
 
 const command serve_command = {"serve",

@@ -194,7 +194,7 @@ static void work(void *context, poise_queue *queue)
     const order *o = context;
     roller r = roller_new(scratch, o, 0);
     const bool batched = o->dice->frames && poise_ensemble_applies(r.system);
-    for (long batch; poise_queue_next(queue, &batch); o->work[batch] = r.work) {
+    for (int64_t batch; poise_queue_next(queue, &batch); o->work[batch] = r.work) {
         POISE_SCRATCH(pass);
         const int first = (int)batch * POISE_LANES;
         poise_error ignored;

@@ -65,7 +65,7 @@ typedef struct round_of_tries {
 static void work(void *context, poise_queue *queue)
 {
     const round_of_tries *r = context;
-    for (long k; poise_queue_next(queue, &k);) {
+    for (int64_t k; poise_queue_next(queue, &k);) {
         k += r->first;
         r->v->verdicts[k] = assess_at(r->v, &POISE_AT(r->v->shares, r->v->count, 0, k),
                                       POISE_SEARCH_EFFORT, &r->v->danger[k], NULL);

@@ -145,7 +145,7 @@ static void work(void *context, poise_queue *queue)
     const problem *p = context;
     const int count = p->varied.count;
     runner r = runner_of(scratch, p, p->seen->times, p->seen->time_count);
-    for (long start; poise_queue_next(queue, &start);) {
+    for (int64_t start; poise_queue_next(queue, &start);) {
         double *units = &POISE_AT(p->units, count, 0, start);
         // Counted from a whole turn, so that the solver's relative nudges are never tiny.
         for (int k = 0; k < count; k++)

@@ -96,7 +96,7 @@ static void work(void *context, poise_queue *queue)
     mapper *m = context;
     const poise_grid *g = &m->grid;
     poise_system *s = poise_system_for(scratch, g->request, g->knobs, 2);
-    for (long k; poise_queue_next(queue, &k);) {
+    for (int64_t k; poise_queue_next(queue, &k);) {
         poise_strip *strip = &m->strips[k];
         int index = m->first_strip + (int)k;
         strip->first = (m->flipped[0] ? m->strip_count - 1 - index : index) * m->width;
@@ -163,10 +163,13 @@ static void hand_over(mapper *m, const poise_strip *strip)
                 cell.basin = (unsigned char)basin_of(m, strip->rests + at * g->system->n, j == 0);
             if (m->shown[0][column] >= 0 && m->shown[1][row] >= 0)
                 out->cells[m->shown[0][column] * out->shown[1] + m->shown[1][row]] = cell;
-            if (options->on_cell &&
-                !options->on_cell(options->context, g->values[0][column], g->values[1][row],
-                                  poise_map_class_name(out->fate, cell.kind), cell.step_unstable,
-                                  cell.value))
+            bool wanted = true;
+            if (options->on_cell)
+                POISE_CALL_HOST(wanted = options->on_cell(
+                                    options->context, g->values[0][column], g->values[1][row],
+                                    poise_map_class_name(out->fate, cell.kind), cell.step_unstable,
+                                    cell.value));
+            if (!wanted)
                 poise_cancelled();
         }
     }

@@ -19,7 +19,7 @@ poise_trace *poise_trace_new(poise_pool *pool, const poise_system *s)
     const int shown = s->width - 1 - s->model->hidden, n = s->n < shown ? s->n : shown;
     poise_trace *trace = poise_trace_of_columns(pool, 0, shown);
     for (int k = 0; k < MOST_COLUMNS && n > MOST_COLUMNS; k++)
-        trace->states[k] = (int)((long)k * (n - 1) / (MOST_COLUMNS - 1));
+        trace->states[k] = (int)((int64_t)k * (n - 1) / (MOST_COLUMNS - 1));
     return trace;
 }
 

@@ -68,7 +68,7 @@ typedef struct table {
 static void find_limits(void *context, poise_queue *queue)
 {
     const table *t = context;
-    for (long k; poise_queue_next(queue, &k);) {
+    for (int64_t k; poise_queue_next(queue, &k);) {
         poise_method_limit *l = t->out->limits[k];
         l->limit = poise_rig_limit(t->r, t->motion, l->method, &l->culprit);
         l->culprit = l->culprit < 0 ? -1 : t->r->joint[l->culprit];

@@ -85,7 +85,7 @@ static double sag_of(const poise_skeleton *s, const double *drops, const poise_p
     return !ideal ? NAN : most_ideal > NO_DROP ? most / most_ideal : most > NO_DROP ? INFINITY : 1;
 }
 
-static long ticks_in(const poise_world *w, double time)
+static int64_t ticks_in(const poise_world *w, double time)
 {
     return lround(fmax(time / w->tick.dt, 1));
 }
@@ -110,7 +110,7 @@ poise_trial poise_drop_rig(poise_pool *pool, poise_world *w, const poise_ideal *
     POISE_SCRATCH(scratch);
     const poise_skeleton *s = w->skeleton;
     const int tip = deepest_bone(s);
-    const long ticks = ticks_in(w, POISE_PLAY_TIME), watched = ticks_in(w, WATCHED);
+    const int64_t ticks = ticks_in(w, POISE_PLAY_TIME), watched = ticks_in(w, WATCHED);
     const double kick = s->bones[tip].mass * KICK * KICK / 2, reach = poise_reach_of(s);
     poise_trial out = {POISE_HOLDS, NAN, NAN, .drops = poise_vector(pool, s->count),
                        poise_vector(pool, s->count)};
@@ -119,7 +119,7 @@ poise_trial poise_drop_rig(poise_pool *pool, poise_world *w, const poise_ideal *
     double fallen = 0, wild = 0, late = 0;
     for (int i = 0; i < s->count; i++)
         wild += s->bones[i].mass * pow(WILD * reach, 2) / 2;
-    for (long k = 0; k < ticks && !out.conduct; k++) {
+    for (int64_t k = 0; k < ticks && !out.conduct; k++) {
         if (k == ticks_in(w, KICK_AT))
             w->states[tip].velocity =
                 vec_step(w->states[tip].velocity, kick_direction(w, tip), KICK);
@@ -155,7 +155,7 @@ void poise_jostle_rig(poise_world *w, const poise_ideal *ideal, poise_trial *tri
 {
     POISE_SCRATCH(scratch);
     const poise_skeleton *s = w->skeleton;
-    const long ticks = ticks_in(w, POISE_PLAY_TIME);
+    const int64_t ticks = ticks_in(w, POISE_PLAY_TIME);
     const poise_vec normal =
         w->tick.solver == POISE_BOX2D ? turn_vec(w->plane, vec_axis(0)) : (poise_vec){0};
     poise_pose *before = POISE_NEW(scratch, poise_pose, s->count);
@@ -169,7 +169,7 @@ void poise_jostle_rig(poise_world *w, const poise_ideal *ideal, poise_trial *tri
         w->states[i].velocity = vec_step(w->states[i].velocity, vec_unit(way), KICK);
         allowed += SLACK * s->bones[i].mass * KICK * KICK / 2;
     }
-    for (long k = 0; k < ticks && !trial->conduct; k++) {
+    for (int64_t k = 0; k < ticks && !trial->conduct; k++) {
         const double energy = watch_tick(w, before, motion);
         if (!isfinite(energy) || (k >= ticks - ticks_in(w, WATCHED) && energy > allowed))
             trial->conduct = POISE_BUILDS_UP;

@@ -133,7 +133,7 @@ static void search_knobs(void *context, poise_queue *queue)
         springs |= *own->bones[i].stiffness > 0;
     const double most[] = {MOST_COST, MOST_COST, springs ? 1e3 : 1,
                            extreme_mass(own, fmax) / extreme_mass(own, fmin)};
-    for (long which; poise_queue_next(queue, &which);) {
+    for (int64_t which; poise_queue_next(queue, &which);) {
         search alone = {s->rig, s->tick, s->ideal, s->gates};
         s->found[which] = least_factor(&alone, (knob)which, most[which]);
         s->soft[which] = alone.soft[which];
@@ -230,7 +230,7 @@ typedef struct mapping {
 static void map_rows(void *context, poise_queue *queue)
 {
     const mapping *m = context;
-    for (long row; poise_queue_next(queue, &row);) {
+    for (int64_t row; poise_queue_next(queue, &row);) {
         POISE_SCRATCH(scratch);
         const poise_skeleton s = stiffened(scratch, &m->rig->skeleton, m->map->factors[row]);
         const poise_ideal ideal = poise_ideal_of(scratch, &s);

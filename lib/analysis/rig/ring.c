@@ -92,7 +92,7 @@ static poise_ringing push(const poise_skeleton *s, poise_tick tick, const poise_
         pushed->states[i].spin = vec_step(states[i].spin, shape[i].turn, SWING * omega);
         refined[i] = (poise_twist){0};
     }
-    for (long k = 0; (double)k * FADE * omega * h < LIFETIMES; k++) {
+    for (int64_t k = 0; (double)k * FADE * omega * h < LIFETIMES; k++) {
         const double fade = cabs(weight /= peak);
         double along = 0;
         poise_world_step(still);

@@ -109,7 +109,7 @@ typedef struct search {
 static void find_ends(void *context, poise_queue *queue)
 {
     const search *s = context;
-    for (long k; poise_queue_next(queue, &k);)
+    for (int64_t k; poise_queue_next(queue, &k);)
         s->out->items[k / 2]->goal_ends[k % 2] =
             find_end(&s->probes[k], s->out->items[k / 2], (int)(k % 2));
 }

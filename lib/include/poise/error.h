@@ -12,7 +12,8 @@
 #define POISE_LINKAGE
 #endif
 
-#ifdef __GNUC__
+#if defined(POISE_API)
+#elif defined(__GNUC__)
 #define POISE_API POISE_LINKAGE __attribute__((visibility("default")))
 #else
 #define POISE_API POISE_LINKAGE
@@ -51,7 +52,7 @@ POISE_API void poise_result_free(void *result);
 /// The name that a mistyped one was most likely meant to be, or NULL if none is close.
 POISE_API const char *poise_nearest_name(const char *typed, const char *const *names, int count);
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 POISE_API const char *poise_version(void);
 
 #endif

@@ -33,4 +33,8 @@ POISE_API poise_bytes *poise_find_params(const poise_model *model, const char *t
 POISE_API poise_bytes *poise_report_sliders(const poise_model *model,
                                             const poise_check_result *check, poise_error *error);
 
+/// HTML for the end of a page, which draws all its POISE_AS_CHARTS. NULL in a build without
+/// Chart.js.
+POISE_API poise_bytes *poise_chart_script(poise_error *error);
+
 #endif

@@ -129,6 +129,13 @@ POISE_API const char *poise_model_source(const poise_model *model);
 POISE_API const char *poise_model_measure(const poise_model *model);
 /// The path of each file that it includes or reads a table from. NULL past the last one.
 POISE_API const char *poise_model_file(const poise_model *model, int index);
+/// The shipped step: POISE_NO_METHOD and 0 if there is none.
+POISE_API poise_method poise_model_method(const poise_model *model);
+POISE_API double poise_model_dt(const poise_model *model);
+/// The length of a run, or 0 if the model leaves it open; and what `t` reads as it begins.
+POISE_API double poise_model_until(const poise_model *model);
+POISE_API double poise_model_start(const poise_model *model);
+POISE_API const char *poise_model_time_unit(const poise_model *model);
 /// A state vector holds the states, then the vars.
 POISE_API int poise_model_state_count(const poise_model *model);
 POISE_API int poise_model_var_count(const poise_model *model);

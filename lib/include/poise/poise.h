@@ -5,5 +5,6 @@
 #include "poise/live.h"
 #include "poise/params.h"
 #include "poise/report.h"
+#include "poise/stepper.h"
 
 #endif

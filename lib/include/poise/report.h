@@ -20,6 +20,9 @@ typedef enum poise_output {
     POISE_AS_HTML,     ///< A fragment, for the body of a page.
     POISE_AS_HEADLINE, ///< The first line of the text.
     POISE_AS_VIEW, ///< Of a check or a rig: the JSON that the live page shows. Its keys may change.
+    /// Of a check or a rig: its main charts, as HTML that `poise_chart_script` draws with no
+    /// gnuplot.
+    POISE_AS_CHARTS,
 } poise_output;
 
 /// Free it with poise_result_free. The bytes end with a zero that `length` does not count.
@@ -33,6 +36,17 @@ typedef struct poise_bytes {
 POISE_API poise_bytes *poise_report_check(const poise_model *model,
                                           const poise_check_result *result, const char *name,
                                           poise_output format, poise_error *error);
+/// One of several verdicts. With neither `check` nor `rig`, it could not be had.
+typedef struct poise_checked {
+    const char *file, *variant, *name; ///< Each may be NULL.
+    int status;                        ///< As the command would exit.
+    const poise_model *model;
+    const poise_check_result *check;
+    const poise_rig_result *rig;
+} poise_checked;
+/// One JSON document, with each of them under `results`.
+POISE_API poise_bytes *poise_report_checks(const poise_checked *const *items, int count,
+                                           poise_error *error);
 /// A check's ledger alone; its picture needs the option `traced`.
 POISE_API poise_bytes *poise_report_ledger(const poise_model *model,
                                            const poise_check_result *result, const char *name,
@@ -77,8 +91,8 @@ POISE_API poise_bytes *poise_report_drift(const poise_model *model,
 POISE_API poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name,
                                         poise_output format, poise_error *error);
 
-/// The shipped step as source code, in "c" or "csharp"; in float with the option `float32`. `name`
-/// becomes the prefix or the class.
+/// The shipped step as source code, in "c", "csharp" or "js"; in float with the option `float32`.
+/// `name` becomes the prefix or the class.
 POISE_API poise_bytes *poise_export(const poise_model *model, const char *language,
                                     const char *name, const poise_options *options,
                                     poise_error *error);

@@ -272,9 +272,10 @@ static void plot(poise_page *p, const void *result)
     poise_plot_end(p);
 }
 
+const poise_reporter poise_rig_reporter = {text, json, csv, plot, poise_rig_view};
+
 poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name, poise_output format,
                               poise_error *error)
 {
-    return poise_report(&(poise_reporter){text, json, csv, plot, poise_rig_view}, NULL, result,
-                        name, format, error);
+    return poise_report(&poise_rig_reporter, NULL, result, name, format, error);
 }

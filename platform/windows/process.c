@@ -1,0 +1,97 @@
+#include "platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <signal.h>
+#include <string.h>
+#include <windows.h>
+
+/// The shell does not expand `models\*.poise` here, so this asks the C runtime to.
+int _dowildcard = -1;
+
+const char poise_os_input_name[] = "-";
+
+/// From beside the file that holds this code, which need not be the host's program.
+void *poise_os_load(const char *file)
+{
+    HMODULE own = NULL;
+    wchar_t path[2 * MAX_PATH] = L"";
+    GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |
+                           GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                       poise_os_input_name, &own);
+    GetModuleFileNameW(own, path, MAX_PATH);
+    wchar_t *slash = wcsrchr(path, '\\');
+    MultiByteToWideChar(CP_UTF8, 0, file, -1, slash ? slash + 1 : path, MAX_PATH);
+    return LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+void *poise_os_symbol(void *library, const char *name)
+{
+    return (void *)GetProcAddress(library, name);
+}
+
+const char *poise_os_load_error(void)
+{
+    return "it must be in one folder with Poise's other files; unzip them all";
+}
+
+/// No argument holds a quote, or ends in a backslash.
+int poise_os_run(char *const *args, FILE *const streams[3])
+{
+    char line[1000] = "";
+    for (; *args; args++)
+        snprintf(line + strlen(line), sizeof line - strlen(line), "\"%s\" ", *args);
+    STARTUPINFOA start = {sizeof start, .dwFlags = STARTF_USESTDHANDLES};
+    HANDLE *const handles[] = {&start.hStdInput, &start.hStdOutput, &start.hStdError};
+    for (int k = 0; k < 3; k++) {
+        *handles[k] = (HANDLE)_get_osfhandle(_fileno(streams[k]));
+        SetHandleInformation(*handles[k], HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    }
+    PROCESS_INFORMATION child;
+    DWORD status = 1;
+    if (!CreateProcessA(NULL, line, NULL, NULL, TRUE, CREATE_NO_WINDOW, NULL, NULL, &start,
+                        &child)) {
+        errno = GetLastError() == ERROR_FILE_NOT_FOUND ? ENOENT : EACCES;
+        return -1;
+    }
+    WaitForSingleObject(child.hProcess, INFINITE);
+    GetExitCodeProcess(child.hProcess, &status);
+    CloseHandle(child.hProcess);
+    CloseHandle(child.hThread);
+    return status != 0;
+}
+
+void poise_os_open_browser(const char *address)
+{
+    ShellExecuteA(NULL, "open", address, NULL, NULL, SW_SHOWNORMAL);
+}
+
+static UINT consoles_code_page;
+
+static void restore_console(void)
+{
+    fflush(NULL);
+    SetConsoleOutputCP(consoles_code_page);
+}
+
+void poise_os_begin_command(void (*on_stop)(int))
+{
+    // The bytes are the same as anywhere else, with no carriage returns added.
+    for (int stream = 0; stream < 3; stream++)
+        _setmode(stream, _O_BINARY);
+    consoles_code_page = GetConsoleOutputCP();
+    if (SetConsoleOutputCP(CP_UTF8))
+        atexit(restore_console);
+    DWORD mode;
+    if (GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode))
+        SetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    signal(SIGINT, on_stop);
+    signal(SIGBREAK, on_stop);
+}
+
+void poise_os_wait_for_ever(void)
+{
+    for (;;)
+        Sleep(INFINITE);
+}
