@@ -1,4 +1,5 @@
-// Any bytes as JSON or a table of values, which are then given to a model, and as a model's table.
+// Any bytes as JSON or a table of values, which are then given to a model; as telemetry; and as a
+// model's table.
 #include "fuzz.h"
 
 static const char text[] = "const n = 3; param gain[i in 1..n] = 1\n"
@@ -32,6 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         poise_model_free(poise_model_parse(text, sizeof text - 1, &load, &error));
     }
     poise_result_free(params);
+    poise_result_free(poise_observations_parse(model, (const char *)data, size, &error));
     poise_load_options tables = poise_load_defaults();
     tables.loader = load_table;
     tables.loader_context = &(poise_bytes){(char *)data, size};
