@@ -124,18 +124,6 @@ static void draw_both(poise_pool *pool, poise_comparison *out, poise_system *con
     }
 }
 
-typedef struct side_of {
-    poise_pool *pool;
-    poise_check_result *out;
-    poise_request request;
-} side_of;
-
-static void check_side(void *context)
-{
-    const side_of *side = context;
-    poise_fill_check(side->pool, side->out, &side->request);
-}
-
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
 {
     POISE_SCRATCH(scratch);
@@ -156,13 +144,13 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     list_changes(pool, out, systems);
     out->text_differs = !same_text(out->models[0], out->models[1]);
     for (int side = 0; side < 2; side++) {
-        side_of own = {pool,
-                       out->checks[side] = POISE_NEW(pool, poise_check_result, 1),
-                       {out->models[side], request->options}};
+        poise_check_order own = {pool,
+                                 out->checks[side] = POISE_NEW(pool, poise_check_result, 1),
+                                 {out->models[side], request->options}};
         poise_error error;
         own.request.options.no_remedies |= !side;
         own.request.options.traced = false;
-        if (poise_job(check_side, &own, &error) == POISE_OK)
+        if (poise_job(poise_fill_ordered_check, &own, &error) == POISE_OK)
             continue;
         poise_error_quote(&error, &out->models[side]->files);
         snprintf(

@@ -36,7 +36,8 @@ static void skip_gaps(parser *r)
             XMILE_REJECT(r->p, r->token.line, "{",
                          "this '{' begins a comment that is never closed");
         const uint32_t c = poise_next_character(&next);
-        if (!comment && c != '{' && c > ' ' && !poise_is_blank(c))
+        const bool continues = c == '\\' && *next == '\n';
+        if (!comment && !continues && c != '{' && c > ' ' && !poise_is_blank(c))
             return;
         comment = c == '{' || (comment && c != '}');
         r->line += c == '\n';
@@ -55,7 +56,7 @@ static const char *end_of_name(parser *r)
         const uint32_t c = poise_next_character(&next);
         const bool escapes = c == '\\' && *next && strchr("n\"\\", *next);
         if (!quoted && !escapes && !poise_is_letter(c) &&
-            !(c && c < 0x80 && strchr("0123456789$.\"", (int)c)))
+            !(c && c < 0x80 && strchr("0123456789$%?#@.\"", (int)c)))
             break;
         quoted ^= c == '"';
         r->quoted |= quoted;

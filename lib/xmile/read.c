@@ -145,8 +145,8 @@ static void add_module(xmile_project *p, catalogue *c, xmile_module module, int 
     poise_xmile_spend(p, strlen(m->path) + sizeof *m, m->model->line);
     const poise_xml_node *const holders[] = {m->model, poise_xml_child(m->model, "variables")};
     for (int k = 0; k < 2 && holders[k]; k++) {
-        poise_xmile_account_for(p, holders[k],
-                                "variables sim_specs behavior stock flow aux gf module ");
+        poise_xmile_account_for(
+            p, holders[k], "variables sim_specs dimensions behavior stock flow aux gf module ");
         POISE_XML_CHILDREN (node, holders[k]) {
             poise_xmile_spend(p, 1, node->line);
             if (is(node, "variables") && node != holders[1])
@@ -229,8 +229,8 @@ void poise_xmile_read(xmile_project *p)
                           "Poise does not read the files that an XMILE model includes");
     catalogue c = {{p->pool}, {p->pool}};
     POISE_XML_CHILDREN (node, p->root) {
-        if (is(node, "dimensions"))
-            read_dimensions(p, node);
+        if (is(node, "dimensions") || is(node, "model"))
+            read_dimensions(p, is(node, "model") ? poise_xml_child(node, "dimensions") : node);
         if (!is(node, "model"))
             continue;
         if (poise_names_get(&c.keys, key_of(p, node, "name")) >= 0)

@@ -192,3 +192,17 @@ test('a report redraws its run, and a param that is worked out follows', async (
     assert.ok(Math.abs(y - (200 - 190 * 0.5 ** x)) < 1e-9);
   assert.equal(await page.locator('img').count(), 0);
 });
+
+test('without gnuplot, a report draws the charts of its verdict', async (t) => {
+  const report = join(folder, 'plain.html');
+  const done = spawnSync(poise, ['report', purse(), '-o', report], { env: { PATH: folder } });
+  assert.equal(done.status, 0);
+  const page = await open(t, report);
+  const points = await page
+    .locator('[data-charts] canvas')
+    .first()
+    .evaluate((canvas) => globalThis.Chart.getChart(canvas).data.datasets.at(-1).data);
+  assert.equal(points[0].y, 10);
+  assert.ok(Math.abs(points.at(-1).y - 500) < 10);
+  assert.equal(await page.locator('img').count(), 0);
+});

@@ -88,9 +88,11 @@ class Equations(Case):
 
     def test_names(self):
         self.values(
-            {'"a + b" * TWO_lines': 6, "t + dt_ + min": 12, "ÉTÉ": 9, '"a - b" - "3rd"': -1},
+            {'"a + b" * TWO_lines': 6, "t + dt_ + min": 12, "ÉTÉ": 9, "%_done? + \\\n 1": 8,
+             '"a - b" - "3rd"': -1},
             aux("a + b", "2") + aux("two\\nlines", "3") + aux("t", "3") + aux("dt ", "4")
-            + aux("min", "MIN(5, 6)") + aux("été", "9") + aux("a - b", "1") + aux("3rd", "2"))
+            + aux("min", "MIN(5, 6)") + aux("été", "9") + aux("a - b", "1") + aux("3rd", "2")
+            + aux("% done?", "7"))
 
     def test_inputs_in_time(self):
         self.values({

@@ -195,6 +195,12 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
         poise_check_ranges(pool, out, request, &a);
 }
 
+void poise_fill_ordered_check(void *order)
+{
+    const poise_check_order *o = order;
+    poise_fill_check(o->pool, o->out, &o->request);
+}
+
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
 {
     const poise_files *files = &request->model->files;

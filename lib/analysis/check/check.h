@@ -110,6 +110,13 @@ poise_rhythm *poise_describe_rhythm(poise_pool *pool, poise_system *system,
 poise_ledger *poise_keep_ledger(poise_pool *pool, poise_system *system,
                                 const poise_assessment *assessment, double span, bool traced);
 void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request);
+typedef struct poise_check_order {
+    poise_pool *pool;
+    poise_check_result *out;
+    poise_request request;
+} poise_check_order;
+/// The same as the work of a job, for a caller that outlives its failure.
+void poise_fill_ordered_check(void *order);
 /// The model's divisors that change during a run, with their places.
 int *poise_find_divisors(poise_pool *pool, const poise_model *model, int **divisions, int *count);
 void poise_add_warnings(poise_pool *pool, poise_check_result *out, poise_system *system,

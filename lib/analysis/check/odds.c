@@ -268,24 +268,12 @@ poise_assessment poise_assess_odds(poise_pool *pool, poise_system *mean,
     return a;
 }
 
-typedef struct guide {
-    poise_pool *pool;
-    poise_check_result *out;
-    poise_request request;
-} guide;
-
-static void check_mean(void *context)
-{
-    const guide *g = context;
-    poise_fill_check(g->pool, g->out, &g->request);
-}
-
 /// The check of the mean model, without the goals. Where it cannot be had, the fate is undecided.
 static void take_guide(poise_pool *pool, poise_check_result *out, const poise_request *request,
                        bool has_goals)
 {
     poise_model mean = *request->model;
-    guide g = {pool, out, {&mean, request->options}};
+    poise_check_order g = {pool, out, {&mean, request->options}};
     poise_error error = {0};
     mean.dice = NULL;
     mean.requirement_count = 0;
@@ -293,7 +281,7 @@ static void take_guide(poise_pool *pool, poise_check_result *out, const poise_re
     g.request.options.no_remedies |= has_goals;
     g.request.options.ranges &= !has_goals;
     g.request.options.progress = NULL;
-    if (!mean.no_mean.line && poise_attempt(check_mean, &g, &error) && !out->fault)
+    if (!mean.no_mean.line && poise_attempt(poise_fill_ordered_check, &g, &error) && !out->fault)
         return;
     const poise_error *fault = out->fault ? out->fault : &error;
     double *none = poise_filled(pool, poise_stop_input(&mean), NAN);
