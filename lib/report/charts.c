@@ -108,13 +108,13 @@ static const char *run_finding(poise_page *p, const poise_trace *trace, int c, d
                        POISE_NUM(high), POISE_NUM(last));
 }
 
-static void run_charts(poise_page *p, const poise_check_result *r)
+/// `shipped` may be NULL.
+static void run_charts(poise_page *p, const poise_trace *trace, const poise_trace *shipped,
+                       double end)
 {
-    const poise_trace *ideal = r->shipped_trace ? r->trace : NULL,
-                      *shown = ideal ? r->shipped_trace : r->trace;
-    const poise_run_layout layout = poise_lay_out_runs(p, r->trace, 1),
+    const poise_trace *ideal = shipped ? trace : NULL, *shown = shipped ? shipped : trace;
+    const poise_run_layout layout = poise_lay_out_runs(p, trace, 1),
                            own_layout = poise_lay_out_runs(p, shown, 1);
-    const double end = poise_interesting_end(r->trace, &layout, r->rest ? r->rest->state : NULL);
     bool *drawn = POISE_NEW(p->pool, bool, shown->column_count);
     for (int c = 0, charts = 0; c < shown->column_count && charts < MOST_CHARTS; c++) {
         const char *name = poise_column_name(p->model, shown->states[c]);
@@ -227,12 +227,30 @@ static void ledger_chart(poise_page *p, const poise_ledger *ledger, const poise_
 void poise_json_check_charts(poise_page *p, const poise_check_result *r)
 {
     poise_json_open(p, "charts", "[");
-    if (r->odds && r->odds->bands)
+    if (r->odds && r->odds->bands) {
         fan_charts(p, r->odds->bands);
-    else if (r->trace && r->trace->row_count && !p->model->idle)
-        run_charts(p, r);
+    } else if (r->trace && r->trace->row_count && !p->model->idle) {
+        const poise_run_layout layout = poise_lay_out_runs(p, r->trace, 1);
+        run_charts(p, r->trace, r->shipped_trace,
+                   poise_interesting_end(r->trace, &layout, r->rest ? r->rest->state : NULL));
+    }
     for (int k = 0; poise_area_count(r->ledger) && k < r->ledger->count && k < MOST_LEDGERS; k++)
         ledger_chart(p, r->ledger, r->ledger->accounts[k]);
+    poise_json_close(p, ']');
+}
+
+void poise_json_run_charts(poise_page *p, const void *simulation)
+{
+    const poise_simulation *r = simulation;
+    poise_json_open(p, "charts", "[");
+    run_charts(p, r->trace, NULL, r->t);
+    poise_json_close(p, ']');
+}
+
+void poise_json_spread_charts(poise_page *p, const void *bands)
+{
+    poise_json_open(p, "charts", "[");
+    fan_charts(p, bands);
     poise_json_close(p, ']');
 }
 

@@ -172,6 +172,8 @@ void poise_rig_view(poise_page *page, const void *rig);
 // charts.c
 /// The `charts` of a view.
 void poise_json_check_charts(poise_page *page, const poise_check_result *check);
+void poise_json_run_charts(poise_page *page, const void *simulation);
+void poise_json_spread_charts(poise_page *page, const void *bands);
 void poise_json_rig_charts(poise_page *page, const poise_rig_result *rig);
 
 // limit_table.c

@@ -82,6 +82,6 @@ poise_bytes *poise_report_simulation(const poise_model *model, const poise_simul
 {
     if (result->bands)
         return poise_report(&poise_spread_reporter, model, result->bands, name, format, error);
-    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
-                        error);
+    return poise_report(&(poise_reporter){text, json, csv, plot, poise_json_run_charts}, model,
+                        result, name, format, error);
 }
