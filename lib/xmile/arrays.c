@@ -69,9 +69,10 @@ static bool is_part_of(const xmile_dimension *part, const xmile_dimension *d)
 
 /// What one position of a reference asks for.
 typedef struct request {
-    xmile_dimension *dimension; ///< NULL if it is one element, or worked out.
+    xmile_dimension *dimension; ///< NULL if it is single.
     int nth;
-    bool named; ///< By the dimension's name, which means the variable's own axis if there is one.
+    bool named;  ///< By the dimension's name, which means the variable's own axis if there is one.
+    bool single; ///< One element, named or worked out.
 } request;
 
 static request request_at(const xmile_project *p, const xmile_term *name, const xmile_variable *v,
@@ -84,6 +85,7 @@ static request request_at(const xmile_project *p, const xmile_term *name, const 
     if (s && s->kind != XMILE_EVERY && s->kind != XMILE_RANGE) {
         r.named = s->kind == XMILE_NAME && poise_names_get(&r.dimension->places, s->key) < 0;
         r.dimension = r.named ? poise_xmile_dimension(p, s->key) : NULL;
+        r.single = !r.dimension;
     }
     for (int k = 0; k < position; k++) {
         const request earlier = request_at(p, name, v, k);
@@ -144,7 +146,7 @@ static const char *index_at(xmile_project *p, const xmile_term *name, const xmil
     xmile_dimension *d = v->dimensions[position];
     const xmile_term *s = name->count ? name->args[position] : NULL;
     const request r = request_at(p, name, v, position);
-    if (s && !r.dimension) {
+    if (s && r.single) {
         const bool plain = s->kind == XMILE_NUMBER || (s->kind == XMILE_NAME && !s->count);
         const int place = plain ? poise_xmile_element(p, d, s->key) : -1;
         if (place < 0 && plain &&
@@ -230,7 +232,7 @@ static void find_axes(xmile_project *p, const xmile_term *term, int first)
         count_subscripts(p, term, v);
     for (int k = 0; v && k < v->rank; k++) {
         const request r = request_at(p, term, v, k);
-        if (!r.dimension || (r.named && axis_for(p, r, 0)))
+        if (r.single || (r.named && axis_for(p, r, 0)))
             continue;
         const xmile_term *range =
             term->count && term->args[k]->kind == XMILE_RANGE ? term->args[k] : NULL;

@@ -66,7 +66,7 @@ typedef struct xmile_module {
     const char *path;   ///< "" for the root; otherwise keys, each with a dot after it.
     const char *prefix; ///< Of its variables' names.
     const struct xmile_module *outer;
-    const poise_xml_node *model, *use;
+    const poise_xml_node *model, *use, *behaviour;
     int number;
 } xmile_module;
 
@@ -128,7 +128,7 @@ typedef struct xmile_project {
     poise_pool *pool;
     const char **source_lines;
     int source_line_count;
-    const poise_xml_node *root, *specs;
+    const poise_xml_node *root, *specs, *behaviour;
     double start, stop, dt;
     const char *dt_text;
 

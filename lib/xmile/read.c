@@ -139,6 +139,7 @@ static void use_module(xmile_project *p, catalogue *c, const xmile_module *outer
 static void add_module(xmile_project *p, catalogue *c, xmile_module module, int depth)
 {
     module.number = p->module_count;
+    module.behaviour = poise_xml_child(module.model, "behavior");
     xmile_module *m = POISE_CLONE(p->pool, &module, 1);
     POISE_PUSH(p->pool, p->modules, p->module_count, m);
     poise_names_set(&c->used, key_of(p, m->model, "name"), 1);
@@ -159,8 +160,9 @@ static void add_module(xmile_project *p, catalogue *c, xmile_module module, int 
         POISE_XML_CHILDREN (node, holders[k])
             if (is(node, "module"))
                 use_module(p, c, m, node, depth);
-    if (m->outer && poise_xml_child(m->model, "sim_specs"))
-        poise_xmile_warn(p, m->model->line,
+    const poise_xml_node *specs = poise_xml_child(m->model, "sim_specs");
+    if (m->outer && specs)
+        poise_xmile_warn(p, specs->line,
                          "a module's own <sim_specs> is left out: all take the same step");
 }
 
@@ -227,6 +229,7 @@ void poise_xmile_read(xmile_project *p)
     if (includes && includes->first)
         XMILE_REJECT_NODE(p, includes,
                           "Poise does not read the files that an XMILE model includes");
+    p->behaviour = poise_xml_child(p->root, "behavior");
     catalogue c = {{p->pool}, {p->pool}};
     POISE_XML_CHILDREN (node, p->root) {
         if (is(node, "dimensions") || is(node, "model"))

@@ -21,8 +21,7 @@ static void read_dimensions(xmile_project *p, xmile_variable *v)
 /// The nearest setting wins: the variable's own, then its model's, then the file's.
 static bool is_non_negative(const xmile_project *p, const xmile_variable *v)
 {
-    const poise_xml_node *model = poise_xml_child(v->module->model, "behavior"),
-                         *file = poise_xml_child(p->root, "behavior");
+    const poise_xml_node *model = v->module->behaviour, *file = p->behaviour;
     const poise_xml_node *const holders[] = {v->node, poise_xml_child(model, v->node->name), model,
                                              poise_xml_child(file, v->node->name), file};
     const int count = poise_xmile_among(v->node->name, "stock flow ") ? POISE_COUNT(holders) : 1;
