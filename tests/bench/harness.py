@@ -117,9 +117,9 @@ class Bench:
 
     def driver(self, name: str) -> Path:
         """A program on the library's internals."""
-        return self._compiled(HERE / "drivers" / f"{name}.c", f"-I{ROOT}/lib",
-                              f"-I{ROOT}/lib/include", self.build / "lib" / "libpoise.a",
-                              *POISE_LIBRARIES)
+        return self._compiled(HERE / "drivers" / f"{name}.c", f"-I{ROOT}/platform",
+                              f"-I{ROOT}/lib", f"-I{ROOT}/lib/include",
+                              self.build / "lib" / "libpoise.a", *POISE_LIBRARIES)
 
     def _compiled(self, source: Path, *flags: object) -> Path:
         program = self.scratch / source.stem
