@@ -36,8 +36,8 @@ int close_document(document *page, int status, const char *title, const char *ma
                    const char *html_path)
 {
     invocation *call = page->call;
-    const poise_bytes *script = page->has_charts ? keep(call, poise_chart_script(NULL)) : NULL;
-    add_html(page, script ? script->data : "", "");
+    if (page->chart_script)
+        add_html(page, page->chart_script->data, "");
     if (!poise_os_close_stream(&page->markdown) || !poise_os_close_stream(&page->source))
         out_of_memory();
     poise_error error;
@@ -102,8 +102,9 @@ static void add_undrawn(document *page, picture undrawn, const poise_error *erro
     if (!page->warned)
         fprintf(call->err, "poise: warning: a picture is left as its script: %s\n", error->message);
     page->warned = true;
-    const bool charts = undrawn.charts && keep(call, poise_chart_script(NULL));
-    page->has_charts |= charts;
+    if (undrawn.charts && !page->chart_script)
+        page->chart_script = keep(call, poise_chart_script(NULL));
+    const bool charts = undrawn.charts && page->chart_script;
     add_html(page,
              charts ? undrawn.charts->data
                     : format_text(call, "<details><summary>%s</summary><pre>%s</pre></details>\n",

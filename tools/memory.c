@@ -45,15 +45,18 @@ void *keep(invocation *call, void *result)
     return call->owned->result = result;
 }
 
-void append(invocation *call, words *list, const char *word)
+void *with_room(invocation *call, void *items, int count, size_t size)
 {
     // It is full whenever its count is a power of two.
-    if ((list->count & (list->count - 1)) == 0) {
-        const char **larger = allocate(call, 2 * (size_t)list->count + 1, sizeof *larger);
-        for (int i = 0; i < list->count; i++)
-            larger[i] = list->items[i];
-        list->items = larger;
-    }
+    if (count & (count - 1))
+        return items;
+    void *larger = allocate(call, 2 * (size_t)count + 1, size);
+    return count ? memcpy(larger, items, count * size) : larger;
+}
+
+void append(invocation *call, words *list, const char *word)
+{
+    list->items = with_room(call, list->items, list->count, sizeof *list->items);
     list->items[list->count++] = word;
 }
 

@@ -97,6 +97,8 @@ void *allocate(invocation *call, size_t count, size_t size);
 __attribute__((format(printf, 2, 3))) char *format_text(invocation *call, const char *format, ...);
 /// Takes over a result or a model of the library, or NULL.
 void *keep(invocation *call, void *result);
+/// An array that grows only through this call, with room for one more item.
+void *with_room(invocation *call, void *items, int count, size_t size);
 void append(invocation *call, words *list, const char *word);
 _Noreturn void out_of_memory(void);
 void release_all(invocation *call);
@@ -137,7 +139,8 @@ typedef struct document {
     words inserts;
     const char *stem; ///< Pictures for the Markdown go to STEM-N.svg; NULL writes none.
     int pictures;
-    bool warned, has_charts;
+    bool warned;
+    const poise_bytes *chart_script; ///< Once the page has charts.
 } document;
 void open_document(document *page, invocation *call, const char *stem);
 /// Writes the two files, either of which may be NULL, unless `status` is a failure. Returns the

@@ -110,6 +110,12 @@ void poise_csv_number(poise_page *page, double value)
     poise_put(page->out, isnan(value) ? "" : poise_exact(value).text);
 }
 
+void poise_csv_state(poise_page *page, const double *x)
+{
+    for (int i = 0; i < page->model->state_count; i++)
+        poise_csv_number(page, x[i]);
+}
+
 void poise_csv_header(poise_page *page, const char *titles, bool states)
 {
     poise_csv_text(page, "");

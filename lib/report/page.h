@@ -89,6 +89,7 @@ void poise_csv_text(poise_page *page, const char *text);
 void poise_csv_number(poise_page *page, double value);
 /// Column titles, separated by commas, and then the states' names if `states`.
 void poise_csv_header(poise_page *page, const char *titles, bool states);
+void poise_csv_state(poise_page *page, const double *x);
 void poise_csv_end(poise_page *page);
 
 // words.c

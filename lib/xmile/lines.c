@@ -6,16 +6,21 @@
 
 enum { COMMENT_WIDTH = 96 };
 
+static _Noreturn void reject_size(const xmile_project *p, int line)
+{
+    XMILE_REJECT(p, line, NULL,
+                 "the model is too large once its arrays and modules are written out: the "
+                 "limit is %d MB",
+                 POISE_MAX_FILE_BYTES >> 20);
+}
+
 void poise_xmile_spend(xmile_project *p, size_t bytes, int line)
 {
     // Text is counted as it is read and as it is built, and again as a line.
     enum { PASSES = 4 };
     p->bytes += bytes;
     if (p->bytes > PASSES * (size_t)POISE_MAX_FILE_BYTES)
-        XMILE_REJECT(p, line, NULL,
-                     "the model is too large once its arrays and modules are written out: the "
-                     "limit is %d MB",
-                     POISE_MAX_FILE_BYTES >> 20);
+        reject_size(p, line);
 }
 
 void poise_xmile_say(xmile_project *p, xmile_section section, int origin, const char *format, ...)
@@ -118,7 +123,8 @@ poise_translation *poise_xmile_join(xmile_project *p, poise_pool *lasting)
         put_between(&j, k ? line - 1 : line, line);
         put_line(&j, line->origin, is_in_block(line) ? "    " : "", line->text);
     }
-    poise_xmile_spend(p, j.code->length > POISE_MAX_FILE_BYTES ? SIZE_MAX / 2 : 0, 0);
+    if (j.code->length > POISE_MAX_FILE_BYTES)
+        reject_size(p, 0);
     POISE_PUSH(lasting, j.origins, j.count, POISE_NOWHERE);
     poise_translation *out = POISE_NEW(lasting, poise_translation, 1);
     *out = (poise_translation){j.code->data, j.origins, .stockless = !p->has_state};

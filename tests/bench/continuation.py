@@ -1,6 +1,5 @@
 """`sweep` and its tracer against AUTO-07p: rests, cycles and the plane of two params."""
 
-import shutil
 from typing import Iterator
 
 from harness import (PEERS, ROOT, Bench, Failure, Row, Run, duration, faster, model,
@@ -43,10 +42,15 @@ UZSTOP={{1: {HIGH}}}
     return constants
 
 
+def write_equations(bench: Bench, name: str) -> None:
+    parts = (PEERS / f"{part}.f90" for part in (name, "unused"))
+    (bench.scratch / f"{name}.f90").write_text("\n".join(part.read_text() for part in parts))
+
+
 def auto_command(bench: Bench) -> list[str]:
     """The first run of it compiles reactor.exe, and later ones reuse that."""
     if not (bench.scratch / "reactor.f90").exists():
-        shutil.copy(PEERS / "reactor.f90", bench.scratch)
+        write_equations(bench, "reactor")
     (bench.scratch / "reactor.auto").write_text("save(run('reactor'), 'reactor')\n")
     write_constants(bench, 0.1)
     return ["auto-07p", "reactor.auto"]
@@ -101,7 +105,7 @@ def points(bench: Bench) -> Iterator[Row]:
 
 def against_script(bench: Bench, name: str, script: str, work: str, ours: Run,
                    found: dict[str, list[float]]) -> Row:
-    shutil.copy(PEERS / f"{name}.f90", bench.scratch)
+    write_equations(bench, name)
     (bench.scratch / f"{name}.auto").write_text(script)
     bench.once("auto-07p", f"{name}.auto")
     theirs = bench.best("auto-07p", f"{name}.auto")

@@ -38,7 +38,7 @@ static int print_entry(invocation *call, const entry *e, bool first)
 /// Lines are printed as they come. JSON is one document, and waits for the last.
 typedef struct batch {
     const poise_checked **held;
-    int count, room;
+    int count;
 } batch;
 
 static int hold(invocation *call, const entry *e, batch *all)
@@ -51,13 +51,7 @@ static int hold(invocation *call, const entry *e, batch *all)
                             e->model,
                             e->model ? e->result : NULL,
                             e->model ? NULL : e->result};
-    if (all->count == all->room) {
-        const poise_checked **larger =
-            allocate(call, all->room = 2 * all->count + 8, sizeof *larger);
-        for (int k = 0; k < all->count; k++)
-            larger[k] = all->held[k];
-        all->held = larger;
-    }
+    all->held = with_room(call, all->held, all->count, sizeof *all->held);
     all->held[all->count++] = item;
     return e->status;
 }

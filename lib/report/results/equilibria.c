@@ -83,8 +83,7 @@ static void csv(poise_page *p, const void *result)
         poise_csv_text(p, poise_kind_name(e->kind));
         poise_csv_number(p, e->eigenvalue_count ? e->eigenvalues->re : NAN);
         poise_csv_number(p, e->eigenvalue_count ? e->eigenvalues->im : NAN);
-        for (int i = 0; i < p->model->state_count; i++)
-            poise_csv_number(p, e->state[i]);
+        poise_csv_state(p, e->state);
         poise_csv_end(p);
     }
 }

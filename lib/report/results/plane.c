@@ -179,8 +179,7 @@ static void csv_row(poise_page *p, const double *at, const char *type, double cu
     poise_csv_number(p, at[1]);
     poise_csv_text(p, type);
     poise_csv_number(p, curve);
-    for (int i = 0; i < p->model->state_count; i++)
-        poise_csv_number(p, state[i]);
+    poise_csv_state(p, state);
     poise_csv_end(p);
 }
 

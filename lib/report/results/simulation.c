@@ -62,8 +62,7 @@ static void csv(poise_page *p, const void *result)
     const poise_simulation *r = result;
     poise_csv_header(p, "t", true);
     poise_csv_number(p, r->t);
-    for (int i = 0; i < p->model->state_count; i++)
-        poise_csv_number(p, r->state[i]);
+    poise_csv_state(p, r->state);
     poise_csv_end(p);
 }
 

@@ -160,8 +160,7 @@ static void csv_row(poise_page *p, const char *what, double branch, double at,
     poise_csv_number(p, branch);
     poise_csv_text(p, stability);
     poise_csv_number(p, period);
-    for (int i = 0; i < p->model->state_count; i++)
-        poise_csv_number(p, state[i]);
+    poise_csv_state(p, state);
     poise_csv_end(p);
 }
 

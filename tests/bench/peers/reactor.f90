@@ -26,16 +26,3 @@ subroutine stpnt(ndim, u, par, t)
   par(1) = 0
   u = 0
 end subroutine
-
-! AUTO links against these four, and a branch of rests needs none of them.
-subroutine bcnd
-end subroutine
-
-subroutine icnd
-end subroutine
-
-subroutine fopt
-end subroutine
-
-subroutine pvls
-end subroutine

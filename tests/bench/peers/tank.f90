@@ -20,16 +20,3 @@ subroutine stpnt(ndim, u, par, t)
   par(1:2) = [0, 14]
   u = 0
 end subroutine
-
-! AUTO links against these four, which no run here needs.
-subroutine bcnd
-end subroutine
-
-subroutine icnd
-end subroutine
-
-subroutine fopt
-end subroutine
-
-subroutine pvls
-end subroutine
