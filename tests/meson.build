@@ -6,7 +6,7 @@ endif
 
 # Only there to end a hang; sanitizers on a busy machine must fit inside it.
 timeout = 900
-long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'frame/back_ends', 'gallery',
+long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'frame/back_ends', 'gallery',
   'judge/agreement', 'live/page', 'report/export', 'report/pages', 'rig-files', 'scale']
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
@@ -23,6 +23,7 @@ foreach name : [
   'analysis/equilibria',
   'analysis/fates',
   'analysis/map',
+  'analysis/proofs',
   'analysis/sweep',
   'analysis/timestep',
   'analysis/uneven',
@@ -67,6 +68,7 @@ foreach group : [
   'one-judge',
   'workbook',
   'pages',
+  'proof',
   'replays',
   'rig-files',
   'rigs',

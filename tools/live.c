@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 REPORTER(report_check, poise_report_check)
+REPORTER(report_survey, poise_report_survey)
 
 void watch_files(live_page *page, words paths)
 {
@@ -90,6 +91,25 @@ static int print_check(invocation *call, bool verdict_only)
     return text ? EXIT_DONE : report_error(call, path, &error);
 }
 
+/// `asked` is the ends of a slider, and then the name of its knob.
+static int print_track(invocation *call, const char *asked)
+{
+    poise_model *model;
+    poise_error error;
+    char *name;
+    poise_axis axis = {.from = strtod(asked, &name)};
+    axis.to = strtod(name, &name);
+    axis.name = name + (*name == ' ');
+    const int status = load_model(call, *call->operands.items, &model);
+    const void *survey =
+        status ? NULL : keep(call, poise_survey_axis(model, &axis, &call->options, &error));
+    const poise_bytes *text =
+        survey ? keep(call, report_survey(model, survey, NULL, POISE_AS_JSON, &error)) : NULL;
+    if (text)
+        fputs(text->data, call->out);
+    return status || text ? status : report_error(call, NULL, &error);
+}
+
 static int print_found(invocation *call, const char *text)
 {
     poise_model *model;
@@ -123,17 +143,20 @@ static int do_job(live_page *page, invocation *call, const char *job, const char
                   poise_exchange *exchange)
 {
     const bool search = strcmp(job, "search") == 0, verdict = strcmp(job, "verdict") == 0,
-               remedies = strcmp(job, "remedies") == 0;
-    const int status = take_changes(call, page->call, search ? "" : body);
+               remedies = strcmp(job, "remedies") == 0, track = strcmp(job, "track") == 0;
+    const size_t asked = track ? strcspn(body, "\n") : 0;
+    const int status = take_changes(call, page->call, search ? "" : body + asked);
     call->options.progress = poise_exchange_wanted;
     call->options.context = exchange;
     call->options.no_remedies = !remedies;
     // The work that follows the verdict leaves the other cores to the next one.
-    call->options.threads = verdict || remedies ? 1 : call->options.threads;
+    call->options.threads = verdict || remedies || track ? 1 : call->options.threads;
     if (status)
         return status;
     if (search)
         return print_found(call, body);
+    if (track)
+        return print_track(call, format_text(call, "%.*s", (int)asked, body));
     if (strcmp(job, "workbook") == 0)
         return print_workbook(call);
     if (verdict || remedies || strcmp(job, "view") == 0)

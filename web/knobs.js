@@ -83,10 +83,15 @@ export class Row {
   }
 
   /** @param {number} value */
-  showValue(value) {
-    const share = this.byRatio
+  shareOf(value) {
+    return this.byRatio
       ? Math.log(value / this.low) / Math.log(this.high / this.low)
       : (value - this.low) / (this.high - this.low);
+  }
+
+  /** @param {number} value */
+  showValue(value) {
+    const share = this.shareOf(value);
     const shown = Number(value.toPrecision(12));
     if (this.valueAt(this.slider.valueAsNumber / NOTCHES) !== shown)
       this.slider.value = String(Math.round(NOTCHES * share) || 0);

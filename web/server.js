@@ -3,7 +3,7 @@ export class Mistake extends Error {}
 
 /**
  * Aborting the signal stops the server's work too.
- * @param {'view' | 'remedies' | 'verdict' | 'search' | 'stamp' | 'command' | 'workbook'} job
+ * @param {'view' | 'remedies' | 'verdict' | 'track' | 'search' | 'stamp' | 'command' | 'workbook'} job
  * @param {string} body
  * @param {AbortSignal} [signal]
  */

@@ -1,91 +1,111 @@
-// Where along each slider the model passes, with the others as they stand. Every colour is a whole
-// check: a coarse pass over all the sliders, then a finer one, and then the edges.
+// Where along each slider the whole check passes, with the others as they stand. A model's tracks
+// are the server's surveys: full colour where a pass is proved, and pale where it was only tried.
 import { brief } from './dom.js';
 import { ask, bodyOf, Mistake } from './server.js';
 
-const PASSES = [4, 8, 16];
-const HALVINGS = 3;
-/** In milliseconds. A slower check is left unknown, so that the other tracks are not held up. */
-const PATIENCE = 3000;
+const RIG_SAMPLES = 16;
+/** A band that fails is drawn at least this share of the track wide. */
+const LEAST_WIDTH = 0.008;
+const UNSEEN = 0.001;
+const AS_GOOD_AS_PROVED = 0.999;
 
-/** @typedef {{share: number, verdict: string}} Sample */
+/** @typedef {import('./knobs.js').Row} Row */
+/** @typedef {{low: number, high: number, proved: number}} Band */
+/** @typedef {{passing: Band[], failing: Band[], proofs: Band[]}} Survey */
 
 /**
- * @param {import('./knobs.js').Row} row
- * @param {Sample[]} samples In order.
+ * There may be thousands, with cracks between them that no screen could show.
+ * @param {Row} row
+ * @param {Band[]} bands
  */
-function paint(row, samples) {
-  const edge = (/** @type {number} */ k) =>
-    k <= 0 ? 0 : k >= samples.length ? 1 : (samples[k - 1].share + samples[k].share) / 2;
-  const colours = /** @type {Record<string, string>} */ ({ PASS: THEME.good, FAIL: THEME.bad });
-  const stops = samples.map(
-    ({ verdict }, k) =>
-      `${colours[verdict] ?? THEME.faint} ${100 * edge(k)}% ${100 * edge(k + 1)}%`,
+function joined(row, bands) {
+  const out = /** @type {Band[]} */ ([]);
+  for (const band of [...bands].sort((a, b) => a.low - b.low)) {
+    const last = out.at(-1);
+    if (last && row.shareOf(band.low) - row.shareOf(last.high) < UNSEEN) last.high = band.high;
+    else out.push({ ...band });
+  }
+  return out;
+}
+
+/**
+ * @param {Row} row
+ * @param {Survey} survey
+ */
+function paint(row, { passing, failing, proofs }) {
+  const layer = (/** @type {Band[]} */ bands, /** @type {string} */ colour, least = 0) =>
+    bands.map(({ low, high }) => {
+      const [from, to] = [row.shareOf(low), row.shareOf(high)];
+      const more = Math.max(0, least - (to - from)) / 2;
+      const stops = `${100 * (from - more)}% ${100 * (to + more)}%`;
+      return `linear-gradient(to right, transparent 0 ${100 * (from - more)}%, ${colour} ${stops}, transparent 0)`;
+    });
+  row.track.style.background = [
+    ...layer(failing, THEME.bad, LEAST_WIDTH),
+    ...layer(joined(row, proofs), THEME.good),
+    ...layer(passing, `color-mix(in srgb, ${THEME.good} 45%, white)`),
+    THEME.faint,
+  ].join();
+  const words = passing.map(
+    ({ low, high, proved }) =>
+      (low < high ? `${brief(low)} to ${brief(high)}` : brief(low)) +
+      (proved > AS_GOOD_AS_PROVED ? ' (proved)' : ' (where tried)'),
   );
-  row.track.style.background = `linear-gradient(to right, ${stops.join()})`;
-  const passes = (/** @type {number} */ k) => samples[k]?.verdict === 'PASS';
-  const words = samples
-    .map(({ share }, k) => {
-      const value = brief(row.valueAt(share));
-      return !passes(k)
-        ? ''
-        : (passes(k - 1) ? '' : `, ${value}`) +
-            (passes(k + 1) || !passes(k - 1) ? '' : ` to ${value}`);
-    })
-    .join('');
-  row.slider.title = words ? `Passes at about ${words.slice(2)}` : 'No value that was tried passes';
+  row.slider.title = words.length
+    ? `Passes at ${words.join(', ')}`
+    : 'No value that was tried passes';
   row.track.classList.remove('stale');
 }
 
 /**
- * @param {import('./knobs.js').Row} row
- * @param {number} share
+ * @param {Row} row
  * @param {Changes} changes
  * @param {AbortSignal} signal
+ * @returns {Promise<Survey>}
  */
-async function verdictAt(row, share, changes, signal) {
-  const body = bodyOf({ ...changes, [row.knob.key]: String(row.valueAt(share)) });
-  try {
-    return (
-      await ask('verdict', body, AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)]))
-    ).split(' ')[0];
-  } catch (error) {
-    if (
-      error instanceof Mistake ||
-      (error instanceof DOMException && error.name === 'TimeoutError')
-    )
-      return 'UNDECIDED';
-    throw error;
-  }
+async function surveyModel(row, changes, signal) {
+  // A slider of frames a second turns the step.
+  const inverse = row.knob.key.endsWith('1/');
+  const turn = (/** @type {Omit<Band, 'proved'>} */ band) =>
+    inverse ? { ...band, low: 1 / band.high, high: 1 / band.low } : band;
+  const { low, high } = turn({ low: row.low, high: row.high });
+  const body = `${low} ${high} ${row.knob.axis}\n${bodyOf(changes)}`;
+  const survey = JSON.parse(await ask('track', body, signal));
+  for (const key of ['passing', 'failing', 'proofs']) survey[key] = survey[key].map(turn);
+  return survey;
 }
 
 /**
- * @param {import('./knobs.js').Row[]} rows
+ * @param {Row} row
+ * @param {Changes} changes
+ * @param {AbortSignal} signal
+ */
+async function sampleRig(row, changes, signal) {
+  const survey = /** @type {Survey} */ ({ passing: [], failing: [], proofs: [] });
+  const valueAt = (/** @type {number} */ k) => row.valueAt(k / RIG_SAMPLES);
+  for (let k = 0, last = ''; k <= RIG_SAMPLES; k++) {
+    const body = bodyOf({ ...changes, [row.knob.key]: String(valueAt(k)) });
+    const verdict = (await ask('verdict', body, signal)).split(' ')[0];
+    const bands = verdict === 'PASS' ? survey.passing : verdict === 'FAIL' ? survey.failing : [];
+    const low = (verdict === last && bands.pop()?.low) || valueAt(k);
+    bands.push({ low, high: valueAt(k), proved: 0 });
+    last = verdict;
+  }
+  return survey;
+}
+
+/**
+ * @param {Row[]} rows
  * @param {Changes} changes
  * @param {AbortSignal} signal
  */
 export async function followTracks(rows, changes, signal) {
-  const tracks = rows
-    .filter((row) => !row.knob.choices)
-    .map((row) => ({ row, samples: /** @type {Sample[]} */ ([]) }));
-  for (let round = 0; round < PASSES.length + HALVINGS; round++) {
-    for (const { row, samples } of tracks) {
-      const shares =
-        round < PASSES.length
-          ? Array.from({ length: PASSES[round] + 1 }, (_, k) => k / PASSES[round]).filter(
-              (_, k) => !round || k % 2,
-            )
-          : samples
-              .slice(1)
-              .flatMap((next, k) =>
-                next.verdict === samples[k].verdict ? [] : (next.share + samples[k].share) / 2,
-              );
-      for (const share of shares)
-        samples.push({ share, verdict: await verdictAt(row, share, changes, signal) });
-      paint(
-        row,
-        samples.sort((a, b) => a.share - b.share),
-      );
+  for (const row of rows.filter(({ knob }) => !knob.choices)) {
+    try {
+      paint(row, await (row.knob.axis ? surveyModel : sampleRig)(row, changes, signal));
+    } catch (error) {
+      if (!(error instanceof Mistake)) throw error;
+      paint(row, { passing: [], failing: [], proofs: [] });
     }
   }
 }

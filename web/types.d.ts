@@ -33,6 +33,7 @@ interface Knob {
   low: number | null;
   high: number | null;
   whole: boolean;
+  axis: string | null;
   choices?: string[];
   chosen?: string;
 }

@@ -2,7 +2,7 @@
 // on one thread, so the number of threads changes nothing.
 #include "poise/tune.h"
 
-#include "analysis/judge/judge.h"
+#include "analysis/range/range.h"
 #include "analysis/vary.h"
 #include "base/limits.h"
 #include "base/random.h"
@@ -234,6 +234,48 @@ static bool confirm(poise_pool *pool, tuner *t, const double *values)
     return out->met;
 }
 
+/// Each param in turn, with the others at their new values.
+static void find_room(poise_pool *pool, const tuner *t)
+{
+    const double effort = 0.2;
+    POISE_SCRATCH(scratch);
+    poise_model tuned;
+    poise_model_derive(scratch, &tuned, t->request->model);
+    const poise_request request = {&tuned, t->request->options};
+    poise_hunt *hunts = POISE_NEW(scratch, poise_hunt, t->count);
+    for (int k = 0; k < t->count; k++) {
+        poise_quantity range = *param_of(t, k);
+        poise_model_assign(&tuned, t->knobs[k], range.value = t->out->params[k].value);
+        hunts[k] = (poise_hunt){
+            NULL, &request,      t->knobs[k], poise_scale_of(range), effort / sqrt(t->count),
+            true, {{NAN}, {NAN}}};
+    }
+    t->out->room = poise_make_surveys(pool, hunts, t->count);
+}
+
+static void choose_values(poise_pool *pool, tuner *t, const double *shipped)
+{
+    POISE_SCRATCH(scratch);
+    // Six digits are kinder to read, if they pass too; a winner on the edge of a goal may need them
+    // all.
+    double *exact = values_of(scratch, t, t->best.genes),
+           *rounded = poise_vector(scratch, t->count);
+    for (int attempt = 0; attempt < 3; attempt++) {
+        for (int k = 0; k < t->count; k++)
+            rounded[k] =
+                exact[k] == shipped[k]
+                    ? exact[k]
+                    : fmin(fmax(poise_round_toward(exact[k], 6, attempt == 2 ? -1 : attempt),
+                                param_of(t, k)->low),
+                           param_of(t, k)->high);
+        if (confirm(pool, t, rounded) || t->best.shortfall > 0)
+            return;
+    }
+    for (int i = 0;
+         !confirm(pool, t, exact) && i < t->size && i < 8 && t->population[i].shortfall == 0; i++)
+        exact = values_of(scratch, t, t->population[i].genes);
+}
+
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
 {
     POISE_SCRATCH(scratch);
@@ -262,24 +304,10 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         t.first_new = 0;
         search(pool, scratch, &t);
     }
-
-    // Six digits are kinder to read, if they pass too; a winner on the edge of a goal may need them
-    // all.
-    double *exact = values_of(scratch, &t, t.best.genes), *rounded = poise_vector(scratch, t.count);
-    for (int attempt = 0; attempt < 3; attempt++) {
-        for (int k = 0; k < t.count; k++)
-            rounded[k] =
-                exact[k] == shipped[k]
-                    ? exact[k]
-                    : fmin(fmax(poise_round_toward(exact[k], 6, attempt == 2 ? -1 : attempt),
-                                param_of(&t, k)->low),
-                           param_of(&t, k)->high);
-        if (confirm(pool, &t, rounded) || t.best.shortfall > 0)
-            return;
-    }
-    for (int i = 0;
-         !confirm(pool, &t, exact) && i < t.size && i < 8 && t.population[i].shortfall == 0; i++)
-        exact = values_of(scratch, &t, t.population[i].genes);
+    choose_values(pool, &t, shipped);
+    // An objective alone is judged on its own stretch, which is no whole check.
+    if (out->met && aspects_of(request->model) == POISE_ASK_ALL)
+        find_room(pool, &t);
 }
 
 poise_tune_result *poise_tune(const poise_model *model, const poise_options *options,

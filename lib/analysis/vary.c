@@ -73,8 +73,9 @@ double poise_in_range(const poise_quantity *q, double share)
 {
     if (share <= 0 || share >= 1)
         return share <= 0 ? q->low : q->high;
-    return goes_by_ratio(q) ? q->low * pow(q->high / q->low, share)
-                            : q->low + share * (q->high - q->low);
+    const double value = goes_by_ratio(q) ? q->low * pow(q->high / q->low, share)
+                                          : q->low + share * (q->high - q->low);
+    return q->whole ? round(value) : value;
 }
 
 double poise_share_of_range(const poise_quantity *q, double value)

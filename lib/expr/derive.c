@@ -1,4 +1,4 @@
-// Derivatives as more graph, by one reverse pass for each root.
+// Derivatives as more graph: by one reverse pass for each root, or one forward pass for all.
 #include "expr/graph.h"
 
 #define ADD(a, b) POISE_BINARY(g, ADD, a, b)
@@ -117,4 +117,27 @@ poise_partial *poise_graph_derive(poise_pool *pool, poise_graph *g, const int *r
     }
     *count = total;
     return partials;
+}
+
+void poise_graph_follow(poise_graph *g, int *roots, int root_count, const int *rates)
+{
+    POISE_SCRATCH(scratch);
+    int reached, *order = poise_graph_reach(scratch, g, roots, root_count, &reached),
+                 *rate = POISE_NEW(scratch, int, g->count);
+    for (int k = 0; k < reached; k++) {
+        const int y = order[k];
+        const poise_node node = g->nodes[y];
+        const int *x = node.operand;
+        g->where = node.where;
+        if (node.op == POISE_OP_INPUT)
+            rate[y] = rates[node.input];
+        else if (node.op == POISE_OP_IF)
+            rate[y] = rate[x[1]] == rate[x[2]] ? rate[x[1]]
+                                               : POISE_CHOOSE(g, x[0], rate[x[1]], rate[x[2]]);
+        for (int i = 0; i < poise_op_operands(node.op) && node.op != POISE_OP_IF; i++)
+            if (rate[x[i]] != POISE_ZERO)
+                rate[y] = accumulate(g, rate[y], rate[x[i]], slope(g, y, i));
+    }
+    for (int i = 0; i < root_count; i++)
+        roots[i] = rate[roots[i]];
 }

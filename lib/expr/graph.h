@@ -70,5 +70,7 @@ typedef struct poise_partial {
 /// The derivatives of `roots` that are not identically zero, by the inputs in [first, end).
 poise_partial *poise_graph_derive(poise_pool *pool, poise_graph *graph, const int *roots,
                                   int root_count, int first, int end, int *count);
+/// Replaces each root by how fast it changes when input i changes at the node `rates[i]`.
+void poise_graph_follow(poise_graph *graph, int *roots, int root_count, const int *rates);
 
 #endif

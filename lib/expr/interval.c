@@ -5,9 +5,6 @@ typedef poise_interval interval;
 static const interval EMPTY = {NAN, NAN}, ALL = {-INFINITY, INFINITY};
 static const interval NOT_NEGATIVE = {0, INFINITY}, UNIT = {-1, 1};
 
-/// Covers the error of any reasonable maths library.
-static const double LIBRARY_ERROR = 4 * DBL_EPSILON;
-
 interval poise_intersect(interval a, interval b)
 {
     if (poise_is_empty(a) || poise_is_empty(b) || a.low > b.high || b.low > a.high)
@@ -84,8 +81,8 @@ static interval loosely(double low, double high)
     // A subnormal result has lost its relative accuracy.
     out.low = out.low != 0 && fabs(out.low) < DBL_MIN ? (out.low < 0 ? -DBL_MIN : 0) : out.low;
     out.high = out.high != 0 && fabs(out.high) < DBL_MIN ? (out.high > 0 ? DBL_MIN : 0) : out.high;
-    return (interval){out.low - fabs(out.low) * LIBRARY_ERROR,
-                      out.high + fabs(out.high) * LIBRARY_ERROR};
+    return (interval){out.low - fabs(out.low) * POISE_LIBRARY_ERROR,
+                      out.high + fabs(out.high) * POISE_LIBRARY_ERROR};
 }
 
 static interval rising(double (*function)(double), interval a)
@@ -261,7 +258,7 @@ void poise_tape_enclose(poise_tape *tape, const interval *input, interval *outpu
         output[i] = v[tape->output[i]];
 }
 
-static bool is_continuous(poise_op op, interval a, interval b, interval result)
+bool poise_is_continuous(poise_op op, interval a, interval b, interval result)
 {
     switch (op) {
     case POISE_OP_FLOOR:
@@ -292,7 +289,7 @@ bool poise_tape_was_continuous(const poise_tape *tape)
     for (int i = tape->first_operation; i < tape->length; i++) {
         poise_instruction in = tape->code[i];
         // What is undefined all over the box belongs to a branch that is not taken.
-        if (!poise_is_empty(v[i]) && !is_continuous(in.op, v[in.a], v[in.b], v[i]))
+        if (!poise_is_empty(v[i]) && !poise_is_continuous(in.op, v[in.a], v[in.b], v[i]))
             return false;
     }
     return true;

@@ -31,6 +31,20 @@ static inline double poise_magnitude(poise_interval x)
     return -x.low > x.high ? -x.low : x.high;
 }
 
+static inline double poise_middle(poise_interval x)
+{
+    return x.low / 2 + x.high / 2;
+}
+
+/// How far its ends are from that value, rounded up.
+static inline double poise_reach(poise_interval x, double from)
+{
+    return (x.high - from > from - x.low ? x.high - from : from - x.low) * (1 + DBL_EPSILON);
+}
+
+/// Covers the error of any reasonable maths library, as a share of the result.
+#define POISE_LIBRARY_ERROR (4 * DBL_EPSILON)
+
 /// Moves each end out by at least one unit in the last place. Zero stays: a sum that gives zero
 /// is exact, and products guard against underflow themselves.
 static inline poise_interval poise_outward(double low, double high)
@@ -56,6 +70,9 @@ poise_interval poise_intersect(poise_interval a, poise_interval b);
 poise_interval poise_hull(poise_interval a, poise_interval b);
 poise_interval poise_interval_apply(poise_op op, poise_interval a, poise_interval b,
                                     poise_interval c);
+
+/// Whether the operation, which gave `result`, is defined and continuous all over its operands.
+bool poise_is_continuous(poise_op op, poise_interval a, poise_interval b, poise_interval result);
 
 /// Encloses the outputs over a box of inputs. `output` may be NULL.
 void poise_tape_enclose(poise_tape *tape, const poise_interval *input, poise_interval *output);

@@ -247,3 +247,33 @@ poise_lasting poise_lasting_form(poise_pool *pool, poise_system *s, const poise_
         start_calendar(last, l.system, l.period = period);
     return l;
 }
+
+poise_model *poise_counted_by_clock(poise_pool *pool, const poise_system *s)
+{
+    const poise_model *given = s->model;
+    if (!s->frame || given->dice || given->jump_count || given->lag_count)
+        return NULL;
+    poise_model *model = POISE_NEW(pool, poise_model, 1);
+    poise_model_derive(pool, model, given);
+    poise_graph *g = model->graph;
+    int *counts = POISE_NEW(pool, int, s->level_input),
+        *next = POISE_CLONE(pool, given->frame.next, s->width);
+    const int frames = POISE_UNARY(g, ROUND,
+                                   POISE_BINARY(g, DIV, poise_input(g, poise_time_input(model)),
+                                                poise_input(g, poise_step_input(model))));
+    bool any = false;
+    for (int i = 0; i < s->level_input; i++)
+        counts[i] = POISE_NO_NODE;
+    for (int i = 0; i < s->width - 1; i++) {
+        const int added = poise_increment(g, next[i], i);
+        if (added == POISE_ZERO || !poise_is_constant(g, added) || model->states[i].shipped.clamped)
+            continue;
+        counts[i] = POISE_BINARY(g, ADD, poise_constant(g, s->start[i]),
+                                 POISE_BINARY(g, MUL, added, frames));
+        next[i] = POISE_ZERO;
+        any = true;
+    }
+    poise_graph_substitute(g, next, s->width, counts);
+    model->frame.next = next;
+    return any ? model : NULL;
+}

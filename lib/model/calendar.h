@@ -10,6 +10,10 @@
 /// With no jumps.
 poise_model *poise_frozen_at(poise_pool *pool, const poise_model *model, double time);
 
+/// With each state that only counts frames held at 0, and read from the clock instead. NULL if
+/// there is none.
+poise_model *poise_counted_by_clock(poise_pool *pool, const poise_system *system);
+
 /// The loop once its one-off changes are past. Only what repeats still reads the time.
 typedef struct poise_lasting {
     poise_system *system;

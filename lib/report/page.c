@@ -272,7 +272,9 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
     poise_page page = {scratch, o->model, poise_name_for(o->model, o->name),
                        poise_text_new(scratch), .fresh = true};
     if ((unsigned)o->format > POISE_AS_CHARTS || !o->result ||
-        (o->format >= POISE_AS_VIEW && !o->reporter->view))
+        (o->format >= POISE_AS_VIEW && !o->reporter->view) ||
+        (o->format == POISE_AS_CSV && !o->reporter->csv) ||
+        (o->format == POISE_AS_GNUPLOT && !o->reporter->plot))
         POISE_REFUSE("there is no such result or format");
     if (o->format == POISE_AS_JSON) {
         poise_json_result(&page, NULL, o->reporter, o->result);

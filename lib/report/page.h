@@ -184,6 +184,22 @@ void poise_json_run_charts(poise_page *page, const void *simulation);
 void poise_json_spread_charts(poise_page *page, const void *bands);
 void poise_json_rig_charts(poise_page *page, const poise_rig_result *rig);
 
+// survey.c
+/// "all", "none", or a percentage that is rounded down.
+const char *poise_share_words(poise_page *page, double share);
+/// Its ends, rounded inward.
+const char *poise_band_words(poise_page *page, const poise_survey *survey,
+                             const poise_knob_band *band);
+/// How much of the band that holds the value is proved.
+const char *poise_proof_words(poise_page *page, const poise_survey *survey);
+void poise_say_bands(poise_page *page, const poise_survey *survey);
+/// Of `check --ranges`.
+void poise_say_ranges(poise_page *page, const poise_check_result *check);
+/// Those with that verdict.
+void poise_json_bands(poise_page *page, const char *key, const poise_knob_band *bands, int count,
+                      poise_verdict verdict);
+void poise_json_own_band(poise_page *page, const poise_survey *survey);
+
 // limit_table.c
 /// The smaller of the limits near the rest and from the start.
 double poise_tightest(const poise_method_limit *limit);

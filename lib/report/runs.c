@@ -99,6 +99,7 @@ void poise_say_runs(poise_page *p, const poise_check_result *r)
     for (int k = r->goal_count - 1; k >= 0; k--)
         worst = r->goals[k]->verdict == r->shipped_verdict ? r->goals[k] : worst;
     say_headline(p, r, worst);
+    poise_say_ranges(p, r);
     if (worst)
         poise_say(p, POISE_LINE,
                   "That is from %" PRId64

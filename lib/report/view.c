@@ -14,13 +14,15 @@ static void open_knob(poise_page *p, const char *key, const char *label)
     poise_json_string(p, "label", label);
 }
 
-static void slider(poise_page *p, const char *key, poise_quantity q, bool whole)
+/// `axis` is its name in a survey, or NULL.
+static void slider(poise_page *p, const char *key, const char *axis, poise_quantity q)
 {
     open_knob(p, key, q.name);
+    poise_json_string(p, "axis", axis);
     poise_json_number(p, "value", q.value);
     poise_json_number(p, "low", q.low);
     poise_json_number(p, "high", q.high);
-    poise_json_bool(p, "whole", whole);
+    poise_json_bool(p, "whole", q.whole);
     poise_json_close(p, '}');
 }
 
@@ -35,7 +37,7 @@ static void choice(poise_page *p, const char *key, const char *label, const char
 
 static void param_slider(poise_page *p, const poise_quantity *q)
 {
-    slider(p, POISE_WORDS(p, "--set=%s=", q->name), *q, false);
+    slider(p, POISE_WORDS(p, "--set=%s=", q->name), q->name, *q);
 }
 
 static void change(poise_page *p, const char *key, double value)
@@ -125,9 +127,9 @@ void poise_json_knobs(poise_page *p)
     }
     const double dt = m->kind->own_method && !m->step_where.line ? 0 : m->shipped_dt;
     if (dt > 0 && poise_is_seconds(m->time_unit))
-        slider(p, "--dt=1/", (poise_quantity){"frames a second", 1 / dt, 0.25 / dt, 8 / dt}, false);
+        slider(p, "--dt=1/", "dt", (poise_quantity){"frames a second", 1 / dt, 0.25 / dt, 8 / dt});
     else if (dt > 0)
-        slider(p, "--dt=", (poise_quantity){"step", dt, dt / 8, 4 * dt}, false);
+        slider(p, "--dt=", "dt", (poise_quantity){"step", dt, dt / 8, 4 * dt});
     for (poise_method method = POISE_EULER;
          method < POISE_METHOD_COUNT && dt > 0 && m->kind->takes_methods; method++)
         if (poise_has_positions(m) || !poise_methods[method].needs_positions)
@@ -164,17 +166,16 @@ void poise_rig_view(poise_page *p, const void *rig)
                   (double[]){r->stiffness_times, r->damping_times});
     poise_json_open(p, "knobs", "[");
     choice(p, "--engine=", "engine", r->engine, engines, count);
-    slider(p, "--dt=1/", (poise_quantity){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame)},
-           true);
+    slider(p, "--dt=1/", NULL,
+           (poise_quantity){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame), .whole = true});
     if (r->play)
-        slider(p, "--iterations=",
+        slider(p, "--iterations=", NULL,
                (poise_quantity){r->substeps > 1 ? "substeps" : "iterations", r->play->iterations, 1,
-                                128},
-               true);
-    slider(p, "--stiffness-times=",
-           (poise_quantity){"stiffness, times", r->stiffness_times, 0.01, 100}, false);
-    slider(p, "--damping-times=", (poise_quantity){"damping, times", r->damping_times, 0.01, 100},
-           false);
+                                128, .whole = true});
+    slider(p, "--stiffness-times=", NULL,
+           (poise_quantity){"stiffness, times", r->stiffness_times, 0.01, 100});
+    slider(p, "--damping-times=", NULL,
+           (poise_quantity){"damping, times", r->damping_times, 0.01, 100});
     poise_json_close(p, ']');
     poise_json_number(p, "params", 0);
     poise_json_rig_charts(p, r);

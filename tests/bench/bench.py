@@ -19,6 +19,7 @@ import budgets
 import chance
 import continuation
 import maps
+import proof
 import rigs
 import stepping
 import workbooks
@@ -42,6 +43,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "check": budgets.gallery,
     "live": budgets.live,
     "schedule": budgets.schedule,
+    "proof": proof.gallery,
+    "needle": proof.needle,
     "timestep": stepping.timestep,
     "grid": stepping.grid,
     "herd": chance.herd,

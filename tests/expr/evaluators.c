@@ -2,7 +2,7 @@
 #include "helpers.h"
 
 #include "expr/batch.h"
-#include "expr/interval.h"
+#include "expr/form.h"
 
 enum { INPUTS = 3, TRIALS = 300, SAMPLES = 24, RANDOM_NODES = 12 };
 
@@ -180,6 +180,69 @@ static poise_tape *random_tape(poise_pool *pool, trial *t)
     return poise_tape_new(pool, graph, roots, POISE_COUNT(roots));
 }
 
+/// Two points of a box: each value is where its form says, and the slopes hold the difference.
+static void compare_forms(void *context)
+{
+    trial *t = context;
+    for (int k = 0; k < TRIALS && !t->fault.length; k++) {
+        POISE_SCRATCH(pool);
+        poise_tape *tape = random_tape(pool, t);
+        poise_forms *f = poise_forms_new(pool, INPUTS, INPUTS);
+        poise_form *x = poise_form_array(pool, f, INPUTS), *input[] = {x, x + 1, x + 2};
+        f->slopes = k % 2 ? INPUTS : 0;
+        for (int i = 0; i < INPUTS; i++) {
+            const double low =
+                k % 4 < 2 ? between(&t->seed, -3, 3) : awkward_number(&t->seed) + 0.0;
+            poise_form_set_symbol(
+                f, &x[i],
+                (poise_interval){low, low + log_between(&t->seed, 1e-4, 3) * !!below(&t->seed, 6)},
+                i);
+            x[i].sloped = f->slopes;
+            x[i].slope[i] = poise_point(1);
+        }
+        const poise_form_tape forms = poise_form_tape_new(pool, f, tape);
+        poise_form_tape_run(f, &forms, input);
+        double at[2][INPUTS], *value[] = {poise_vector(pool, tape->output_count),
+                                          poise_vector(pool, tape->output_count)};
+        for (int sample = 0; sample < SAMPLES; sample++) {
+            for (int i = 0; i < INPUTS; i++)
+                at[sample % 2][i] = point_in(&t->seed, x[i].range) + 0.0;
+            poise_tape_run(tape, at[sample % 2], value[sample % 2]);
+            for (int out = 0; out < tape->output_count && !t->fault.length; out++) {
+                const poise_form *y = poise_form_output(&forms, out);
+                const double v = value[sample % 2][out];
+                long double line = y->centre;
+                poise_interval rise = poise_point(0);
+                for (int i = 0; i < INPUTS; i++) {
+                    line += x[i].part[i] != 0
+                                ? y->part[i] * ((long double)at[sample % 2][i] - x[i].centre) /
+                                      x[i].part[i]
+                                : 0;
+                    if (y->sloped && sample)
+                        rise = poise_interval_add(
+                            rise,
+                            poise_interval_mul(y->slope[i], poise_point(at[1][i] - at[0][i])));
+                }
+                const double gap = sample ? value[1][out] - value[0][out] : 0,
+                             slack = 1e-9 * (1 + fabs(v));
+                if (!poise_is_bounded(y))
+                    continue;
+                if (!poise_contains(y->range, v) ||
+                    fabsl(v - line) > y->error + 1e-18 * (fabs(y->centre) + y->spread))
+                    append(&t->fault, "%.17g is not in [%g, %g], or %Lg is over %g", v,
+                           y->range.low, y->range.high, v - line, y->error);
+                else if (k % 4 == 1 && (gap < rise.low - slack || gap > rise.high + slack))
+                    append(&t->fault, "it rose by %g, not [%g, %g]", gap, rise.low, rise.high);
+            }
+        }
+    }
+}
+
+static void test_forms_contain_samples(void **state)
+{
+    run(compare_forms, state);
+}
+
 static void compare_batch(void *context)
 {
     trial *t = context;
@@ -225,5 +288,6 @@ int main(void)
 {
     int failures = RUN_TABLE(test_derivatives_match_differences, operations);
     failures += RUN_TABLE(test_intervals_contain_samples, operations);
+    failures += RUN_TABLE(test_forms_contain_samples, operations);
     return failures + RUN_TABLE(test_batch_has_the_same_bits, operations);
 }

@@ -108,8 +108,9 @@ test('a track follows the other sliders, and a slider works by keyboard', async 
   for (const tax of [0.1, 0.2]) {
     await type(page, 'tax', tax);
     await settled(page, true);
-    const edge = Number(/about 0 to (\d+)$/.exec(await slider.getAttribute('title'))[1]);
-    assert.ok(Math.abs(edge - 1000 * (tax + 0.1)) <= 4, `${edge} at ${tax}`);
+    const title = await slider.getAttribute('title');
+    const edge = Number(/^Passes at 0 to ([\d.]+) \(proved\)$/.exec(title)[1]);
+    assert.ok(Math.abs(edge - 1000 * (tax + 0.1)) <= 0.1, `${edge} at ${tax}`);
   }
   await page.reload();
   await settled(page);

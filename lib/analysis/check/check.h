@@ -22,6 +22,9 @@ void poise_find_rivals(poise_pool *pool, poise_check_result *out, const poise_ju
 /// Compares the shipped loop in float with the same in double, up to `until`.
 void poise_warn_of_float(poise_pool *pool, poise_system *system, double until,
                          const char ***warnings, int *count);
+/// The nearest value toward `end` at which a param passes, or NaN. It spends from `budget`.
+double poise_walk_to_pass(const poise_request *request, poise_knob knob, double end,
+                          double *budget);
 void poise_find_remedies(poise_pool *pool, poise_check_result *out, const poise_request *request,
                          const poise_judgement *shipped);
 void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_request *request,

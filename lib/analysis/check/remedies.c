@@ -121,24 +121,19 @@ static bool offer_param(search *c, poise_knob knob, const poise_quantity *q, dou
 /// Returns whether the whole of its range was searched, or a remedy found.
 static bool try_param(search *c, poise_knob knob, double budget)
 {
-    const double close_enough = 1e-4;
     const poise_quantity *q = &c->request->model->params[knob.index].shipped;
     double nearest[2], far[2];
     bool whole = true;
     for (int side = 0; side < 2; side++) {
-        poise_walk walk = {c->request,        knob, *q, POISE_SEARCH_EFFORT / 6, budget / 2, NAN,
-                           .seeks_pass = true};
-        poise_bracket b = {NAN};
-        if ((side ? q->high > q->value : q->low < q->value) &&
-            poise_walk_out(&walk, side ? q->high : q->low, &b)) {
-            b.share = close_enough;
-            poise_walk_in(&walk, &b);
-        }
-        nearest[side] = b.good;
-        far[side] = isnan(b.good)
-                        ? INFINITY
-                        : fabs(poise_share_of_range(q, b.good) - poise_share_of_range(q, q->value));
-        whole &= walk.budget > 0;
+        double left = budget / 2;
+        nearest[side] = (side ? q->high > q->value : q->low < q->value)
+                            ? poise_walk_to_pass(c->request, knob, side ? q->high : q->low, &left)
+                            : NAN;
+        far[side] =
+            isnan(nearest[side])
+                ? INFINITY
+                : fabs(poise_share_of_range(q, nearest[side]) - poise_share_of_range(q, q->value));
+        whole &= left > 0;
     }
     const int first = far[1] < far[0];
     return offer_param(c, knob, q, nearest[first]) || offer_param(c, knob, q, nearest[!first]) ||

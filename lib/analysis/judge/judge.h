@@ -75,27 +75,6 @@ bool poise_lanes_can_judge(poise_system *system, const poise_options *options);
 poise_judgement *poise_judge_lane(poise_pool *pool, poise_system *system,
                                   const poise_ensemble *ensemble, int lane);
 
-// walk.c
-
-/// A search along one knob, for where the verdict changes.
-typedef struct poise_walk {
-    const poise_request *request;
-    poise_knob knob;
-    poise_quantity range;
-    double effort, budget; ///< For one judgement, and what is left for all.
-    double hint;           ///< A value near which it may well change; or NaN.
-    bool seeks_pass;       ///< It starts from a failure.
-    char why[300];         ///< Of the last value that did not pass.
-    poise_verdict verdict; ///< Of the last value.
-} poise_walk;
-
-/// Its margin at that value, which is positive if it passes.
-double poise_walk_to(poise_walk *walk, double value);
-/// Tries ever further from the shipped value toward `end`. False if nothing changed, or the budget
-/// ended; otherwise `good` passes, and `bad` is the value before or after it that does not.
-bool poise_walk_out(poise_walk *walk, double end, poise_bracket *bracket);
-void poise_walk_in(poise_walk *walk, poise_bracket *bracket);
-
 // words.c
 
 /// That `require`, with the values of the measures that it uses.

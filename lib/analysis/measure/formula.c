@@ -70,10 +70,14 @@ static poise_known apply(poise_op op, const poise_known *a, const poise_known *b
         return a->value != 0 ? *b : *c;
     if (lacks(a) || lacks(b) || lacks(c))
         return poise_found(NAN);
-    return a->open || b->open || c->open
-               ? within(poise_interval_apply(op, a->bounds, b->bounds, c->bounds),
-                        a->may_lack || b->may_lack || c->may_lack, poise_op_is_truth(op))
-               : poise_found(poise_op_apply(op, a->value, b->value, c->value));
+    if (!a->open && !b->open && !c->open)
+        return poise_found(poise_op_apply(op, a->value, b->value, c->value));
+    const poise_interval bounds = poise_interval_apply(op, a->bounds, b->bounds, c->bounds);
+    const bool in_steps = poise_op_is_truth(op) || op == POISE_OP_FLOOR || op == POISE_OP_ROUND,
+               undefined = op == POISE_OP_CHECK ||
+                           (!in_steps && !poise_is_continuous(op, a->bounds, b->bounds, bounds));
+    return within(bounds, a->may_lack || b->may_lack || c->may_lack || undefined,
+                  poise_op_is_truth(op));
 }
 
 /// A gap counts as a share of the number that it is held to.
@@ -105,7 +109,9 @@ void poise_formula_run(const poise_formula *f, const poise_known *measures)
     for (int slot = tape->first_input; slot < tape->first_operation; slot++) {
         const int input = tape->code[slot].a;
         poise_known *own = &f->slots[slot];
-        *own = input < first ? poise_found(f->system->input[input]) : measures[input - first];
+        *own = input >= first ? measures[input - first]
+               : f->box       ? poise_known_within(f->box[input])
+                              : poise_found(f->system->input[input]);
         const poise_measure *m = input < first ? NULL : &model->measures[input - first];
         // A condition that is never met is as near as the highest that its own margin gets.
         const double nearest =

@@ -14,7 +14,7 @@ static const double TO_THE_END = 200;
 static const double UNTURNED = 0.01;
 static const double BAND = POISE_SETTLING_BAND;
 /// What an accurate run may be out by, beside the value.
-static const double SOLVER_ERROR = 1e-9;
+static const double SOLVER_ERROR = 1e-9, JUST_BEFORE = 1e-13;
 /// The share of a run that ends at `until` over which its swing is taken.
 static const double LAST_PART = 0.2;
 /// A value that is this many times its first when the run overflows is part of that.
@@ -126,7 +126,10 @@ static void find_first(meter *m, int i)
 static void note_step(meter *m)
 {
     const poise_run *run = m->run;
-    const moment *a = take(m, 0, run->t0), *b = take(m, 1, run->t);
+    // A clamp that ends the step has stopped the velocity that reached it.
+    const double early =
+        m->system->pins ? JUST_BEFORE * (run->t - run->t0) + DBL_EPSILON * run->t : 0;
+    const moment *a = take(m, 0, run->t0), *b = take(m, 1, fmax(run->t0, run->t - early));
     const moment *middle = m->averaging ? take(m, 2, (a->t + b->t) / 2) : NULL;
     const double h = b->t - a->t;
     for (int i = 0; i < m->out->count && middle; i++)

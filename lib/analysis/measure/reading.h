@@ -25,6 +25,11 @@ static inline poise_known poise_open_within(double low, double high)
     return (poise_known){NAN, true, {low, high}};
 }
 
+static inline poise_known poise_known_within(poise_interval x)
+{
+    return x.low == x.high ? poise_found(x.low) : poise_open_within(x.low, x.high);
+}
+
 // formula.c
 
 /// Expressions of measures, worked out on what is known of those.
@@ -32,6 +37,7 @@ typedef struct poise_formula {
     poise_system *system;
     poise_tape *tape;
     poise_known *slots;
+    const poise_interval *box; ///< The system's inputs, if they are not just those that are loaded.
 } poise_formula;
 
 poise_formula poise_formula_new(poise_pool *pool, poise_system *system, const int *model_nodes,

@@ -1,6 +1,7 @@
 // Is one step safe? Near the rest its eigenvalues say; from the start, the loop's own fate does, or
 // else a run held against the equations.
 #include "analysis/step/step.h"
+#include "model/calendar.h"
 
 /// Chatter spans no more than this many frames' change.
 static const double CHATTER_FRAMES = 4;
@@ -69,6 +70,25 @@ static poise_verdict from_start(poise_pool *pool, poise_reference *r, poise_run_
     return left ? POISE_PASS : verdict;
 }
 
+/// A count of frames grows for ever, but is only a clock. The step is judged as if the model had
+/// read the time in its place. NULL if it has no such count, or grows all the same.
+static poise_step_check *check_by_clock(poise_pool *pool, const poise_reference *r, double dt,
+                                        bool float32)
+{
+    const poise_model *model = poise_counted_by_clock(pool, r->system);
+    if (!model)
+        return NULL;
+    poise_system *s =
+        poise_system_new(pool, model, r->system->knobs, r->system->knob_count, &(poise_options){0});
+    poise_system_turn(s, r->system->knob_values);
+    s->dt = dt;
+    const poise_outcome *o = poise_fate_of(pool, s, s->start, r->effort);
+    if (o->fate != POISE_SETTLES && !poise_keeps_moving(o->fate))
+        return NULL;
+    poise_reference own = poise_reference_of(pool, s, o, r->effort);
+    return poise_check_step(pool, &own, s->method, dt, float32, NULL);
+}
+
 poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_method method,
                                    double dt, bool float32, const poise_outcome *loop)
 {
@@ -99,6 +119,12 @@ poise_step_check *poise_check_step(poise_pool *pool, poise_reference *r, poise_m
         check->verdict = POISE_FAIL;
     else if (!seen && (float32 || !r->has_rest || !poise_is_linear(s)))
         check->verdict = from_start(pool, r, how, check, loop);
+    poise_step_check *by_clock =
+        check->verdict == POISE_FAIL && s->kind->domain && r->outcome->fate == POISE_RUNAWAY
+            ? check_by_clock(pool, r, dt, float32)
+            : NULL;
+    if (by_clock)
+        return by_clock;
     check->cause = check->verdict == POISE_NO_VERDICT ? POISE_CAUSE_BUDGET
                    : check->fails_near_rest           ? POISE_CAUSE_NEAR_REST
                    : check->verdict == POISE_FAIL     ? POISE_CAUSE_FROM_START

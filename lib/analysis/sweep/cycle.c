@@ -353,7 +353,8 @@ static bool adopt(poise_cycle *c, const poise_orbit *orbit)
 
 bool poise_cycle_take(poise_cycle *c, const poise_orbit *orbit)
 {
-    return orbit->legs && orbit->legs <= c->most_legs && poise_survey(c, orbit) && adopt(c, orbit);
+    return orbit->legs && orbit->legs <= c->most_legs && poise_survey_cycle(c, orbit) &&
+           adopt(c, orbit);
 }
 
 bool poise_cycle_anchor(poise_cycle *c)

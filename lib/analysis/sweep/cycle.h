@@ -54,7 +54,7 @@ bool poise_cycle_anchor(poise_cycle *cycle);
 poise_orbit poise_orbit_new(poise_pool *pool, int n, int legs, double at);
 double poise_orbit_period(int n, const poise_orbit *orbit, int which);
 /// Fills in the cycle's `round`.
-bool poise_survey(poise_cycle *cycle, const poise_orbit *orbit);
+bool poise_survey_cycle(poise_cycle *cycle, const poise_orbit *orbit);
 /// That share of the orbit, in legs over which it neither moves nor magnifies a nudge by much. It
 /// has no legs if a flight fails.
 poise_orbit poise_recut(poise_pool *pool, poise_cycle *cycle, const poise_orbit *orbit,

@@ -83,7 +83,7 @@ static poise_branch_point *add_point(walk *w, const poise_curve_point *at,
     poise_cycle *c = f->cycle;
     const poise_system *s = c->system;
     const poise_orbit orbit = poise_cycle_orbit(scratch, c, at);
-    poise_survey(c, &orbit);
+    poise_survey_cycle(c, &orbit);
     poise_branch_point point = {at->z[0],
                                 POISE_CLONE(f->pool, s->start, s->width),
                                 stability,
@@ -335,7 +335,7 @@ static bool follow_branch(poise_families *f, const poise_seed *seed, int side)
     if (!begin(c, seed, side ? side : -1))
         return false;
     const poise_orbit first = poise_cycle_orbit(scratch, c, &c->here);
-    if (*first.at < c->from || *first.at > c->to || !poise_survey(c, &first) ||
+    if (*first.at < c->from || *first.at > c->to || !poise_survey_cycle(c, &first) ||
         (!side && is_known(f, *first.at, seed->parent, NULL)))
         return true;
     POISE_PUSH(f->scratch, f->trails, f->trail_count, (trail){f->out->branch_count});

@@ -112,7 +112,7 @@ static bool survey(surveyor *v, const poise_orbit *orbit)
     return true;
 }
 
-bool poise_survey(poise_cycle *c, const poise_orbit *orbit)
+bool poise_survey_cycle(poise_cycle *c, const poise_orbit *orbit)
 {
     POISE_SCRATCH(scratch);
     return survey(&(surveyor){c, scratch}, orbit);

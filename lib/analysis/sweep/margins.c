@@ -1,20 +1,20 @@
 // Each param in turn: how far the whole check passes, and how far its rest alone can be followed.
 #include "analysis/judge/view.h"
+#include "analysis/range/range.h"
 #include "analysis/sweep/tracer.h"
 #include "analysis/vary.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_STEPS = 5000, NEWTON_ITERATIONS = 20 };
 
+/// With more params than this, each gets less of the work.
+static const double MOST_AT_FULL_EFFORT = 3;
 /// A population under this share of its size is gone, and a response under it is none.
 static const double FAINT = 1e-6;
 /// As shares of the way from the value: how closely an edge of the rest is found, and how far short
 /// of it a run can still be expected to show its fate.
 static const double CLOSE = 1e-9, SHORT_OF_EDGE = 1e-4;
-/// The work that the search for one end may take.
-static const double BUDGET = 10 * POISE_FULL_EFFORT;
 
 static const char *describe_event(poise_pool *pool, poise_tracer *t, const poise_trace_event *e)
 {
@@ -247,64 +247,33 @@ static const char *why_unsafe(poise_pool *pool, poise_system *s, const poise_out
                : "the shipped step is already unstable; 'poise check' says what mends it";
 }
 
-/// The last value on that side at which the whole check passes. Leaves `why` empty at the range's
-/// end.
-static double find_end(poise_walk *w, const poise_margin *m, int side)
-{
-    const double end = side ? fmax(m->range_high, m->value) : fmin(m->range_low, m->value),
-                 edge = w->hint =
-                     (side ? m->high_fails : m->low_fails) ? (side ? m->high : m->low) : NAN,
-                 gap = SHORT_OF_EDGE * (edge - m->value);
-    poise_bracket b;
-    if (!poise_walk_out(w, end, &b))
-        return w->budget > 0 ? end : NAN;
-    // Runs are slow to decide close to where the rest fails, and the tracer has that place exactly.
-    poise_walk near = *w;
-    near.budget = 0;
-    if (!w->request->model->dice && (edge - b.good) * (b.bad - edge) >= 0 &&
-        poise_walk_to(&near, edge - 100 * gap) > 0 && poise_walk_to(&near, edge + gap) < 0 &&
-        (poise_walk_to(&near, edge - gap) > 0 || near.verdict == POISE_NO_VERDICT)) {
-        snprintf(w->why, sizeof w->why, "%s", side ? m->high_reason : m->low_reason);
-        return edge;
-    }
-    poise_walk_in(w, &b);
-    // What is printed must pass as `check` would judge it.
-    w->effort = POISE_FULL_EFFORT;
-    for (double back = b.good - b.bad;
-         (b.good - m->value) * back < 0 && poise_walk_to(w, b.good) < 0; back *= 8)
-        b.good += back;
-    return (b.good - m->value) * (end - m->value) > 0 ? b.good : m->value;
-}
-
-typedef struct search {
-    poise_margins_result *out;
-    poise_walk *walks;
-} search;
-
-static void find_ends(void *context, poise_queue *queue)
-{
-    const search *s = context;
-    for (int64_t k; poise_queue_next(queue, &k);)
-        s->out->items[k / 2]->goal_ends[k % 2] =
-            find_end(&s->walks[k], s->out->items[k / 2], (int)(k % 2));
-}
-
-static void find_goal_ends(poise_pool *pool, const poise_request *request,
-                           poise_margins_result *out)
+static void survey_params(poise_pool *pool, const poise_request *request, poise_margins_result *out)
 {
     POISE_SCRATCH(scratch);
-    search s = {out, POISE_NEW(scratch, poise_walk, 2 * (size_t)out->count)};
-    poise_request alone = *request;
-    alone.options.threads = 1;
-    for (int k = 0; k < 2 * out->count; k++) {
-        const poise_knob knob = poise_knob_named(request->model, out->items[k / 2]->name);
-        s.walks[k] = (poise_walk){&alone, knob, request->model->params[knob.index].shipped,
-                                  POISE_SEARCH_EFFORT, BUDGET};
+    poise_hunt *hunts = POISE_NEW(scratch, poise_hunt, out->count);
+    for (int k = 0; k < out->count; k++) {
+        const poise_margin *m = out->items[k];
+        const poise_knob knob = poise_knob_named(request->model, m->name);
+        hunts[k] = (poise_hunt){NULL,
+                                request,
+                                knob,
+                                poise_scale_of(request->model->params[knob.index].shipped),
+                                fmin(1, sqrt(MOST_AT_FULL_EFFORT / out->count)),
+                                .hints = {{m->low_fails ? m->low : NAN, m->low_reason},
+                                          {m->high_fails ? m->high : NAN, m->high_reason}}};
     }
-    poise_parallel(request->options.threads, 2L * out->count, find_ends, &s);
-    for (int k = 0; k < 2 * out->count; k++)
-        out->items[k / 2]->goal_reasons[k % 2] =
-            *s.walks[k].why ? poise_format(pool, "%s", s.walks[k].why) : NULL;
+    poise_survey *const *surveys = poise_make_surveys(pool, hunts, out->count);
+    for (int k = 0; k < out->count; k++) {
+        poise_margin *m = out->items[k];
+        const poise_knob_band *own = &(m->survey = surveys[k])->bands[surveys[k]->own];
+        if (out->failing)
+            continue;
+        m->goal_ends[0] = own->low;
+        m->goal_ends[1] = own->high;
+        m->goal_reasons[0] = surveys[k]->own ? own[-1].reasons[1] : NULL;
+        m->goal_reasons[1] =
+            surveys[k]->own + 1 < surveys[k]->band_count ? own[1].reasons[0] : NULL;
+    }
 }
 
 static void analyse(poise_pool *pool, void *result, const poise_request *request)
@@ -340,8 +309,6 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         if ((isinf(q->low) && isinf(q->high)) || q->low == q->high)
             continue;
         any = true;
-        if (out->unsafe && out->failing)
-            continue;
         POISE_SCRATCH(pass);
         poise_margin *m = whole_range(pool, q);
         POISE_PUSH(pool, out->items, out->count, m);
@@ -355,8 +322,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             mind_actions(pool, request, i, m);
         poise_progress(0.3 * (i + 1) / model->param_count);
     }
-    if (!out->failing)
-        find_goal_ends(pool, request, out);
+    survey_params(pool, request, out);
     out->unsafe = any ? out->unsafe
                   : model->workbook.is_model
                       ? "no input has a range; give its cell a data validation, or write 'param "

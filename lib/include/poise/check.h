@@ -172,7 +172,14 @@ typedef struct poise_check_result {
     poise_remedy **remedies;
     int remedy_count;
     bool searched_for_remedies;
-    /// With `ranges`: how many combinations were tried, and one that does not pass.
+    /// With `ranges`: the shares of their box on which the check, and its goals alone, are proved
+    /// to pass; why proof is out of reach, if that is known; how many combinations were tried one
+    /// by one; and one that does not pass.
+    bool over_ranges;
+    double proved, goals_proved;
+    const char *barrier;
+    const char
+        *endless; ///< A param whose range has only one end, and is left at its value; or NULL.
     int tried, undecided_tries;
     int screened;                  ///< At how many more the rest alone was looked at.
     poise_verdict shipped_verdict; ///< At the shipped values alone.

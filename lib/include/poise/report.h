@@ -76,6 +76,10 @@ POISE_API poise_bytes *poise_report_plane(const poise_model *model,
 POISE_API poise_bytes *poise_report_margins(const poise_model *model,
                                             const poise_margins_result *result, const char *name,
                                             poise_output format, poise_error *error);
+/// As text or JSON.
+POISE_API poise_bytes *poise_report_survey(const poise_model *model, const poise_survey *result,
+                                           const char *name, poise_output format,
+                                           poise_error *error);
 /// Its CSV is the counts; the option `on_cell` gives every cell.
 POISE_API poise_bytes *poise_report_map(const poise_model *model, const poise_map_result *result,
                                         const char *name, poise_output format, poise_error *error);

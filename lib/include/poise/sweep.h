@@ -2,14 +2,7 @@
 #ifndef POISE_SWEEP_H
 #define POISE_SWEEP_H
 
-#include "poise/check.h"
-
-/// A param, a start value or "dt", and the values that it takes.
-typedef struct poise_axis {
-    const char *name;
-    double from, to;
-    int count; ///< For a map; both ends are included.
-} poise_axis;
+#include "poise/survey.h"
 
 typedef enum poise_bifurcation_type {
     POISE_FOLD,
@@ -95,9 +88,10 @@ typedef struct poise_margin {
     double response;
     int responder;
     /// Where a whole check stops passing, below the value and then above it. NaN if it does not
-    /// pass at the value, or if the search ran out of work.
+    /// pass at the value.
     double goal_ends[2];
     const char *goal_reasons[2]; ///< NULL at the end of the range.
+    const poise_survey *survey;  ///< Of the whole check, over all the range.
 } poise_margin;
 
 typedef struct poise_margins_result {

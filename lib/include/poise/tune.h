@@ -2,7 +2,7 @@
 #ifndef POISE_TUNE_H
 #define POISE_TUNE_H
 
-#include "poise/check.h"
+#include "poise/survey.h"
 
 typedef struct poise_tune_result {
     bool met;          ///< A full check of the new values passed.
@@ -17,6 +17,8 @@ typedef struct poise_tune_result {
     double *shortfall, *score;
     int generation_count, evaluations;
     poise_trace *trace_before, *trace;
+    /// If the goals are met: for each param, the band around its new value that passes too.
+    poise_survey **room;
 } poise_tune_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.

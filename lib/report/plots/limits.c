@@ -96,17 +96,42 @@ void poise_plot_limits(poise_page *p, const poise_plot_bar *bars, int count, dou
     poise_plot_curve(p, shipped, "shipped step", "with vectors nohead dt 2 lw 2 lc rgb ink");
 }
 
-static double place(const poise_margin *m, double value)
+static double place(const poise_survey *s, double value)
 {
-    double low = fmin(isfinite(m->range_low) ? m->range_low
-                      : isfinite(m->low)     ? 2 * m->low - m->value
-                                             : m->value - fabs(m->value) - 1,
-                      m->value);
-    double high = fmax(isfinite(m->range_high) ? m->range_high
-                       : isfinite(m->high)     ? 2 * m->high - m->value
-                                               : m->value + fabs(m->value) + 1,
-                       m->value);
-    return fmin(fmax(((isnan(value) ? m->value : value) - low) / (high - low), 0), 1) * 100;
+    const poise_knob_band *first = s->bands, *last = &s->bands[s->band_count - 1];
+    const double reach = fabs(s->value) + 1,
+                 low = isfinite(first->low) ? first->low
+                       : s->own             ? 2 * first->high - s->value
+                                            : s->value - reach,
+                 high = isfinite(last->high)       ? last->high
+                        : last > s->bands + s->own ? 2 * last->low - s->value
+                                                   : s->value + reach;
+    return fmin(fmax((value - low) / (high - low), 0), 1) * 100;
+}
+
+static void draw_band(poise_plot_data data, const poise_survey *s, const poise_knob_band *band,
+                      int row)
+{
+    // A band that is too thin to see is the one that matters most.
+    const double least = band->verdict == POISE_FAIL ? 0.2 : 0, low = place(s, band->low),
+                 high = place(s, band->high), more = fmax(0, least - (high - low) / 2);
+    POISE_PLOT_ROW(data, 0, -row, low - more, high + more, -row - 0.15, -row + 0.15);
+}
+
+static void label_end(poise_page *p, const poise_survey *s, int side, int row)
+{
+    const poise_knob_band *own = &s->bands[s->own];
+    const char *reason =
+        (side ? s->own + 1 == s->band_count : !s->own) ? NULL : own[side ? 1 : -1].reasons[!side];
+    if (own->verdict == POISE_PASS)
+        poise_plot(
+            p, "set label %s at %d, %.2f %s front",
+            poise_plot_text(
+                p, poise_plot_cut(p,
+                                  POISE_WORDS(p, "%s%s%s", POISE_NUM(side ? own->high : own->low),
+                                              reason ? ": " : "", reason ? reason : ""),
+                                  48)),
+            100 * side, 0.36 - row, side ? "right" : "left");
 }
 
 void poise_plot_margins(poise_page *p, const void *result)
@@ -117,33 +142,22 @@ void poise_plot_margins(poise_page *p, const void *result)
     const char *labels[MOST_BARS];
     poise_plot_begin(p, 1 + count / 5);
     poise_plot_panel(p, 0, 1, 0, 1);
-    poise_plot_data range = poise_plot_data_new(p, "range"), safe = poise_plot_data_new(p, "safe"),
-                    shipped = poise_plot_data_new(p, "shipped");
+    const poise_plot_data bands[] = {poise_plot_data_new(p, "safe"),
+                                     poise_plot_data_new(p, "failing"),
+                                     poise_plot_data_new(p, "undecided")},
+                          proved = poise_plot_data_new(p, "proved"),
+                          shipped = poise_plot_data_new(p, "shipped");
     for (int k = 0; k < count; k++) {
-        const poise_margin *m = r->items[k];
-        labels[k] = m->name;
-        POISE_PLOT_ROW(range, 0, -k, 0, 100, -k - 0.15, -k + 0.15);
-        POISE_PLOT_ROW(shipped, place(m, m->value), -k);
-        const double ends[] = {r->failing ? m->low : m->goal_ends[0],
-                               r->failing ? m->high : m->goal_ends[1]};
-        const char *reasons[] = {!r->failing    ? m->goal_reasons[0]
-                                 : m->low_fails ? m->low_reason
-                                                : NULL,
-                                 !r->failing     ? m->goal_reasons[1]
-                                 : m->high_fails ? m->high_reason
-                                                 : NULL};
-        POISE_PLOT_ROW(safe, 0, -k, place(m, ends[0]), place(m, ends[1]), -k - 0.15, -k + 0.15);
-        for (int side = 0; side < 2; side++)
-            poise_plot(p, "set label %s at %d, %.2f %s front",
-                       poise_plot_text(
-                           p, poise_plot_cut(p,
-                                             isnan(ends[side])
-                                                 ? "undecided"
-                                                 : POISE_WORDS(p, "%s%s%s", POISE_NUM(ends[side]),
-                                                               reasons[side] ? ": " : "",
-                                                               reasons[side] ? reasons[side] : ""),
-                                             48)),
-                       100 * side, 0.36 - k, side ? "right" : "left");
+        const poise_survey *s = r->items[k]->survey;
+        labels[k] = s->name;
+        for (int i = 0; i < s->band_count; i++)
+            draw_band(bands[s->bands[i].verdict], s, &s->bands[i], k);
+        for (int i = 0; i < s->proof_count; i++)
+            if (s->proofs[i].verdict == POISE_PASS)
+                draw_band(proved, s, &s->proofs[i], k);
+        POISE_PLOT_ROW(shipped, place(s, s->value), -k);
+        label_end(p, s, 0, k);
+        label_end(p, s, 1, k);
     }
     if (count)
         name_rows(p, labels, count, -0.02);
@@ -151,10 +165,12 @@ void poise_plot_margins(poise_page *p, const void *result)
         poise_plot(p, "set yrange [0:1]; unset tics; unset border; unset grid");
     poise_plot(p, "set xrange [-1:101]%s",
                count ? "; set xlabel \"place in the param's range (%)\"" : "");
-    poise_plot_curve(p, range, r->failing ? "not stable" : "does not pass",
-                     "with boxxyerror fs solid noborder lc rgb bad");
-    poise_plot_curve(p, safe, r->failing ? "stable, goals aside" : "passes",
-                     "with boxxyerror fs solid noborder lc rgb good");
+    poise_plot_curve(p, bands[POISE_PASS], "passes where tried",
+                     "with boxxyerror fs solid 0.4 noborder lc rgb good");
+    poise_plot_curve(p, proved, "proved to pass", "with boxxyerror fs solid noborder lc rgb good");
+    poise_plot_curve(p, bands[POISE_NO_VERDICT], "undecided",
+                     "with boxxyerror fs solid noborder lc rgb faint");
+    poise_plot_curve(p, bands[POISE_FAIL], "fails", "with boxxyerror fs solid noborder lc rgb bad");
     poise_plot_curve(p, shipped, "shipped", "with points pt 13 ps 1.6 lc rgb ink");
     poise_plot_end(p);
 }

@@ -111,6 +111,7 @@ static void say_headline(poise_page *p, const poise_check_result *r)
     poise_say(p, POISE_HEADLINE, "%s  %s %s.", verdicts[r->verdict], p->name, finding);
     if (r->fault)
         poise_say(p, POISE_LINE, "There, %s.", r->fault->message);
+    poise_say_ranges(p, r);
 }
 
 static void say_runaway(poise_page *p, const poise_check_result *r)
@@ -186,18 +187,6 @@ static void say_goals(poise_page *p, const poise_check_result *r)
     for (int k = 0; k < r->goal_count; k++)
         poise_say(p, POISE_LINE, "require %s: %s; %s.", r->goals[k]->text,
                   marks[r->goals[k]->verdict], r->goals[k]->measured);
-    poise_gap(p);
-    if (r->witness_count) {
-        poise_say(p, POISE_LINE, "It fails at these values, where %s:", r->witness_fault);
-        for (int k = 0; k < r->witness_count; k++)
-            poise_say(p, POISE_ITEM, "%s = %s", r->witness[k].name,
-                      poise_rounded(r->witness[k].value, 6).text);
-    } else if (r->tried) {
-        poise_say(p, POISE_LINE,
-                  "No failure in %d combinations of the ranges (%d undecided), nor at the rests of "
-                  "%d more. That is evidence, not proof.",
-                  r->tried, r->undecided_tries, r->screened);
-    }
     poise_gap(p);
     poise_say_exploits(p, r->exploits);
     if (r->searched_for_remedies && (r->remedy_count || !r->exploits || !r->exploits->closer_count))
@@ -322,8 +311,11 @@ static void json_advice(poise_page *p, const poise_check_result *r)
     poise_json_strings(p, "stale_cells", r->stale_cells, r->stale_count);
     poise_json_remedies(p, r->remedies, r->remedy_count);
     poise_json_strings(p, "skipped", r->skipped, r->skipped_count);
-    if (!r->tried)
+    if (!r->over_ranges)
         return;
+    poise_json_number(p, "proved", r->proved);
+    poise_json_number(p, "goals_proved", r->goals_proved);
+    poise_json_string(p, "no_proof", r->barrier);
     poise_json_number(p, "tried", r->tried);
     poise_json_number(p, "screened", r->screened);
     if (r->witness_count)

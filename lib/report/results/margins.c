@@ -5,45 +5,83 @@ static const char *end_words(poise_page *p, double value)
     return isnan(value) ? "undecided" : POISE_WORDS(p, "%s", POISE_NUM(value));
 }
 
-/// Rounded toward the shipped value, so that what is printed passes too.
-static const char *passing_words(poise_page *p, const poise_margin *m, int side)
-{
-    const double end = m->goal_ends[side];
-    for (int digits = 4; digits < 17 && isfinite(end) && end != 0 && m->goal_reasons[side];
-         digits++) {
-        const double rounded = poise_round_toward(end, digits, m->value - end);
-        if ((rounded - m->value) * (end - m->value) >= 0)
-            return POISE_WORDS(p, "%s", poise_rounded(rounded, digits).text);
-    }
-    return end_words(p, end);
-}
-
 static const char *goal_reason(const poise_margin *m, int side)
 {
-    return isnan(m->goal_ends[side]) ? "the search ran out of work"
-           : m->goal_reasons[side]   ? m->goal_reasons[side]
-                                     : "the end of its range";
+    return m->goal_reasons[side] ? m->goal_reasons[side] : "the end of its range";
+}
+
+static const char *passing_words(poise_page *p, const poise_margin *m)
+{
+    return poise_band_words(p, m->survey, &m->survey->bands[m->survey->own]);
+}
+
+/// Whether it has a band that the two ends of the passing one do not imply.
+static bool has_more_bands(const poise_survey *s)
+{
+    return s->own > 1 || s->band_count - s->own > 2;
+}
+
+static void say_proof(poise_page *p, const poise_margins_result *r)
+{
+    bool proved = true;
+    const char *barrier = NULL;
+    for (int k = 0; k < r->count; k++) {
+        const poise_survey *s = r->items[k]->survey;
+        proved &= s->bands[s->own].proved > 0.999;
+        barrier = barrier ? barrier : s->barrier;
+    }
+    if (!proved)
+        poise_say(p, POISE_LINE,
+                  "What is not proved was searched, and could hide a thin band that fails%s%s.",
+                  barrier ? ". There is no proof since " : "", barrier ? barrier : "");
 }
 
 static void say_passing(poise_page *p, const poise_margins_result *r)
 {
     const poise_margin *first = *r->items;
-    bool known = true;
+    bool proved = true;
     for (int k = 0; k < r->count; k++)
-        known &= !isnan(r->items[k]->goal_ends[0]) && !isnan(r->items[k]->goal_ends[1]);
+        proved &= r->items[k]->survey->bands->proved >= 1;
     if (first->goal_reasons[0] || first->goal_reasons[1])
-        poise_say(p, POISE_HEADLINE, "%s is most fragile in %s: it passes from %s to %s.", p->name,
-                  first->name, passing_words(p, first, 0), passing_words(p, first, 1));
+        poise_say(p, POISE_HEADLINE, "%s is most fragile in %s: it passes %s %s.", p->name,
+                  first->name, first->goal_ends[0] < first->goal_ends[1] ? "from" : "only at",
+                  passing_words(p, first));
     else
-        poise_say(p, POISE_HEADLINE,
-                  "%s passed wherever it was tried in each param's range, one at a time%s.",
-                  p->name, known ? "" : ", but not all could be tried");
-    poise_say(p, POISE_HEADER_ROW, "param\tnow\tpasses\tbelow that\tabove that");
+        poise_say(p, POISE_HEADLINE, "%s %s each param's range, one at a time.", p->name,
+                  proved ? "is proved to pass all over" : "passed wherever it was tried in");
+    poise_say(p, POISE_HEADER_ROW, "param\tnow\tpasses\tproved\tbelow that\tabove that");
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];
-        poise_say(p, POISE_ROW, "%s\t%s\t%s to %s\t%s\t%s", m->name, POISE_NUM(m->value),
-                  passing_words(p, m, 0), passing_words(p, m, 1), goal_reason(m, 0),
+        poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s\t%s\t%s", m->name, POISE_NUM(m->value),
+                  passing_words(p, m), poise_proof_words(p, m->survey), goal_reason(m, 0),
                   goal_reason(m, 1));
+    }
+    poise_gap(p);
+    say_proof(p, r);
+    for (int k = 0; k < r->count; k++) {
+        if (!has_more_bands(r->items[k]->survey))
+            continue;
+        poise_say(p, POISE_LINE, "Over the whole range of %s:", r->items[k]->name);
+        poise_say_bands(p, r->items[k]->survey);
+    }
+    poise_gap(p);
+}
+
+static void say_failing(poise_page *p, const poise_margins_result *r)
+{
+    poise_say(p, POISE_HEADLINE, "%s does not pass as it is: %s.", p->name, r->failing);
+    for (int k = 0; k < r->count; k++) {
+        const poise_survey *s = r->items[k]->survey;
+        bool passes = false;
+        for (int i = 0; i < s->band_count; i++)
+            passes |= s->bands[i].verdict == POISE_PASS;
+        poise_say(p, POISE_LINE,
+                  passes                  ? "Over the whole range of %s:"
+                  : s->bands->proved >= 1 ? "It is proved to fail all over the range of %s."
+                                          : "It passed nowhere that was tried in the range of %s.",
+                  s->name);
+        if (passes)
+            poise_say_bands(p, s);
     }
     poise_gap(p);
 }
@@ -58,7 +96,7 @@ static void text(poise_page *p, const void *result)
         return;
     }
     if (r->failing) {
-        poise_say(p, POISE_HEADLINE, "%s does not pass as it is: %s.", p->name, r->failing);
+        say_failing(p, r);
     } else {
         // The whole check leaves nothing out.
         p->calendar = (poise_calendar){0};
@@ -111,8 +149,12 @@ static void json(poise_page *p, const void *result)
             poise_json_settled(p, POISE_WORDS(p, "%s.goals", path), "high", m->goal_ends[1]);
             poise_json_string(p, "low_reason", goal_reason(m, 0));
             poise_json_string(p, "high_reason", goal_reason(m, 1));
+            poise_json_own_band(p, m->survey);
+            poise_json_bands(p, "failing", m->survey->bands, m->survey->band_count, POISE_FAIL);
             poise_json_close(p, '}');
         }
+        poise_json_bands(p, "passing", m->survey->bands, m->survey->band_count, POISE_PASS);
+        poise_json_bands(p, "failing", m->survey->bands, m->survey->band_count, POISE_FAIL);
         poise_json_number(p, "response", m->response);
         poise_json_string(p, "responder",
                           m->responder < 0 ? NULL : poise_state_name(p->model, m->responder));
@@ -124,8 +166,9 @@ static void json(poise_page *p, const void *result)
 static void csv(poise_page *p, const void *result)
 {
     const poise_margins_result *r = result;
-    poise_csv_header(p, "param,value,low,high,low_reason,high_reason,response,goals_low,goals_high",
-                     false);
+    poise_csv_header(
+        p, "param,value,low,high,low_reason,high_reason,response,goals_low,goals_high,proved",
+        false);
     for (int k = 0; k < r->count; k++) {
         const poise_margin *m = r->items[k];
         poise_csv_text(p, m->name);
@@ -137,6 +180,7 @@ static void csv(poise_page *p, const void *result)
         poise_csv_number(p, m->response);
         poise_csv_number(p, m->goal_ends[0]);
         poise_csv_number(p, m->goal_ends[1]);
+        poise_csv_number(p, r->failing ? NAN : m->survey->bands[m->survey->own].proved);
         poise_csv_end(p);
     }
 }

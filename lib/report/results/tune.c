@@ -8,11 +8,17 @@ static void text(poise_page *p, const void *result)
     else
         poise_say(p, POISE_HEADLINE, "NOT MET  No values were found with which %s meets its goals.",
                   p->name);
-    poise_say(p, POISE_HEADER_ROW, "param\twas\t%s", r->met ? "tuned" : "nearest");
-    for (int k = 0; k < r->param_count; k++)
-        poise_say(p, POISE_ROW, "%s\t%s\t%s", r->params[k].name,
+    poise_say(p, POISE_HEADER_ROW, "param\twas\t%s%s", r->met ? "tuned" : "nearest",
+              r->room ? "\tmay move, by itself\tproved" : "");
+    for (int k = 0; k < r->param_count; k++) {
+        const poise_survey *s = r->room ? r->room[k] : NULL;
+        poise_say(p, POISE_ROW, "%s\t%s\t%s%s", r->params[k].name,
                   poise_rounded(r->before[k].value, 6).text,
-                  poise_rounded(r->params[k].value, 12).text);
+                  poise_rounded(r->params[k].value, 12).text,
+                  s ? POISE_WORDS(p, "\t%s\t%s", poise_band_words(p, s, &s->bands[s->own]),
+                                  poise_proof_words(p, s))
+                    : "");
+    }
     poise_gap(p);
     if (r->fault)
         poise_say(p, POISE_LINE, "At the nearest, %s.", r->fault);
@@ -38,6 +44,15 @@ static void json(poise_page *p, const void *result)
     poise_json_number(p, "objective", r->objective);
     poise_json_number(p, "objective_before", r->objective_before);
     poise_json_goals(p, r->goals, r->goal_count);
+    poise_json_open(p, "room", "{");
+    for (int k = 0; k < r->param_count && r->room; k++) {
+        poise_json_open(p, r->params[k].name, "{{");
+        poise_json_number(p, "low", r->room[k]->bands[r->room[k]->own].low);
+        poise_json_number(p, "high", r->room[k]->bands[r->room[k]->own].high);
+        poise_json_own_band(p, r->room[k]);
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, '}');
 }
 
 static void csv(poise_page *p, const void *result)
