@@ -20,10 +20,13 @@ void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *mod
 {
     // A callback may itself call the library.
     const poise_listener outer = poise_current_listener;
+    const bool read_codes = poise_reads_codes;
+    poise_reads_codes = model && model->has_big;
     void *result = poise_produce(
         size, fill, &(call){analysis, {model, options ? *options : poise_defaults(), argument}},
         error);
     poise_current_listener = outer;
+    poise_reads_codes = read_codes;
     if (model)
         poise_error_quote(error, &model->files);
     return result;
@@ -43,8 +46,16 @@ poise_system *poise_system_for(poise_pool *pool, const poise_request *request,
     if (request->options.float32 && !system->method && !request->options.rate_count)
         POISE_REFUSE(
             "--float32 rounds the shipped loop, and the model has no 'step' line; add --dt");
+    poise_refuse_float_on_types(request->model, &request->options);
     poise_system_require_size(system);
     return request->model->by_period ? poise_period_system(pool, system) : system;
+}
+
+void poise_refuse_float_on_types(const poise_model *model, const poise_options *options)
+{
+    if (options->float32 && model->is_typed)
+        POISE_REFUSE(
+            "this model's types say how it rounds, so --float32 cannot; write 'numbers float32'");
 }
 
 void poise_need_motion(const poise_model *model)

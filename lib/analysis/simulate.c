@@ -102,11 +102,16 @@ static inline void mix_into_hash(recorder *r, const double *x)
         float narrow = (float)x[i] + 0.0F;
         uint32_t narrow_bits;
         memcpy(&narrow_bits, &narrow, sizeof narrow);
-        uint64_t bits = single ? narrow_bits : poise_bits(x[i] + 0.0);
-        for (int half = 0; half < (single ? 1 : 2); half++)
+        const poise_model *model = run->system->model;
+        const int words = model->word_count ? poise_extra_words(model->states[i].type) : 0;
+        for (int k = 0; k < words || k == 0; k++) {
+            const double *word = words ? &x[poise_word_slot(model, i) + k] : &x[i];
+            uint64_t bits = single ? narrow_bits : poise_bits(words == 1 ? *word : *word + 0.0);
+            for (int half = 0; half < (single ? 1 : 2); half++)
 #pragma GCC unroll 4
-            for (int byte = 0; byte < 4; byte++, bits >>= 8)
-                hash = (hash ^ (bits & 0xff)) * 0x100000001b3U;
+                for (int byte = 0; byte < 4; byte++, bits >>= 8)
+                    hash = (hash ^ (bits & 0xff)) * 0x100000001b3U;
+        }
     }
     r->out->hash = hash;
 }
@@ -134,9 +139,10 @@ static bool rush(recorder *r)
     poise_run *run = r->run;
     const poise_system *s = run->system;
     const uint64_t hash = r->out->hash;
-    if (!run->frames || run->past || s->model->jump_count || r->options->on_row || r->columns ||
-        r->options->every > 0 || r->until < s->dt * STRETCH * LEAST_STRETCHES ||
-        run->t + 2 * s->dt * STRETCH > r->until || poise_run_stopped(run))
+    if (!run->frames || run->past || s->model->jump_count || s->model->word_count ||
+        r->options->on_row || r->columns || r->options->every > 0 ||
+        r->until < s->dt * STRETCH * LEAST_STRETCHES || run->t + 2 * s->dt * STRETCH > r->until ||
+        poise_run_stopped(run))
         return false;
     poise_copy(r->low, run->x, s->width);
     poise_copy(r->high, run->x, s->width);
@@ -206,7 +212,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const poise_options *options = &request->options;
     poise_simulation *out = result;
     poise_system *s = poise_system_new(scratch, request->model, NULL, 0, options);
-    const bool fixed = s->kind->own_method || options->as_shipped || options->float32;
+    poise_refuse_float_on_types(s->model, options);
+    const bool fixed =
+        s->kind->own_method || s->model->is_typed || options->as_shipped || options->float32;
     if (fixed && !s->method)
         POISE_REFUSE("the model has no 'step' line to run as shipped; add --dt");
     poise_bands *bands = NULL;
@@ -290,7 +298,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (r.written < run->t)
         write_row(&r, run->t, run->jumps, run->x);
     out->t = fixed && fabs(run->t - r.until) < 1e-6 * s->dt ? r.until : run->t;
-    out->state = POISE_CLONE(pool, run->x, s->width);
+    out->is_typed = s->model->is_typed;
+    out->state = POISE_CLONE(
+        pool, run->x, s->width + (out->is_typed ? s->model->jump_count + s->model->word_count : 0));
     out->columns = POISE_CLONE(pool, columns_at(&r, run->t, run->x), s->model->column_count);
     out->stopped = poise_run_stopped(run);
     out->steps = run->steps;
@@ -299,6 +309,36 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     report_jitter(&r);
     if (options->float32)
         poise_warn_of_float(pool, s, r.until, &out->warnings, &out->warning_count);
+}
+
+typedef struct state_text {
+    const poise_model *model;
+    const double *state;
+    int index;
+    char *text;
+} state_text;
+
+static void write_state_text(void *context)
+{
+    const state_text *s = context;
+    const poise_model *model = s->model->dice ? s->model->dice : s->model;
+    const bool typed = model->is_typed && !model->column_count, read_codes = poise_reads_codes;
+    poise_reads_codes = model->has_big;
+    const poise_digits digits =
+        typed ? poise_typed_text(model->states[s->index].type, s->state[s->index],
+                                 s->state + poise_word_slot(model, s->index))
+              : poise_exact(s->state[s->index]);
+    poise_reads_codes = read_codes;
+    memcpy(s->text, digits.text, sizeof digits.text);
+}
+
+void poise_state_text(const poise_model *model, const double *state, int index, char text[48])
+{
+    state_text own = {model, state, index, text};
+    if (poise_in_job())
+        write_state_text(&own);
+    else
+        poise_job(write_state_text, &own, NULL);
 }
 
 poise_simulation *poise_simulate(const poise_model *model, const poise_options *options,

@@ -1,4 +1,4 @@
-#include "base/job.h"
+#include "base/big.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -39,9 +39,11 @@ void poise_parallel(int threads, int64_t count, void (*worker)(void *, poise_que
         return;
     }
     poise_error first = {0};
+    const bool reads_codes = poise_reads_codes;
 #pragma omp parallel num_threads(threads)
     {
         poise_error error;
+        poise_reads_codes = reads_codes;
         if (poise_job(work, &queue, &error) != POISE_OK) {
             atomic_store(&queue.next, count);
 #pragma omp critical(poise_first_error)

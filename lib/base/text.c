@@ -1,5 +1,9 @@
 #include "base/text.h"
 
+#include "base/big.h"
+
+#include <float.h>
+
 #include "base/dates.h"
 
 #include <ctype.h>
@@ -103,8 +107,17 @@ bool poise_ends_with(const char *string, const char *ending)
     return length >= tail && strcasecmp(string + length - tail, ending) == 0;
 }
 
+static bool is_code(double value)
+{
+    return poise_reads_codes && fabs(value) > POISE_FIRST_CODE && isfinite(value);
+}
+
 poise_digits poise_rounded(double value, int digits)
 {
+    enum { DIGITS_OF_CODE = 10 };
+    if (is_code(value))
+        return poise_big_text(poise_big_decoded(value),
+                              digits < DIGITS_OF_CODE ? digits : DIGITS_OF_CODE);
     poise_digits out;
     snprintf(out.text, sizeof out.text, "%.*g", digits, value == 0 ? 0 : value);
     char *exponent = strchr(out.text, 'e');
@@ -126,6 +139,8 @@ poise_digits poise_whole(int value)
 
 poise_digits poise_exact(double value)
 {
+    if (is_code(value))
+        return poise_rounded(value, DBL_DIG);
     poise_digits out;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(out.text, sizeof out.text, "%.*g", digits, value == 0 ? 0 : value);
@@ -137,6 +152,8 @@ poise_digits poise_exact(double value)
 
 double poise_round_toward(double value, int digits, double direction)
 {
+    if (is_code(value))
+        return value;
     char text[48];
     snprintf(text, sizeof text, "%.*e", digits - 1, value);
     double rounded = strtod(text, NULL);

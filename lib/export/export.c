@@ -39,13 +39,41 @@ const char *poise_converted(poise_coder *c, poise_slot_type type, const char *va
                  : WORDS("(%s)(%s)", poise_local_type(c, type), value);
 }
 
-static const char *field_type(const poise_coder *c, int slot)
+const char *poise_slot_declaration(poise_coder *c, int slot)
 {
-    return c->program->slots[slot].type == POISE_DICE ? "double" : c->real;
+    const poise_slot *own = &c->program->slots[slot];
+    return own->number.kind ? poise_type_in_code(c, own->number) : poise_local_type(c, own->type);
+}
+
+static const char *field_type(poise_coder *c, int slot)
+{
+    const poise_slot *own = &c->program->slots[slot];
+    return own->number.kind          ? poise_type_in_code(c, own->number)
+           : own->type == POISE_DICE ? "double"
+                                     : c->real;
+}
+
+/// A literal may have more digits than the double that is nearest to it.
+static const char *typed_default(poise_coder *c, int slot)
+{
+    const poise_program *p = c->program;
+    const poise_type type = p->slots[slot].number;
+    for (int node = p->definitions[slot - p->first_knob];
+         c->graph->nodes[node].op == POISE_OP_TYPED;) {
+        const poise_typed t = poise_typed_of(c->graph, node);
+        if (t.verb == POISE_JOIN)
+            return poise_conversion(c, type, t.type,
+                                    poise_joined_literal(c, t.type, c->graph->nodes[t.a].value,
+                                                         c->graph->nodes[t.b].value));
+        node = t.verb == POISE_CONVERT ? t.a : POISE_ZERO;
+    }
+    return poise_typed_literal(c, type, c->defaults[slot]);
 }
 
 const char *poise_default_of(poise_coder *c, int slot)
 {
+    if (c->program->slots[slot].number.kind)
+        return typed_default(c, slot);
     const bool outer = c->wide;
     c->wide |= c->program->slots[slot].type == POISE_DICE;
     const char *text =
@@ -54,11 +82,14 @@ const char *poise_default_of(poise_coder *c, int slot)
     return text;
 }
 
-/// A field that C++ cannot name gets an underscore, and keeps its own name too wherever it can.
+/// A field whose name may clash gets an underscore, and keeps its own name too wherever it can.
 static void write_field(poise_coder *c, const char *type, int slot, const char *after)
 {
     const char *name = c->fields[slot];
-    const char *bare = c->aliases[slot], *test = bare ? poise_cpp_keyword_test(bare) : NULL;
+    const int fraction = c->program->slots[slot].number.fraction;
+    if (fraction)
+        poise_code_line(c, "// In steps of 1/%.0f.", ldexp(1, fraction));
+    const char *bare = c->aliases[slot], *test = bare ? poise_clash_test(c, bare) : NULL;
     if (test)
         poise_code_line(c, "#if %s", test);
     poise_code_line(c, "%s%s %s%s", c->csharp ? "public " : "", type, name, after);
@@ -76,7 +107,8 @@ static void write_params(poise_coder *c, const poise_system *shipped, bool with_
         write_field(c, field_type(c, c->program->first_knob + i), c->program->first_knob + i,
                     WORDS("%s%s;%s", with_defaults ? " = " : "",
                           with_defaults ? poise_default_of(c, c->program->first_knob + i) : "",
-                          poise_is_constant(model->graph, model->params[i].value)
+                          poise_is_constant(model->graph,
+                                            poise_plain_of(model->graph, model->params[i].value))
                               ? ""
                               : " // worked out from other params, which it does not follow here"));
 }
@@ -187,7 +219,8 @@ static void write_notice(poise_coder *c, poise_system *s, const char *name)
     poise_code_line(c, "// %s",
                     as_comment(WORDS("%s: %s, in %s. Step limit: %s%s.",
                                      s->model->title ? s->model->title : name,
-                                     poise_step_words(&page, s->method, s->dt), c->real,
+                                     poise_step_words(&page, s->method, s->dt),
+                                     s->model->is_typed ? "its own types" : c->real,
                                      poise_limit_words(&page, limit),
                                      s->dt >= limit ? ", so THIS STEP IS UNSTABLE" : "")));
     poise_code_line(c, "// Written by Poise. It is yours, under any licence%s.",
@@ -224,7 +257,9 @@ static void write_head(poise_coder *c, const char *name_space)
         poise_code_line(c, "\"use strict\";\n");
     } else {
         poise_code_line(c, "#ifndef %s_included\n#define %s_included\n%s", c->prefix, c->prefix,
-                        c->uses_maths || c->solves || c->program->system->model->hidden
+                        c->program->system->model->is_typed
+                            ? "\n#include <math.h>\n#include <stdint.h>\n"
+                        : c->uses_maths || c->solves || c->program->system->model->hidden
                             ? "\n#include <math.h>\n"
                             : "");
     }
@@ -234,6 +269,9 @@ static void write_head(poise_coder *c, const char *name_space)
                                 : "static const double",
                     poise_function_name(c, "dt"), poise_exact(c->program->system->dt).text);
     poise_write_support(c);
+    if (c->uses_big)
+        poise_write_big(c);
+    poise_write_source(c, c->helpers->data);
     if (c->program->system->model->hidden)
         poise_write_draws(c);
 }
@@ -244,12 +282,13 @@ static void name_fields(poise_coder *c)
     const int stop = p->system->width - 1;
     poise_forget_names(c);
     for (int slot = stop; slot < p->kept; slot++)
-        poise_names_set(&c->taken, c->fields[slot] = p->slots[slot].name, 1);
+        if (p->slots[slot].type != POISE_WORD)
+            poise_names_set(&c->taken, c->fields[slot] = p->slots[slot].name, 1);
     for (int slot = 0; slot < p->t; slot++)
         if (slot < stop || slot >= p->first_knob)
             c->fields[slot] = poise_safe_name(c, p->slots[slot].name);
     for (int slot = 0; slot < p->t && !c->csharp && !c->js; slot++)
-        if (c->fields[slot] && poise_cpp_keyword_test(c->fields[slot]))
+        if (c->fields[slot] && poise_clash_test(c, c->fields[slot]))
             c->fields[slot] = poise_safe_local(c, c->aliases[slot] = c->fields[slot]);
     c->lines = POISE_NEW(c->pool, const char *, p->system->delay_count);
     for (int k = 0; k < p->system->delay_count; k++)
@@ -261,11 +300,11 @@ static void name_fields(poise_coder *c)
 static void name_things(poise_coder *c, const char *name)
 {
     static const char *const members[] = {"Dt",    "Step",  "Start", "Advance",
-                                          "Rates", "Jumps", "Clamp"};
+                                          "Rates", "Jumps", "Clamp", "Big"};
     char *prefix = WORDS("%s", name);
     *prefix = (char)(c->csharp ? toupper((unsigned char)*prefix) : *prefix);
     poise_forget_names(c);
-    for (int k = 0; k < POISE_COUNT(members); k++)
+    for (int k = 0; k < POISE_COUNT(members) - !c->program->system->model->has_big; k++)
         poise_safe_name(c, members[k]);
     c->prefix = (c->js ? poise_safe_local : poise_safe_name)(c, prefix);
     name_fields(c);
@@ -302,7 +341,7 @@ static poise_program *program_with_free_params(poise_pool *pool, const poise_req
     for (int i = 0; i < count; i++)
         knobs[i] = (poise_knob){POISE_KNOB_PARAM, i};
     poise_system *s = poise_system_for(pool, request, knobs, count);
-    return poise_lower_frame(pool, s, s->method, true);
+    return poise_lower_frame(pool, s, s->method, POISE_TYPED, true);
 }
 
 static void write_all(poise_pool *pool, void *result, const poise_request *request)
@@ -334,14 +373,19 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
                          .defaults = poise_vector(scratch, p->slot_count),
                          .narrow_defaults = poise_vector(scratch, p->slot_count),
                          .known = POISE_NEW(scratch, const char *, p->graph->count),
-                         .labels = POISE_NEW(scratch, const char *, p->graph->count)},
+                         .labels = POISE_NEW(scratch, const char *, p->graph->count),
+                         .helpers = poise_text_new(scratch),
+                         .helper_names = {.pool = scratch}},
                 *c = &coder;
     for (int i = 0; i < request->model->param_count; i++) {
-        const poise_node *value =
-            &shipped->graph->nodes[shipped->image[request->model->params[i].value]];
+        const poise_node *value = &shipped->graph->nodes[poise_plain_of(
+            shipped->graph, shipped->image[request->model->params[i].value])];
         c->defaults[p->first_knob + i] = value->value;
         c->narrow_defaults[p->first_knob + i] = value->value32;
     }
+    // A literal's digits are those of a double, whatever its size.
+    poise_reads_codes = false;
+    poise_find_types(c);
     name_things(c, o->name);
     if (!js) {
         (csharp ? write_csharp_params : write_c_params)(c, shipped);
@@ -357,6 +401,7 @@ static void write_all(poise_pool *pool, void *result, const poise_request *reque
     const poise_text *body = c->out;
     c->out = poise_text_new(pool);
     c->indent = 0;
+    c->uses[1][POISE_OP_LOG2] |= c->uses_big;
     write_notice(c, mean, o->name);
     write_head(c, name_space);
     poise_put_bytes(c->out, body->data, body->length - csharp);

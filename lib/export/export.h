@@ -24,9 +24,11 @@ typedef struct poise_coder {
     double *defaults, *narrow_defaults; ///< Of each param, by slot: in double, and in float.
     const char **known;                 ///< For each node, the local that holds it now, or NULL.
     const char **labels;                ///< For each node, the `let` that it is, or NULL.
-    poise_names taken;
+    poise_type *types;                  ///< Of each node.
+    poise_text *helpers; ///< The operations of types that have been used, for `poise_write_source`.
+    poise_names taken, helper_names;
     bool uses[2][POISE_OP_HYPOT + 1]; ///< In float, and in double.
-    bool uses_maths, solves;
+    bool uses_maths, uses_big, solves;
 } poise_coder;
 
 #define WORDS(...) poise_format(c->pool, __VA_ARGS__)
@@ -34,10 +36,11 @@ typedef struct poise_coder {
 /// A line, indented by its braces.
 __attribute__((format(printf, 2, 3))) void poise_code_line(poise_coder *c, const char *format, ...);
 
-/// What declares a local of that type.
 /// Of the param in that slot.
 const char *poise_default_of(poise_coder *c, int slot);
+/// What declares a local of that type, and one for that slot.
 const char *poise_local_type(const poise_coder *c, poise_slot_type type);
+const char *poise_slot_declaration(poise_coder *c, int slot);
 /// That value as the type, for which C and C# have a cast.
 const char *poise_converted(poise_coder *c, poise_slot_type type, const char *value);
 
@@ -48,8 +51,9 @@ const char *poise_safe_name(poise_coder *c, const char *name);
 /// The same, and no keyword of C++ or of JavaScript either, as the language needs.
 const char *poise_safe_local(poise_coder *c, const char *name);
 void poise_forget_names(poise_coder *c);
-/// If the name is fine in C and a keyword in C++: the preprocessor's test for such a compiler.
-const char *poise_cpp_keyword_test(const char *name);
+/// If the name is fine in plain C, but may be a keyword of C++ or a macro of a platform's headers:
+/// the preprocessor's test for that.
+const char *poise_clash_test(poise_coder *c, const char *name);
 void poise_check_namespace(const char *name);
 
 // expression.c
@@ -58,6 +62,32 @@ const char *poise_literal(poise_coder *c, double value);
 /// Writes a local for each part of the roots that is named or shared, and returns the roots' text.
 /// With `as_conditions`, that text is a truth value.
 const char **poise_expressions(poise_coder *c, const int *roots, int count, bool as_conditions);
+/// That text of a root, which has the root's own type, as a store into the slot makes it.
+const char *poise_stored_text(poise_coder *c, int slot, int root, const char *text);
+void poise_find_types(poise_coder *c);
+
+// types.c
+
+const char *poise_type_in_code(poise_coder *c, poise_type type);
+const char *poise_conversion(poise_coder *c, poise_type to, poise_type from, const char *text);
+/// For a `big`, the value is a code.
+const char *poise_typed_literal(poise_coder *c, poise_type type, double value);
+/// From the two parts of POISE_JOIN.
+const char *poise_joined_literal(poise_coder *c, poise_type type, double first, double second);
+/// The operands have that type. `b` may be NULL.
+const char *poise_typed_operation(poise_coder *c, int verb, poise_type type, const char *a,
+                                  const char *b);
+
+// big.c
+
+/// Other operations go by way of a double.
+bool poise_big_has_function(int verb);
+void poise_write_big(poise_coder *c);
+
+// source.c
+
+/// Functions on one line. `OWN_` stands for the prefix.
+void poise_write_source(poise_coder *c, const char *source);
 
 // routines.c
 

@@ -163,6 +163,9 @@ static const char *slot_at(poise_coder *c, int slot, int binding)
     const poise_program *p = c->program;
     const bool param = slot >= p->first_knob && slot < p->t && p->slots[slot].type != POISE_DICE,
                widens = c->single && c->wide;
+    // A script's user may give a param any double.
+    if (param && c->js && in_float(c))
+        return poise_converted(c, POISE_REAL, c->places[slot]);
     if (param && widens && c->narrow_defaults[slot] != c->defaults[slot])
         return widened_param(c, slot);
     if (!c->js && (p->slots[slot].type == POISE_COUNTER ||
@@ -188,10 +191,93 @@ static const char *infix_at(poise_coder *c, poise_node node, bool rounded, int b
     return (rounded ? arithmetic : bracketed)(c, text, own, binding);
 }
 
+/// A definition works on the codes of a `big`, and an export on the `big` itself.
+static bool is_on_codes(const poise_graph *g, int index)
+{
+    return g->nodes[index].op == POISE_OP_WORD &&
+           poise_verb_of(g->nodes[g->nodes[index].operand[2]].value) & POISE_ON_CODES;
+}
+
+void poise_find_types(poise_coder *c)
+{
+    const poise_graph *g = c->graph;
+    c->types = POISE_NEW(c->pool, poise_type, g->count);
+    for (int k = 0; k < g->count; k++) {
+        const int *own = g->nodes[k].operand;
+        switch (g->nodes[k].op) {
+        case POISE_OP_TYPED: c->types[k] = poise_result_type(poise_typed_of(g, k)); break;
+        case POISE_OP_INPUT: c->types[k] = c->program->slots[g->nodes[k].input].number; break;
+        case POISE_OP_IF: c->types[k] = c->types[own[poise_is_constant(g, own[1]) ? 2 : 1]]; break;
+        default: c->types[k].kind = is_on_codes(g, k) ? POISE_BIG : POISE_DOUBLE;
+        }
+    }
+}
+
+static const char *own_text(poise_coder *c, int index);
+
+static const char *as_type(poise_coder *c, int index, poise_type type)
+{
+    return !type.kind ? number_at(c, index, CHOICE)
+           : poise_is_constant(c->graph, index)
+               ? poise_typed_literal(c, type, c->graph->nodes[index].value)
+               : poise_conversion(c, type, c->types[index], own_text(c, index));
+}
+
+static const char *typed_at(poise_coder *c, poise_typed t)
+{
+    const bool unary = t.verb < POISE_CONVERT && poise_op_operands(t.verb) == 1;
+    if (t.verb == POISE_JOIN)
+        return poise_joined_literal(c, t.type, c->graph->nodes[t.a].value,
+                                    c->graph->nodes[t.b].value);
+    if (t.verb == POISE_CONVERT)
+        return t.type.kind ? as_type(c, t.a, t.type) : number_at(c, t.a, PREFIX);
+    if (t.type.kind == POISE_BIG && !poise_big_has_function(t.verb))
+        return poise_conversion(
+            c, t.type, (poise_type){0},
+            call_at(c, (poise_node){.op = t.verb, .operand = {t.a, t.b}}, CHOICE));
+    return poise_typed_operation(c, t.verb, t.type, as_type(c, t.a, t.type),
+                                 unary ? NULL : as_type(c, t.b, t.type));
+}
+
+/// In its own type. Unless that is a double, it binds as tightly as a cast.
+static const char *own_text(poise_coder *c, int index)
+{
+    const poise_node node = c->graph->nodes[index];
+    const poise_type type = c->types[index];
+    if (!type.kind)
+        return number_at(c, index, CHOICE);
+    if (c->known[index] || node.op == POISE_OP_INPUT)
+        return c->known[index] ? c->known[index] : c->places[node.input];
+    if (node.op == POISE_OP_IF)
+        return WORDS("%s(%s ? %s : %s)",
+                     c->js || !poise_has_ends(type) || type.bits > 16
+                         ? ""
+                         : WORDS("(%s)", poise_type_in_code(c, type)),
+                     truth_at(c, node.operand[0], EITHER), as_type(c, node.operand[1], type),
+                     as_type(c, node.operand[2], type));
+    return typed_at(c, node.op == POISE_OP_TYPED
+                           ? poise_typed_of(c->graph, index)
+                           : (poise_typed){poise_verb_of(c->graph->nodes[node.operand[2]].value) -
+                                               POISE_ON_CODES,
+                                           type, node.operand[0], node.operand[1]});
+}
+
+const char *poise_stored_text(poise_coder *c, int slot, int root, const char *text)
+{
+    const poise_type type = c->program->slots[slot].number;
+    return type.kind && poise_is_constant(c->graph, root)
+               ? as_type(c, root, type)
+               : poise_conversion(c, type, c->types[root], text);
+}
+
 static const char *number_at(poise_coder *c, int index, int binding)
 {
     const poise_node node = c->graph->nodes[index];
     const int a = node.operand[0], b = node.operand[1];
+    if (c->types[index].kind)
+        return bracketed(c,
+                         poise_conversion(c, (poise_type){0}, c->types[index], own_text(c, index)),
+                         PREFIX, binding);
     if (is_truth(c, index))
         return WORDS("(%s ? %s : %s)", truth_at(c, index, EITHER), poise_literal(c, 1),
                      poise_literal(c, 0));
@@ -202,6 +288,14 @@ static const char *number_at(poise_coder *c, int index, int binding)
         return bracketed(c, poise_literal(c, in_float(c) ? node.value32 : node.value),
                          signbit(node.value) ? PREFIX : ATOM, binding);
     case POISE_OP_INPUT: return slot_at(c, node.input, binding);
+    case POISE_OP_TYPED:
+        return bracketed(c, typed_at(c, poise_typed_of(c->graph, index)), PREFIX, binding);
+    // All that is left of these is a code that is made a double.
+    case POISE_OP_WORD: return number_at(c, c->graph->nodes[a].operand[0], binding);
+    case POISE_OP_NARROW:
+        return bracketed(
+            c, WORDS(c->js ? "Math.fround(%s)" : "(double)(float)(%s)", number_at(c, a, CHOICE)),
+            PREFIX, binding);
     case POISE_OP_NEG: return bracketed(c, WORDS("-%s", number_at(c, a, ATOM)), PREFIX, binding);
     case POISE_OP_SQUARE:
         return arithmetic(c, WORDS("%s * %s", number_at(c, a, PREFIX), number_at(c, a, PREFIX)),
@@ -236,13 +330,15 @@ static const char *number_at(poise_coder *c, int index, int binding)
 static void write_local(poise_coder *c, int index)
 {
     const bool truth = is_truth(c, index);
-    const char *value = truth ? truth_at(c, index, CHOICE) : number_at(c, index, CHOICE);
+    const char *value = truth ? truth_at(c, index, CHOICE) : own_text(c, index);
     c->known[index] = poise_safe_local(c, c->labels[index] ? c->labels[index] : "part");
     poise_code_line(c, "%s %s = %s;",
-                    poise_local_type(c, truth ? POISE_FLAG
-                                        : in_float(c) && !poise_is_of_dice(c->program, index)
-                                            ? POISE_REAL
-                                            : POISE_WIDE),
+                    c->types[index].kind
+                        ? poise_type_in_code(c, c->types[index])
+                        : poise_local_type(c, truth ? POISE_FLAG
+                                              : in_float(c) && !poise_is_of_dice(c->program, index)
+                                                  ? POISE_REAL
+                                                  : POISE_WIDE),
                     c->known[index], value);
 }
 
@@ -264,15 +360,18 @@ const char **poise_expressions(poise_coder *c, const int *roots, int root_count,
         for (int i = 0; i < poise_op_operands(node->op); i++)
             depth[index] = depth[node->operand[i]] >= depth[index] ? depth[node->operand[i]] + 1
                                                                    : depth[index];
-        if (depth[index] && (uses[index] > 1 || depth[index] > DEEPEST_INLINE ||
-                             (c->labels[index] && uses[index]))) {
+        const bool has_value = node->op != POISE_OP_ARGS &&
+                               (node->op != POISE_OP_WORD || is_on_codes(c->graph, index));
+        if (depth[index] && has_value &&
+            (uses[index] > 1 || depth[index] > DEEPEST_INLINE ||
+             (c->labels[index] && uses[index]))) {
             write_local(c, index);
             depth[index] = 0;
         }
     }
     const char **texts = POISE_NEW(c->pool, const char *, root_count);
     for (int k = 0; k < root_count; k++)
-        texts[k] = as_conditions ? truth_at(c, roots[k], CHOICE) : number_at(c, roots[k], CHOICE);
+        texts[k] = as_conditions ? truth_at(c, roots[k], CHOICE) : own_text(c, roots[k]);
     for (int k = 0; k < count; k++)
         c->known[order[k]] = NULL;
     return texts;

@@ -76,7 +76,8 @@ void poise_write_js_params(poise_coder *c)
         poise_code_line(c, "if (changes && !Object.hasOwn(changes, \"%s\")) {",
                         c->fields[p->first_knob + i]);
         poise_code_line(c, "%s = %s;", c->places[p->first_knob + i],
-                        *poise_expressions(c, &p->definitions[i], 1, false));
+                        poise_stored_text(c, p->first_knob + i, p->definitions[i],
+                                          *poise_expressions(c, &p->definitions[i], 1, false)));
         poise_code_line(c, "}");
     }
     poise_code_line(c, "return p;");
@@ -103,6 +104,8 @@ void poise_write_js_tail(poise_coder *c)
     poise_code_line(c, "return {");
     for (int k = 0; k < POISE_COUNT(members); k++)
         poise_code_line(c, "%s: %s_%s,", members[k], n, members[k]);
+    if (c->uses_big)
+        poise_code_line(c, "big: %s_big_of,\n        bigValue: %s_big_value,", n, n);
     if (model->hidden) {
         poise_code_line(c, "luck: %s_luck,", n);
         poise_code_line(c, "setUniform(uniform) { %s_uniform = uniform; },", n);

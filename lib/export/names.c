@@ -28,6 +28,12 @@ static const char *const cpp_keywords =
 static const char *const cpp20_keywords =
     " char8_t co_await co_return co_yield concept consteval constinit requires ";
 
+/// Of windows.h and the C library, beside those in capitals. `#` stands for a number.
+static const char *const macros =
+    " near far small hyper pascal cdecl environ stdin stdout stderr complex imaginary I noreturn"
+    " h_addr h_errno s_addr s_host s_net s_imp s_impno s_lh exception_code exception_info"
+    " abnormal_termination chx# cmb# ctl# edt# frm# grp# ico# lst# psh# rad# rct# scr# stc# ";
+
 static const char *const js_words = " arguments await debugger eval extends function implements "
                                     "import instanceof let package super var with yield"
                                     " undefined NaN Infinity BigInt Number Float64Array globalThis "
@@ -79,11 +85,18 @@ const char *poise_unity_class(const char *name)
     return NULL;
 }
 
-const char *poise_cpp_keyword_test(const char *name)
+const char *poise_clash_test(poise_coder *c, const char *name)
 {
-    return is_among(cpp_keywords, name)     ? "defined(__cplusplus)"
+    const bool shouts = name[1] && !name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] &&
+                        !poise_ends_with(name, "_");
+    const char *stem = WORDS("%.*s#", (int)strcspn(name, "123456789"), name);
+    return c->csharp || c->js               ? NULL
+           : is_among(cpp_keywords, name)   ? "defined(__cplusplus)"
            : is_among(cpp20_keywords, name) ? "defined(__cpp_concepts) || defined(__cpp_char8_t)"
-                                            : NULL;
+           : shouts || is_among(macros, name) ||
+                   (strlen(stem) <= strlen(name) && is_among(macros, stem))
+               ? WORDS("defined(%s)", name)
+               : NULL;
 }
 
 void poise_check_namespace(const char *name)
@@ -143,6 +156,6 @@ const char *poise_safe_name(poise_coder *c, const char *name)
 
 const char *poise_safe_local(poise_coder *c, const char *name)
 {
-    const bool taken = c->js ? is_among(js_words, name) : poise_cpp_keyword_test(name) != NULL;
+    const bool taken = c->js ? is_among(js_words, name) : poise_clash_test(c, name) != NULL;
     return poise_safe_name(c, taken ? WORDS("%s_", name) : name);
 }

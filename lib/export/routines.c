@@ -76,7 +76,7 @@ static void declare_local(poise_coder *c, int index)
     if (slot->member >= 0)
         return;
     c->places[index] = own_name ? slot->name : poise_safe_local(c, slot->name);
-    poise_code_line(c, "%s %s = %s;", poise_local_type(c, slot->type), c->places[index],
+    poise_code_line(c, "%s %s = %s;", poise_slot_declaration(c, index), c->places[index],
                     slot->type == POISE_FLAG && (c->csharp || c->js) ? "false" : "0");
 }
 
@@ -109,7 +109,7 @@ static void write_store(poise_coder *c, int index, int node, const char *value)
     const poise_node *n = &c->graph->nodes[node];
     const char *declared = "";
     if (!c->places[index]) {
-        declared = WORDS("%s ", poise_local_type(c, type));
+        declared = WORDS("%s ", poise_slot_declaration(c, index));
         c->places[index] = index == p->t || index == p->dt
                                ? p->slots[index].name
                                : poise_safe_local(c, p->slots[index].name);
@@ -141,7 +141,8 @@ static void write_assign(poise_coder *c, const poise_stmt *s, const bool *needed
         }
         const char **texts = poise_expressions(c, values, count, flags);
         for (int i = 0; i < count; i++)
-            write_store(c, targets[i], values[i], texts[i]);
+            write_store(c, targets[i], values[i],
+                        flags ? texts[i] : poise_stored_text(c, targets[i], values[i], texts[i]));
     }
 }
 
@@ -273,7 +274,7 @@ void poise_write_routines(poise_coder *c)
             c->places[i] =
                 WORDS("%s%s%s", slot->name, i - slot->member == p->rate ? c->member : ".",
                       c->fields[slot->member]);
-        else if (i < p->t)
+        else if (i < p->t && slot->type != POISE_WORD)
             c->places[i] = i == p->tick
                                ? poise_function_name(c, "dt")
                                : WORDS("%c%s%s", i < p->kept ? 's' : 'p', c->member, c->fields[i]);

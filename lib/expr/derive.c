@@ -31,6 +31,8 @@ static int slope(poise_graph *g, int y, int which)
     case POISE_OP_MIN: return which ? POISE_BINARY(g, LE, b, a) : POISE_BINARY(g, LT, a, b);
     case POISE_OP_MAX: return which ? POISE_BINARY(g, LE, a, b) : POISE_BINARY(g, LT, b, a);
     case POISE_OP_IF: return which == 0 ? SUB(b, c) : which == 1 ? a : POISE_UNARY(g, NOT, a);
+    case POISE_OP_NARROW:
+    case POISE_OP_TYPED:
     case POISE_OP_SIDE: return which ? POISE_ZERO : one;
     case POISE_OP_POW:
         return which ? POISE_BINARY(g, SCALE, y, POISE_UNARY(g, LOG, a))
@@ -52,6 +54,9 @@ static int slope(poise_graph *g, int y, int which)
     case POISE_OP_COSH: return POISE_UNARY(g, SINH, a);
     case POISE_OP_TANH: return SUB(one, SQUARE(y));
     case POISE_OP_HYPOT: return DIV(own, y);
+    case POISE_OP_TRUNC:
+    case POISE_OP_ARGS:
+    case POISE_OP_WORD:
     case POISE_OP_CHECK:
     case POISE_OP_RANDOM:
     case POISE_OP_NORMAL:

@@ -370,13 +370,16 @@ static void logic(poise_forms *f, int op, form *out, const form *a, const form *
 
 static void stairs(poise_forms *f, int op, form *out, const form *a)
 {
-    const double shift = op == POISE_OP_FLOOR ? -0.5 : 0;
+    const bool cuts = op == POISE_OP_TRUNC;
+    const double shift = op == POISE_OP_FLOOR || (cuts && a->range.low >= 0) ? -0.5
+                         : cuts && a->range.high <= 0                        ? 0.5
+                                                                             : 0;
     const interval x = a->sloped ? poise_outward(a->range.low - DBL_MIN, a->range.high) : a->range,
                    range = poise_interval_apply(op, x, x, x);
     if (range.low == range.high)
         poise_form_set(f, out, range);
     else
-        combine(f, out, a, a, &(line){1, 0, shift, 0.5, ALL, NONE}, range);
+        combine(f, out, a, a, &(line){1, 0, shift, cuts && shift == 0 ? 1 : 0.5, ALL, NONE}, range);
 }
 
 /// Its outputs are the derivatives by a, b, aa, ab and bb.
@@ -450,7 +453,8 @@ static inline bool take_short_cut(poise_forms *f, int op, form *out, const form 
                                   const form *c)
 {
     const form *same = NULL;
-    if (op == POISE_OP_COPY || ((op == POISE_OP_ADD || op == POISE_OP_SUB) && is_plain(b, 0)))
+    if (op == POISE_OP_COPY || op == POISE_OP_TYPED || op == POISE_OP_ARGS ||
+        ((op == POISE_OP_ADD || op == POISE_OP_SUB) && is_plain(b, 0)))
         same = a;
     else if (op == POISE_OP_SIDE)
         same = a->doubtful ? b : a;
@@ -501,6 +505,7 @@ void poise_form_apply(poise_forms *f, int op, form *out, const form *a, const fo
     case POISE_OP_MIN: extreme(f, out, a, b, -1); break;
     case POISE_OP_MAX: extreme(f, out, a, b, 1); break;
     case POISE_OP_FLOOR:
+    case POISE_OP_TRUNC:
     case POISE_OP_ROUND: stairs(f, op, out, a); break;
     case POISE_OP_LT:
     case POISE_OP_LE:

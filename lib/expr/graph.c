@@ -140,13 +140,17 @@ int poise_node_make(poise_graph *graph, poise_op op, int a, int b, int c)
     int passed = passed_through(graph, op, a, b, c);
     if (passed >= 0)
         return passed;
-    if (poise_is_constant(graph, a) && poise_is_constant(graph, b) && poise_is_constant(graph, c)) {
+    if (poise_is_constant(graph, a) && poise_is_constant(graph, b) && poise_is_constant(graph, c) &&
+        op != POISE_OP_ARGS) {
         const poise_node *n = graph->nodes;
         double value = poise_op_apply(op, n[a].value, n[b].value, n[c].value);
         // An operation that makes a NaN stays, so that an error can point at it.
         if (!isnan(value))
             return poise_constant_pair(
-                graph, value, (float)poise_op_apply(op, n[a].value32, n[b].value32, n[c].value32));
+                graph, value,
+                (float)(op == POISE_OP_WORD
+                            ? value
+                            : poise_op_apply(op, n[a].value32, n[b].value32, n[c].value32)));
     }
     bool swap = (op == POISE_OP_ADD || op == POISE_OP_MUL) && a > b;
     return intern(graph, (poise_node){.op = op, .operand = {swap ? b : a, swap ? a : b, c}});

@@ -1,5 +1,7 @@
 #include "expr/interval.h"
 
+#include "expr/types.h"
+
 typedef poise_interval interval;
 
 static const interval EMPTY = {NAN, NAN}, ALL = {-INFINITY, INFINITY};
@@ -187,6 +189,9 @@ static interval on_numbers(poise_op op, interval a, interval b)
     case POISE_OP_MAX: return (interval){fmax(a.low, b.low), fmax(a.high, b.high)};
     case POISE_OP_FLOOR: return (interval){floor(a.low), floor(a.high)};
     case POISE_OP_ROUND: return (interval){round(a.low), round(a.high)};
+    case POISE_OP_TRUNC: return (interval){trunc(a.low), trunc(a.high)};
+    case POISE_OP_NARROW: return (interval){(float)a.low, (float)a.high};
+    case POISE_OP_WORD: return ALL;
     case POISE_OP_LT: return truth(a.high < b.low, a.low < b.high);
     case POISE_OP_LE: return truth(a.high <= b.low, a.low <= b.high);
     case POISE_OP_EQ:
@@ -217,6 +222,8 @@ static interval on_numbers(poise_op op, interval a, interval b)
     case POISE_OP_RANDOM: return (poise_interval){0, 1 - DBL_EPSILON / 2};
     case POISE_OP_NORMAL: return (poise_interval){-WIDEST_NORMAL, WIDEST_NORMAL};
     case POISE_OP_POISSON: return (poise_interval){0, b.high > DBL_EPSILON / 8 ? INFINITY : 0};
+    case POISE_OP_ARGS:
+    case POISE_OP_TYPED:
     case POISE_OP_BINOMIAL:
     case POISE_OP_CONST:
     case POISE_OP_INPUT:
@@ -226,8 +233,25 @@ static interval on_numbers(poise_op op, interval a, interval b)
     return EMPTY;
 }
 
+/// Past the first code, only a logarithm or a root is followed.
+static interval on_codes(poise_op op, interval a, interval b, interval how)
+{
+    const interval plain = poise_interval_apply(op, a, b, b);
+    if (fmax(poise_magnitude(plain), fmax(poise_magnitude(a), poise_magnitude(b))) <=
+        POISE_FIRST_CODE)
+        return plain;
+    const bool rises = op == POISE_OP_SQRT || (op >= POISE_OP_LOG && op <= POISE_OP_LOG10);
+    return rises && a.low >= 0
+               ? loosely(poise_word(a.low, 0, how.low), poise_word(a.high, 0, how.low))
+               : ALL;
+}
+
 interval poise_interval_apply(poise_op op, interval a, interval b, interval c)
 {
+    if (op == POISE_OP_TYPED || op == POISE_OP_ARGS)
+        return a;
+    if (op == POISE_OP_WORD && poise_verb_of(c.low) & POISE_ON_CODES)
+        return on_codes(poise_verb_of(c.low) - POISE_ON_CODES, a, b, c);
     if (op == POISE_OP_SIDE)
         return poise_is_empty(a) ? b : a;
     if (op == POISE_OP_IF)
@@ -263,6 +287,7 @@ bool poise_is_continuous(poise_op op, interval a, interval b, interval result)
     switch (op) {
     case POISE_OP_FLOOR:
     case POISE_OP_ROUND:
+    case POISE_OP_TRUNC:
     case POISE_OP_LT:
     case POISE_OP_LE:
     case POISE_OP_EQ: return result.low == result.high;
@@ -273,6 +298,7 @@ bool poise_is_continuous(poise_op op, interval a, interval b, interval result)
     case POISE_OP_LOG10: return a.low > 0;
     case POISE_OP_ASIN:
     case POISE_OP_ACOS: return poise_magnitude(a) <= 1;
+    case POISE_OP_WORD:
     case POISE_OP_TAN: return isfinite(result.low);
     case POISE_OP_ATAN2: return b.low > 0 || !poise_contains(a, 0);
     case POISE_OP_POW:

@@ -13,12 +13,11 @@ enum { POISE_LANES = 64 };
 
 typedef double poise_lanes[POISE_LANES];
 
-/// What kernels add to the graph's operations. A double has over twice a float's digits, so
-/// rounding twice gives the float result. Every library gets whole numbers right, such as exp 0.
+/// What kernels add to the graph's operations. Every library gets whole numbers right, such as exp
+/// 0.
 #define POISE_KERNEL_OPS(X)                                                                        \
     X(COPY, "", 1, a)                                                                              \
     X(MASKED, "", 3, c != 0 ? a : b)                                                               \
-    X(NARROW, "", 1, (float)a)                                                                     \
     X(FUSE, "", 3, fma(a, b, c))                                                                   \
     X(FUSE_NARROW, "", 3, fmaf((float)a, (float)b, (float)c))                                      \
     X(NUDGE, "", 1, a == floor(a) ? a : nextafter(a, 0))                                           \

@@ -34,7 +34,7 @@ const x86::Gp lane = x86::rax;
 
 bool has_instruction(int op)
 {
-    return op <= POISE_OP_CHECK || (op >= POISE_OP_COPY && op <= POISE_OP_NARROW);
+    return op <= POISE_OP_CHECK || (op >= POISE_OP_COPY && op <= POISE_OP_MASKED);
 }
 
 class Writer
@@ -206,6 +206,10 @@ class Writer
             choose(out, a, UNORDERED, a, t);
             break;
         case POISE_OP_FLOOR: round_to(a, DOWN); break;
+        case POISE_OP_TRUNC:
+            round_to(a, TOWARD_ZERO);
+            EMIT(add, out, out, constant(ZERO));
+            break;
         case POISE_OP_ROUND:
             PACKED(andpd, t, a, constant(SIGN));
             PACKED(orpd, t, t, constant(UNDER_HALF));

@@ -33,7 +33,14 @@
     /* A product in which a zero first factor wins, so an untaken branch spoils no derivative. */  \
     X(SCALE, "*", 2, a == 0 ? 0.0 : a * b)                                                         \
     /* The side a on which a switch is locked, or its natural value b when a is NaN. */            \
-    X(SIDE, "if", 2, a != a ? b : a)
+    X(SIDE, "if", 2, a != a ? b : a)                                                               \
+    /* A double has over twice a float's digits, so rounding twice gives the float result. */      \
+    X(NARROW, "float32", 1, (float)a)                                                              \
+    /* Only frames have this one, since it is no switch. */                                        \
+    X(TRUNC, "trunc", 1, trunc(a) + 0.0)                                                           \
+    /* See expr/types.h. */                                                                        \
+    X(ARGS, "", 3, a)                                                                              \
+    X(TYPED, "", 3, a)
 
 /// A draw is a function of its key, a. CHECK is 0, or NaN if a names a rule that the value b
 /// breaks.
@@ -43,6 +50,8 @@
     X(NORMAL, "normal", 1, poise_draw_normal(a))                                                   \
     X(POISSON, "poisson", 2, poise_draw_poisson(a, b))                                             \
     X(BINOMIAL, "binomial", 3, poise_draw_binomial(a, b, c))
+
+double poise_word(double a, double b, double how);
 
 /// From the platform's maths library, whose last bit varies.
 #define POISE_LIBRARY_OPS(X)                                                                       \
@@ -63,7 +72,9 @@
     X(TANH, "tanh", 1, tanh(a))                                                                    \
     X(HYPOT, "hypot", 2, hypot(a, b))
 
-#define POISE_OPS(X) POISE_EXACT_OPS(X) POISE_CHANCE_OPS(X) POISE_LIBRARY_OPS(X)
+#define POISE_OPS(X)                                                                               \
+    POISE_EXACT_OPS(X)                                                                             \
+    POISE_CHANCE_OPS(X) X(WORD, "a typed operation", 3, poise_word(a, b, c)) POISE_LIBRARY_OPS(X)
 
 typedef enum poise_op {
     POISE_OP_CONST,

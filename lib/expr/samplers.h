@@ -36,9 +36,9 @@ PRIVATE double draw_log_poisson(double k, double mean) {
         while (left > 1) { sum *= left; left -= 1; }
         return k * log(mean) - mean - log(sum);
     }
-    double v = (k - mean) / (k + mean), w = v * v, small = 1 / (k * k);
+    double v = (k - mean) / (k + mean), w = v * v, tiny = 1 / (k * k);
     sum = w > 1e-4 ? k * log(k / mean) + mean - k : (k - mean) * v + 2 * k * v * w * (1.0 / 3 + w * (0.2 + w * (1.0 / 7 + w / 9)));
-    return -sum - 0.5 * log(6.283185307179586 * k) - (1.0 / 12 - small * (1.0 / 360 - small * (1.0 / 1260 - small / 1680))) / k;
+    return -sum - 0.5 * log(6.283185307179586 * k) - (1.0 / 12 - tiny * (1.0 / 360 - tiny * (1.0 / 1260 - tiny / 1680))) / k;
 }
 
 PRIVATE double draw_few(double u, double first, double slope, double fall, double most) {

@@ -13,6 +13,35 @@ int poise_new_slot(poise_builder *b, const char *name, poise_slot_type type)
     return p->slot_count - 1;
 }
 
+static void add_words(poise_builder *b, int slot)
+{
+    poise_program *p = b->program;
+    const int count = poise_extra_words(p->slots[slot].number);
+    p->slots[slot].words = count ? p->slot_count : 0;
+    for (int k = 0; k < count; k++)
+        poise_new_slot(b, "word", POISE_WORD);
+}
+
+int poise_new_typed_slot(poise_builder *b, const char *name, poise_type number)
+{
+    const int slot = poise_new_slot(b, name, POISE_REAL);
+    b->program->slots[slot].number = number;
+    add_words(b, slot);
+    return slot;
+}
+
+int poise_kept_in(poise_builder *b, int state, int node)
+{
+    const poise_model *model = b->system->model;
+    int site = model->site_count;
+    while (site && (model->sites[site - 1].stored != state || !model->rates))
+        site--;
+    const poise_type type = b->program->slots[state].number;
+    return type.kind ? poise_typed_node(b->graph, POISE_ZERO,
+                                        (poise_typed){POISE_CONVERT, type, node, POISE_ZERO, site})
+                     : node;
+}
+
 int poise_new_vector(poise_builder *b, const char *name, poise_slot_type type)
 {
     const int first = b->program->slot_count;
@@ -38,11 +67,17 @@ static void lay_out_slots(poise_builder *b)
                                i - model->lags->state + 1);
         b->slot_of[i] =
             poise_new_slot(b, name, i < s->width - 1 - model->hidden ? POISE_REAL : POISE_DICE);
+        p->slots[i].number = p->arithmetic & POISE_TYPED ? model->states[i].type : (poise_type){0};
     }
     b->slot_of[s->width - 1] = poise_new_slot(b, "stopped", POISE_FLAG);
     for (int j = 0; j < model->jump_count; j++)
         poise_new_slot(b, poise_format(b->pool, "jump_%d", j + 1),
                        model->jumps[j].kind == POISE_WHEN ? POISE_FLAG : POISE_COUNTER);
+    for (int i = 0; i < s->width - 1; i++)
+        add_words(b, i);
+    p->watch = p->slot_count;
+    for (int k = 0; k < poise_watch_slots(p); k++)
+        poise_new_slot(b, "watch", POISE_WIDE);
     p->frame = poise_new_slot(b, "frame", POISE_COUNTER);
     p->kept = p->slot_count;
     p->tick = poise_new_slot(b, "tick", POISE_WIDE);
@@ -54,6 +89,11 @@ static void lay_out_slots(poise_builder *b)
                                         is_luck ? POISE_DICE : POISE_WIDE);
         if (s->knobs[k].kind == POISE_KNOB_PARAM)
             b->slot_of[poise_param_input(model, s->knobs[k].index)] = slot;
+        if (s->knobs[k].kind != POISE_KNOB_STEP && p->arithmetic & POISE_TYPED)
+            p->slots[slot].number =
+                (s->knobs[k].kind == POISE_KNOB_PARAM ? model->params
+                                                      : model->states)[s->knobs[k].index]
+                    .type;
     }
     p->t = b->slot_of[poise_time_input(model)] = poise_new_slot(b, "t", POISE_REAL);
     p->dt = b->slot_of[poise_step_input(model)] = poise_new_slot(b, "dt", POISE_REAL);
@@ -76,7 +116,8 @@ bool poise_is_of_dice(const poise_program *p, int index)
     return p->system->model->hidden && is_of_dice(p, index, LONGEST_SUM);
 }
 
-poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_system *s)
+poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_system *s,
+                                unsigned arithmetic)
 {
     int lowest_input = 0;
     for (const poise_node *node = s->graph->nodes; node < s->graph->nodes + s->graph->count; node++)
@@ -85,9 +126,18 @@ poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_sys
     poise_graph_expect(b.graph, 2 * s->graph->count);
     b.graph->most_nodes = MOST_GROWTH * POISE_MAX_NODES;
     b.slot_of = POISE_NEW(scratch, int, s->input_count - lowest_input) - lowest_input;
-    *b.program = (poise_program){.system = s, .graph = b.graph};
+    *b.program = (poise_program){.system = s, .graph = b.graph, .arithmetic = arithmetic};
     lay_out_slots(&b);
     return b;
+}
+
+/// Of a typed node's plain meaning, only a literal's is of any use to a frame.
+static poise_node without_plain(const poise_graph *g, int index)
+{
+    poise_node node = g->nodes[index];
+    if (node.op == POISE_OP_TYPED && poise_typed_of(g, index).verb != POISE_JOIN)
+        node.operand[0] = POISE_ZERO;
+    return node;
 }
 
 int *poise_import(poise_builder *b, const int *nodes, int count)
@@ -99,9 +149,15 @@ int *poise_import(poise_builder *b, const int *nodes, int count)
     int reached, *order = poise_graph_reach(scratch, from, nodes, count, &reached);
     for (int k = 0; k < reached; k++) {
         const poise_node node = from->nodes[order[k]];
-        b->image[order[k]] = node.op == POISE_OP_INPUT  ? SLOT(b->slot_of[node.input])
-                             : node.op == POISE_OP_SIDE ? b->image[node.operand[1]]
-                                                        : poise_node_copy(b->graph, node, b->image);
+        int *own = &b->image[order[k]];
+        if (node.op == POISE_OP_INPUT)
+            *own = SLOT(b->slot_of[node.input]);
+        else if (node.op == POISE_OP_SIDE)
+            *own = b->image[node.operand[1]];
+        else if (node.op == POISE_OP_TYPED && !(b->program->arithmetic & POISE_TYPED))
+            *own = b->image[node.operand[0]];
+        else
+            *own = poise_node_copy(b->graph, without_plain(from, order[k]), b->image);
     }
     b->graph->where = POISE_NOWHERE;
     int *copies = POISE_NEW(b->scratch, int, count);

@@ -16,9 +16,11 @@ typedef struct poise_builder {
     int *image, image_count;
 } poise_builder;
 
-poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_system *system);
+poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_system *system,
+                                unsigned arithmetic);
 
 int poise_new_slot(poise_builder *b, const char *name, poise_slot_type type);
+int poise_new_typed_slot(poise_builder *b, const char *name, poise_type number);
 /// One slot for each state. Real ones are shaped like the state, so the rates can take them.
 int poise_new_vector(poise_builder *b, const char *name, poise_slot_type type);
 
@@ -35,6 +37,8 @@ void poise_emit_rates(poise_builder *b, int from, int time, int to, bool wide);
 
 /// Moves the state by one step of the method, without clamps.
 void poise_lower_method(poise_builder *b, poise_method method);
+/// The node as a store into that state makes it.
+int poise_kept_in(poise_builder *b, int state, int node);
 void poise_lower_implicit(poise_builder *b, poise_method method);
 
 #define SLOT(slot) poise_input(b->graph, slot)

@@ -5,13 +5,6 @@
 #include "expr/batch.h"
 #include "frame/program.h"
 
-/// The ways in which one machine's arithmetic differs from another's. Zero is plain double.
-typedef enum poise_arithmetic {
-    POISE_FLOAT32 = 1, ///< Every result is rounded to float.
-    POISE_FUSED = 2,   ///< A product that is added or subtracted is not rounded first.
-    POISE_NUDGED = 4,  ///< Library functions are off by one unit in the last place.
-} poise_arithmetic;
-
 /// These steer the code between its kernels, and `b` is where it may go on.
 enum {
     POISE_DO_IF = POISE_OP_END,

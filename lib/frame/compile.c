@@ -353,7 +353,7 @@ const poise_code *poise_frame_code(poise_pool *pool, poise_system *s, poise_meth
         pool = s->pool;
     }
     if (!*code)
-        *code = poise_compile_frame(pool, poise_lower_frame(pool, s, method, false), arithmetic,
-                                    for_lanes);
+        *code = poise_compile_frame(pool, poise_lower_frame(pool, s, method, arithmetic, false),
+                                    arithmetic, for_lanes);
     return *code;
 }

@@ -1,5 +1,5 @@
 // A frame is one step of the method, the clamps, the clock, and then the jumps that are due.
-#include "frame/builder.h"
+#include "frame/exact.h"
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -28,7 +28,7 @@ static void lower_line(poise_builder *b, const poise_line *line)
     const int value = line->kind <= POISE_LINE_IF ? poise_import_one(b, line->value) : POISE_ZERO;
     switch (line->kind) {
     case POISE_LINE_LET:
-        b->slot_of[line->target] = poise_new_slot(b, line->name, POISE_REAL);
+        b->slot_of[line->target] = poise_new_typed_slot(b, line->name, line->type);
         // fall through
     case POISE_LINE_SET: poise_emit_assign(b, false, b->slot_of[line->target], value); break;
     case POISE_LINE_IF: poise_emit(b, (poise_stmt){POISE_IF, .condition = value}); break;
@@ -89,9 +89,16 @@ static void lower_clamps(poise_builder *b, bool wide)
             const int v = SLOT(state->velocity);
             const int pressing = upper ? OP(AND, OP(LE, bound, x), OP(LT, POISE_ZERO, v))
                                        : OP(AND, OP(LE, x, bound), OP(LT, v, POISE_ZERO));
-            poise_emit_assign(b, wide, state->velocity, CHOOSE(pressing, POISE_ZERO, v));
+            poise_emit_assign(b, wide, state->velocity,
+                              CHOOSE(pressing, poise_kept_in(b, state->velocity, POISE_ZERO), v));
         }
-        poise_emit_assign(b, wide, k / 2, upper ? OP(MIN, x, bound) : OP(MAX, x, bound));
+        const poise_op op = upper ? POISE_OP_MIN : POISE_OP_MAX;
+        const poise_type type = b->program->slots[k / 2].number;
+        poise_emit_assign(
+            b, wide, k / 2,
+            type.kind ? poise_typed_node(b->graph, POISE_ZERO,
+                                         (poise_typed){op, type, x, poise_kept_in(b, k / 2, bound)})
+                      : poise_node_make(b->graph, op, x, bound, 0));
     }
 }
 
@@ -232,6 +239,8 @@ static void lower_start(poise_builder *b)
 {
     const poise_system *s = b->system;
     int *values = POISE_NEW(b->scratch, int, b->program->kept);
+    for (int slot = s->width + s->model->jump_count; slot < b->program->watch; slot++)
+        values[slot] = POISE_NO_NODE;
     for (int i = 0; i < s->width - 1; i++)
         values[i] = poise_import_one(b, s->model->states[i].value);
     for (int k = 0; k < s->knob_count; k++)
@@ -249,10 +258,10 @@ static void lower_start(poise_builder *b)
 }
 
 poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method method,
-                                 bool as_written)
+                                 unsigned arithmetic, bool as_written)
 {
     POISE_SCRATCH(scratch);
-    poise_builder builder = poise_builder_new(pool, scratch, s), *b = &builder;
+    poise_builder builder = poise_builder_new(pool, scratch, s, arithmetic), *b = &builder;
     poise_program *p = b->program;
     b->as_written = as_written;
     for (int i = 0; i < s->model->let_count && as_written; i++) {
@@ -264,7 +273,7 @@ poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method
     for (int i = 0; i < s->model->param_count && as_written; i++)
         p->definitions[i] = poise_import_one(b, s->model->params[i].value);
     b->routine = &p->routines[POISE_RATES];
-    if (method != POISE_UPDATE)
+    if (method != POISE_UPDATE && !poise_steps_types(p))
         lower_rates(b);
     b->routine = &p->routines[POISE_CLAMP];
     lower_clamps(b, true);
@@ -275,5 +284,7 @@ poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method
     lower_step(b, method);
     b->routine = &p->routines[POISE_START];
     lower_start(b);
+    if (arithmetic & POISE_TYPED && !as_written)
+        poise_spell_out_types(b, arithmetic);
     return p;
 }

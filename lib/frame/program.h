@@ -5,12 +5,36 @@
 
 #include "model/system.h"
 
+/// The ways in which one machine's arithmetic differs from another's. Zero is plain double.
+typedef enum poise_arithmetic {
+    POISE_FLOAT32 = 1,   ///< Every result is rounded to float.
+    POISE_FUSED = 2,     ///< A product that is added or subtracted is not rounded first.
+    POISE_NUDGED = 4,    ///< Library functions are off by one unit in the last place.
+    POISE_TYPED = 8,     ///< The model's types hold.
+    POISE_WATCHED = 16,  ///< With that: each site has slots for what it has come to.
+    POISE_FOR_PROOF = 32 ///< With it too: each value is one double, and one slot says if any spilt.
+} poise_arithmetic;
+
+/// A watched site's slots only ever rise: the most by which a result was below 0 and above it,
+/// before it had to fit; and 1 once one has passed the low end, and the high end.
+enum {
+    POISE_MOST_BELOW,
+    POISE_MOST_ABOVE,
+    POISE_UNDERFLOWED,
+    POISE_OVERFLOWED_END,
+    POISE_SITE_SLOTS
+};
+
+/// A `big` with a smaller exponent than this is worked on as a double.
+enum { POISE_ORDINARY_EXPONENT = 1000 };
+
 typedef enum poise_slot_type {
     POISE_REAL,    ///< In the game's arithmetic, which may be float.
     POISE_WIDE,    ///< Always a double.
     POISE_DICE,    ///< A key or a wait of the dice: a double, and so is any sum with it.
     POISE_FLAG,    ///< 0 or 1.
     POISE_COUNTER, ///< A whole number.
+    POISE_WORD,    ///< A part of another slot's value.
 } poise_slot_type;
 
 /// A place that holds a number. The inputs of a program's graph are slots.
@@ -18,6 +42,8 @@ typedef struct poise_slot {
     const char *name; ///< For a member of a vector, the vector's.
     poise_slot_type type;
     int member; ///< Which state it stands for in a vector shaped like the state, or -1.
+    poise_type number;
+    int words; ///< The first slot of its extra words, or 0 if they are not kept.
 } poise_slot;
 
 typedef enum poise_routine_name {
@@ -26,6 +52,7 @@ typedef enum poise_routine_name {
     POISE_JUMPS,
     POISE_STEP,
     POISE_START,
+    POISE_TAKE, ///< Gives the states, which have been set as doubles, their types and their words.
     POISE_ROUTINES
 } poise_routine_name;
 
@@ -73,12 +100,14 @@ typedef struct poise_routine {
 } poise_routine;
 
 /// The first `kept` slots are all that a frame remembers, so a run can be copied and compared by
-/// them: the state vector, one for each jump, and the count of frames.
+/// them: the state vector, one for each jump, the extra words of types, and the count of frames.
 typedef struct poise_program {
     poise_system *system;
     poise_graph *graph;
     poise_slot *slots;
     int slot_count, kept;
+    unsigned arithmetic;
+    int watch;      ///< The first slot of the sites, which are kept.
     int frame;      ///< The last that is kept.
     int tick;       ///< The length of a frame, and
     int first_knob; ///< each knob of the system, are set by whoever runs it.
@@ -96,10 +125,22 @@ static inline int poise_jump_slot(const poise_program *program, int jump)
     return program->system->width + jump;
 }
 
+/// Typed rates are worked out in place, since a vector of slopes could not be of the states' types.
+static inline bool poise_steps_types(const poise_program *p)
+{
+    return p->arithmetic & POISE_TYPED && p->system->model->is_typed;
+}
+
+static inline int poise_watch_slots(const poise_program *p)
+{
+    return p->arithmetic & POISE_WATCHED ? POISE_SITE_SLOTS * p->system->model->site_count
+                                         : !!(p->arithmetic & POISE_FOR_PROOF);
+}
+
 /// `as_written` keeps the lines of the model's blocks, for a reader. Otherwise each block is one
 /// assignment, which shares what its lines have in common.
 poise_program *poise_lower_frame(poise_pool *pool, poise_system *system, poise_method method,
-                                 bool as_written);
+                                 unsigned arithmetic, bool as_written);
 
 /// Whether the node is a slot of the dice, or a sum with one.
 bool poise_is_of_dice(const poise_program *program, int node);

@@ -1,6 +1,7 @@
 // The explicit methods, and their lowering.
 #include "frame/stages.h"
 
+#include "base/text.h"
 #include "frame/builder.h"
 
 #define RATES(to, from, divisor)                                                                   \
@@ -67,10 +68,52 @@ static void lower_stage(poise_builder *b, const poise_stage *stage, const int *v
     poise_emit_assign_all(b, false, vector[stage->to], moved, s->n);
 }
 
+/// Each rate is a local of its own, and each move a store.
+static void lower_typed_stage(poise_builder *b, const poise_stage *stage, int *slopes)
+{
+    const poise_system *s = b->system;
+    const poise_type big = {POISE_BIG}, none = {0};
+    const int t = b->program->t, dt = SLOT(b->program->dt);
+    const int span = stage->number ? OP(DIV, dt, NUMBER(stage->number)) : POISE_ZERO;
+    if (stage->kind == POISE_STAGE_RATES)
+        poise_emit_assign(b, false, t, OP(ADD, SLOT(t), span));
+    const int *rates = stage->kind == POISE_STAGE_RATES ? poise_import(b, s->change, s->n) : NULL;
+    for (int i = 0; i < s->n; i++) {
+        const bool is_big = s->model->states[i].type.kind == POISE_BIG;
+        if (rates) {
+            slopes[i] =
+                poise_new_typed_slot(b, poise_format(b->pool, "%s_rate", b->program->slots[i].name),
+                                     is_big ? big : none);
+            poise_emit_assign(b, false, slopes[i], poise_is_delayed(s, i) ? POISE_ZERO : rates[i]);
+            continue;
+        }
+        const int source = poise_stage_source(stage, i, s->model->states[i].velocity);
+        if (source < 0)
+            continue;
+        const int by = SLOT(stage->by == POISE_STATE ? source : slopes[source]),
+                  move = is_big ? poise_typed_node(b->graph, POISE_ZERO,
+                                                   (poise_typed){POISE_OP_MUL, big, span, by})
+                                : OP(MUL, span, by),
+                  sum = is_big ? poise_typed_node(b->graph, POISE_ZERO,
+                                                  (poise_typed){POISE_OP_ADD, big, SLOT(i), move})
+                               : OP(ADD, SLOT(i), move);
+        poise_emit_assign(b, false, i, poise_kept_in(b, i, sum));
+    }
+}
+
 void poise_lower_method(poise_builder *b, poise_method method)
 {
     static const char *const names[POISE_VECTORS] = {NULL, "trial", "slope", "later"};
     const poise_stage *stage = poise_method_stages(method);
+    if (poise_steps_types(b->program)) {
+        if (!poise_methods[method].takes_types)
+            POISE_REFUSE("typed rates are stepped by euler, semi_implicit or verlet; for %s, write "
+                         "the frame as an 'update' block",
+                         poise_method_name(method));
+        for (int *slopes = POISE_NEW(b->scratch, int, b->system->n); stage->kind; stage++)
+            lower_typed_stage(b, stage, slopes);
+        return;
+    }
     if (!stage) {
         poise_lower_implicit(b, method);
         return;

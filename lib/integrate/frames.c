@@ -28,16 +28,19 @@ void poise_frames_restart(poise_run *run, const poise_run *other)
     for (int i = 0; i < s->width - 1 - s->model->hidden && run->options.arithmetic & POISE_FLOAT32;
          i++)
         run->x[i] = (float)run->x[i];
-    f->in_frame = !other || other->frames->in_frame;
-    f->machine->next = other ? other->frames->machine->next : f->machine->code->entry[POISE_JUMPS];
     if (other) {
         poise_copy(run->x + s->width, other->x + s->width, p->slot_count - s->width);
-        return;
+    } else {
+        poise_machine_tune(f->machine);
+        memset(run->x + s->width, 0, (p->frame - s->width) * sizeof *run->x);
+        poise_frames_set_clock(run);
     }
-    poise_machine_tune(f->machine);
-    for (int j = 0; j < s->model->jump_count; j++)
-        run->x[poise_jump_slot(p, j)] = 0;
-    poise_frames_set_clock(run);
+    const int next = other ? other->frames->machine->next : f->machine->code->entry[POISE_JUMPS];
+    f->in_frame = !other || other->frames->in_frame;
+    f->machine->next = f->machine->code->entry[POISE_TAKE];
+    if (run->options.arithmetic & POISE_TYPED)
+        poise_machine_run(f->machine);
+    f->machine->next = next;
 }
 
 void poise_frames_set_clock(poise_run *run)

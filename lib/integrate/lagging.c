@@ -242,7 +242,7 @@ void poise_take_breaks(poise_run *run)
     for (int k = 0; k < s->delay_count; k++) {
         poise_line_of_past *line = &past->lines[k];
         for (; poise_fifo_count(&line->breaks); line->breaks.first++) {
-            const poise_break *next = poise_fifo_at(&line->breaks, 0);
+            const poise_kink *next = poise_fifo_at(&line->breaks, 0);
             if (next->time > run->t * (1 + SAME_TIME))
                 break;
             line->passed = next->time;
@@ -275,9 +275,9 @@ static double mark_breaks(poise_run *run)
         const int order = jumps ? 0 : past->order;
         if (time > run->t * (1 + SAME_TIME) &&
             order < (s->delay_count > FEW_DELAYS ? CROWDED_ORDER : SMOOTH_ORDER))
-            poise_fifo_push(past->pool, &line->breaks, &(poise_break){time, order});
+            poise_fifo_push(past->pool, &line->breaks, &(poise_kink){time, order});
         if (poise_fifo_count(&line->breaks))
-            first = fmin(first, ((poise_break *)poise_fifo_at(&line->breaks, 0))->time);
+            first = fmin(first, ((poise_kink *)poise_fifo_at(&line->breaks, 0))->time);
     }
     past->order = SMOOTH_ORDER;
     return first;

@@ -48,7 +48,7 @@ poise_past *poise_past_new(poise_pool *pool, const poise_run *run)
     poise_line_of_past *lines = POISE_NEW(pool, poise_line_of_past, 2 * count);
     for (size_t k = 0; k < 2 * count; k++) {
         lines[k].held.size = run->options.method ? sizeof(double) : sizeof(poise_stretch);
-        lines[k].breaks.size = sizeof(poise_break);
+        lines[k].breaks.size = sizeof(poise_kink);
     }
     return POISE_CLONE(pool, (&(poise_past){pool, lines, lines + count, 0}), 1);
 }
@@ -177,7 +177,7 @@ static const poise_stretch *stretch_at(const poise_line_of_past *line, double ti
 double poise_line_value(const poise_line_of_past *line, double time, double *slope)
 {
     const double limit = poise_fifo_count(&line->breaks)
-                             ? ((poise_break *)poise_fifo_at(&line->breaks, 0))->time
+                             ? ((poise_kink *)poise_fifo_at(&line->breaks, 0))->time
                              : INFINITY;
     time = fmax(time, line->passed);
     return stretch_value(stretch_at(line, time, limit), time, slope);

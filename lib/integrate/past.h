@@ -13,10 +13,10 @@ typedef struct poise_stretch {
 } poise_stretch;
 
 /// Where a value or one of its derivatives jumps; a step must end there.
-typedef struct poise_break {
+typedef struct poise_kink {
     double time;
     int order;
-} poise_break;
+} poise_kink;
 
 typedef struct poise_fifo {
     char *items;

@@ -30,7 +30,8 @@ poise_run_options poise_own_run(const poise_system *system)
 
 poise_run_options poise_shipped(const poise_system *system, bool float32)
 {
-    return (poise_run_options){.method = system->method, .arithmetic = float32 ? POISE_FLOAT32 : 0};
+    const unsigned arithmetic = system->model->is_typed ? POISE_TYPED : float32 ? POISE_FLOAT32 : 0;
+    return (poise_run_options){.method = system->method, .arithmetic = arithmetic};
 }
 
 poise_run *poise_run_new(poise_pool *pool, poise_system *s, poise_run_options options)

@@ -83,8 +83,9 @@ static poise_action action_of(poise_compiler *c, const poise_statement *s, const
     for (int i = 0; i < poise_width(c->model); i++) {
         if (c->cells[i] == c->inputs[i])
             continue;
-        POISE_PUSH(c->pool, action.effects, action.effect_count,
-                   (poise_effect){i, poise_increment(c->graph, c->cells[i], i)});
+        POISE_PUSH(
+            c->pool, action.effects, action.effect_count,
+            (poise_effect){i, poise_increment(c->graph, poise_plain_node(c, c->cells[i]), i)});
         c->cells[i] = c->inputs[i];
     }
     return action;

@@ -28,14 +28,22 @@ bool poise_is_assigned(poise_compiler *c, const poise_statement *s, const char *
 static void run_let(poise_compiler *c, const poise_statement *s)
 {
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+        const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
+        const poise_assignment outer = poise_begin_assignment(c, name, s->where, s->type, -1);
         int value = poise_lower_any(c, poise_list_item(s->value, e.ordinal, e.total));
         const bool element = c->element;
-        const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
+        // One that names no type, and is assigned later, has room for any number.
+        if (s->has_type || (c->has_types && poise_type_of(c, value).kind != POISE_BIG &&
+                            poise_is_assigned(c, s->next, s->target.name)))
+            value = poise_store_in(c, value, poise_retyped(c, s->target.name, s->type));
+        c->assignment = outer;
         // A constant that stays one may be an index, so a listing folds it too.
         if (c->listing && (!poise_is_constant(c->graph, value) ||
                            poise_is_assigned(c, s->next, s->target.name))) {
             int input = --c->listed_inputs;
-            list(c, (poise_line){POISE_LINE_LET, input, value, poise_format(c->pool, "%s", name)});
+            list(c, (poise_line){POISE_LINE_LET, input, value, poise_format(c->pool, "%s", name),
+                                 poise_type_of(c, value)});
+            poise_note_input_type(c, input, poise_type_of(c, value));
             value = poise_input(c->graph, input);
         }
         poise_locals_pop_to(c, e.local_count);
@@ -72,18 +80,36 @@ static void store(poise_compiler *c, int *place, int value)
     }
 }
 
+/// What the statement leaves in that place.
+static int assigned(poise_compiler *c, const poise_statement *s, const int *place, int value)
+{
+    c->graph->where = s->where;
+    value = s->operation ? poise_apply_operator(c, s->operation, *place, value) : value;
+    return c->has_types ? poise_store_in(c, value, poise_type_of(c, *place)) : value;
+}
+
+static poise_assignment begin_assignment(poise_compiler *c, const poise_statement *s,
+                                         const int *place)
+{
+    const bool is_cell = place >= c->cells && place < c->cells + poise_stop_input(c->model);
+    const int input = is_cell ? (int)(place - c->cells) : -1;
+    return poise_begin_assignment(c, is_cell ? poise_state_name(c->model, input) : s->target.name,
+                                  s->where, poise_type_of(c, *place), input);
+}
+
 static void assign_chosen(poise_compiler *c, const poise_statement *s, const poise_choice *choice)
 {
+    const poise_assignment outer =
+        begin_assignment(c, s, cell_of(c, *choice->elements, s->target.where));
+    c->assignment.name = s->target.name;
     const int value = poise_lower(c, s->value);
-    c->graph->where = s->where;
     for (int k = 0; k < choice->count; k++) {
         int *place = cell_of(c, choice->elements[k], s->target.where);
-        store(c, place,
-              POISE_CHOOSE(c->graph, choice->matches[k],
-                           s->operation ? poise_apply_operator(c, s->operation, *place, value)
-                                        : value,
-                           *place));
+        begin_assignment(c, s, place);
+        const int after = assigned(c, s, place, value);
+        store(c, place, POISE_CHOOSE(c->graph, choice->matches[k], after, *place));
     }
+    c->assignment = outer;
 }
 
 static void run_assignment(poise_compiler *c, const poise_statement *s)
@@ -95,12 +121,13 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
     }
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
         const poise_local *local = poise_local_find(c, s->target.name);
+        const poise_assignment outer =
+            c->has_types ? begin_assignment(c, s, place_of(c, &s->target)) : c->assignment;
         int value = (local && local->element && !s->operation ? poise_lower_any : poise_lower)(
             c, poise_list_item(s->value, e.ordinal, e.total));
         int *place = place_of(c, &s->target);
-        c->graph->where = s->where;
-        store(c, place,
-              s->operation ? poise_apply_operator(c, s->operation, *place, value) : value);
+        store(c, place, assigned(c, s, place, value));
+        c->assignment = outer;
     }
 }
 
@@ -271,7 +298,8 @@ void poise_list_whole(poise_compiler *c, poise_block_code *code)
     c->listing = code;
     code->line_count = 0;
     for (int i = 0; i < width; i++)
-        list(c, (poise_line){POISE_LINE_LET, c->listed_inputs - 1 - i, code->next[i], "next"});
+        list(c, (poise_line){POISE_LINE_LET, c->listed_inputs - 1 - i, code->next[i], "next",
+                             poise_type_of(c, code->next[i])});
     for (int i = 0; i < width; i++)
         store(c, &c->cells[i], poise_input(c->graph, --c->listed_inputs));
     c->listing = NULL;

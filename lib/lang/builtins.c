@@ -3,13 +3,14 @@
 
 #include <string.h>
 
-#define OP(op, a, b) POISE_BINARY(g, op, a, b)
+#define OP(op, a, b) poise_apply(c, POISE_OP_##op, a, b)
+#define UNARY(op, a) OP(op, a, POISE_ZERO)
 
 typedef struct builtin {
     const char *name;
     int arg_count;
     poise_op op;
-    int (*build)(poise_graph *g, const int *x); ///< For those that are not one operation.
+    int (*build)(poise_compiler *c, const int *x); ///< For those that are not one operation.
 } builtin;
 
 static bool is_truth(const poise_graph *g, int node)
@@ -19,83 +20,93 @@ static bool is_truth(const poise_graph *g, int node)
 
 int poise_as_truth(poise_graph *g, int node)
 {
-    return is_truth(g, node) ? node : POISE_UNARY(g, NOT, OP(EQ, node, POISE_ZERO));
+    return is_truth(g, node) ? node : POISE_UNARY(g, NOT, POISE_BINARY(g, EQ, node, POISE_ZERO));
 }
 
-static int greater(poise_graph *g, const int *x)
+static int greater(poise_compiler *c, const int *x)
 {
     return OP(LT, x[1], x[0]);
 }
 
-static int at_least(poise_graph *g, const int *x)
+static int at_least(poise_compiler *c, const int *x)
 {
     return OP(LE, x[1], x[0]);
 }
 
-static int differs(poise_graph *g, const int *x)
+static int differs(poise_compiler *c, const int *x)
 {
-    return POISE_UNARY(g, NOT, OP(EQ, x[0], x[1]));
+    return POISE_UNARY(c->graph, NOT, OP(EQ, x[0], x[1]));
 }
 
-static int negation(poise_graph *g, const int *x)
+static int negation(poise_compiler *c, const int *x)
 {
-    return POISE_UNARY(g, NOT, poise_as_truth(g, x[0]));
+    return POISE_UNARY(c->graph, NOT, poise_as_truth(c->graph, x[0]));
 }
 
 /// Small whole powers are products, which every platform rounds alike.
-static int power(poise_graph *g, const int *x)
+static int power(poise_compiler *c, const int *x)
 {
-    double exponent = poise_is_constant(g, x[1]) ? g->nodes[x[1]].value : NAN;
+    double exponent = poise_is_constant(c->graph, x[1]) ? c->graph->nodes[x[1]].value : NAN;
     if (exponent == 0.5)
-        return POISE_UNARY(g, SQRT, x[0]);
+        return UNARY(SQRT, x[0]);
     if (!(fabs(exponent) <= 4 && exponent == floor(exponent)))
         return OP(POW, x[0], x[1]);
-    int count = (int)fabs(exponent), product = count % 2 ? x[0] : POISE_ONE;
+    // Only a product that is written out can overflow an integer.
+    const bool real = poise_type_of(c, x[0]).kind == POISE_WHOLE;
+    const int base = real ? poise_convert(c, x[0], (poise_type){0}) : x[0];
+    int count = (int)fabs(exponent), product = count % 2 ? base : POISE_ONE;
     if (count >= 2) {
-        int square = POISE_UNARY(g, SQUARE, x[0]);
-        product = count == 4 ? POISE_UNARY(g, SQUARE, square) : OP(MUL, square, product);
+        int square = UNARY(SQUARE, base);
+        product = count == 4 ? UNARY(SQUARE, square) : OP(MUL, square, product);
     }
     return exponent < 0 ? OP(DIV, POISE_ONE, product) : product;
 }
 
-static int clamp(poise_graph *g, const int *x)
+static int clamp(poise_compiler *c, const int *x)
 {
     return OP(MIN, OP(MAX, x[0], x[1]), x[2]);
 }
 
-static int sign(poise_graph *g, const int *x)
+static int sign(poise_compiler *c, const int *x)
 {
     int positive = OP(LT, POISE_ZERO, x[0]);
     return OP(SUB, positive, OP(LT, x[0], POISE_ZERO));
 }
 
-static int ceiling(poise_graph *g, const int *x)
+static int ceiling(poise_compiler *c, const int *x)
 {
-    return OP(SUB, POISE_ZERO, POISE_UNARY(g, FLOOR, POISE_UNARY(g, NEG, x[0])));
+    return poise_type_of(c, x[0]).kind == POISE_WHOLE
+               ? x[0]
+               : OP(SUB, POISE_ZERO, UNARY(FLOOR, UNARY(NEG, x[0])));
 }
 
-static int modulo(poise_graph *g, const int *x)
+static int modulo(poise_compiler *c, const int *x)
 {
-    return OP(SUB, x[0], OP(MUL, x[1], POISE_UNARY(g, FLOOR, OP(DIV, x[0], x[1]))));
+    return poise_apply(c, POISE_MODULO, x[0], x[1]);
 }
 
-static int lerp(poise_graph *g, const int *x)
+static int quotient(poise_compiler *c, const int *x)
+{
+    return poise_apply(c, POISE_QUOTIENT, x[0], x[1]);
+}
+
+static int lerp(poise_compiler *c, const int *x)
 {
     return OP(ADD, x[0], OP(MUL, OP(SUB, x[1], x[0]), x[2]));
 }
 
-static int smoothstep(poise_graph *g, const int *x)
+static int smoothstep(poise_compiler *c, const int *x)
 {
     int offset = OP(SUB, x[2], x[0]);
-    int s = clamp(g, (int[]){OP(DIV, offset, OP(SUB, x[1], x[0])), POISE_ZERO, POISE_ONE});
-    int square = POISE_UNARY(g, SQUARE, s), twice = OP(MUL, poise_constant(g, 2), s);
-    return OP(MUL, square, OP(SUB, poise_constant(g, 3), twice));
+    int s = clamp(c, (int[]){OP(DIV, offset, OP(SUB, x[1], x[0])), POISE_ZERO, POISE_ONE});
+    int square = UNARY(SQUARE, s), twice = OP(MUL, poise_constant(c->graph, 2), s);
+    return OP(MUL, square, OP(SUB, poise_constant(c->graph, 3), twice));
 }
 
-static int no_value(poise_graph *g, const int *x)
+static int no_value(poise_compiler *c, const int *x)
 {
     (void)x;
-    return poise_no_value(g);
+    return poise_no_value(c->graph);
 }
 
 static const builtin functions[] = {
@@ -124,6 +135,7 @@ static const builtin functions[] = {
     {"ceil", 1, 0, ceiling},
     {"round", 1, POISE_OP_ROUND, NULL},
     {"mod", 2, 0, modulo},
+    {"div", 2, 0, quotient},
     {"sqrt", 1, POISE_OP_SQRT, NULL},
     {"exp", 1, POISE_OP_EXP, NULL},
     {"log", 1, POISE_OP_LOG, NULL},
@@ -184,7 +196,7 @@ static const builtin *find_function(const char *name, int arg_count)
 
 int poise_apply_operator(poise_compiler *c, const char *name, int a, int b)
 {
-    return poise_node_make(c->graph, find_function(name, 2)->op, a, b, 0);
+    return poise_apply(c, find_function(name, 2)->op, a, b);
 }
 
 /// What a constant condition rules out is not even looked at, so it may index out of range.
@@ -207,7 +219,9 @@ static int lower_conditional(poise_compiler *c, poise_op op, const poise_expr *e
     c->graph->where = e->ref.where;
     *flag = op == POISE_OP_OR ? POISE_CHOOSE(c->graph, x[0], before, first)
                               : POISE_CHOOSE(c->graph, x[0], first, *flag);
-    const int node = poise_node_make(c->graph, op, x[0], x[1], x[2]);
+    const int node = op == POISE_OP_IF && !c->element
+                         ? poise_choose(c, x[0], x[1], x[2])
+                         : poise_node_make(c->graph, op, x[0], x[1], x[2]);
     return op != POISE_OP_IF && (poise_is_blend(c, x[0]) || poise_is_blend(c, x[1]))
                ? poise_blend(c, node)
                : node;
@@ -242,7 +256,7 @@ static int lower_equality(poise_compiler *c, const builtin *f, const poise_expr 
         x[0] = poise_constant(c->graph, poise_element_in(c, e->args[0]));
     c->element = false;
     c->graph->where = e->ref.where;
-    return f->build ? f->build(c->graph, x) : POISE_BINARY(c->graph, EQ, x[0], x[1]);
+    return f->build ? f->build(c, x) : OP(EQ, x[0], x[1]);
 }
 
 static int lower_function(poise_compiler *c, const builtin *f, const poise_expr *e)
@@ -264,7 +278,7 @@ static int lower_function(poise_compiler *c, const builtin *f, const poise_expr 
         c->graph->where = e->ref.where;
         if (f->build == negation && poise_is_blend(c, x[0]))
             return poise_blend(c, POISE_UNARY(c->graph, NOT, x[0]));
-        x[0] = f->build ? f->build(c->graph, x) : poise_node_make(c->graph, f->op, x[0], x[1], 0);
+        x[0] = f->build ? f->build(c, x) : poise_apply(c, f->op, x[0], x[1]);
         if (next == e->arg_count)
             return x[0];
     }
@@ -276,13 +290,13 @@ static int margin_of(poise_graph *g, int condition, int depth)
     const poise_node node = g->nodes[condition];
     const int a = node.operand[0], b = node.operand[1];
     if (node.op == POISE_OP_LT || node.op == POISE_OP_LE)
-        return OP(SUB, b, a);
+        return POISE_BINARY(g, SUB, b, a);
     if (node.op == POISE_OP_NOT && depth)
         return POISE_UNARY(g, NEG, margin_of(g, a, depth - 1));
     if ((node.op == POISE_OP_AND || node.op == POISE_OP_OR) && depth)
         return poise_node_make(g, node.op == POISE_OP_AND ? POISE_OP_MIN : POISE_OP_MAX,
                                margin_of(g, a, depth - 1), margin_of(g, b, depth - 1), 0);
-    return OP(SUB, condition, poise_constant(g, 0.5));
+    return POISE_BINARY(g, SUB, condition, poise_constant(g, 0.5));
 }
 
 static int add_measure(poise_compiler *c, poise_measure measure, poise_span where)
@@ -297,6 +311,8 @@ static int add_measure(poise_compiler *c, poise_measure measure, poise_span wher
         index++;
     if (index < model->measure_count && measure.text && !model->measures[index].text)
         model->measures[index].text = measure.text;
+    if (measure.is_big)
+        poise_note_input_type(c, poise_measure_input(model, index), (poise_type){POISE_BIG});
     if (index == model->measure_count)
         POISE_PUSH(c->pool, model->measures, model->measure_count, measure);
     return index;
@@ -325,6 +341,9 @@ static int lower_measure(poise_compiler *c, poise_measure_kind kind, const poise
     if (has_subject)
         measure.subject = (of_condition ? poise_lower_condition : poise_lower)(c, e->args[0]);
     c->of_whole_run = of_whole_run;
+    measure.is_big = !of_condition && kind != POISE_MEASURE_SETTLING &&
+                     poise_type_of(c, measure.subject).kind == POISE_BIG;
+    measure.subject = poise_plain_node(c, measure.subject);
     const int index = add_measure(c, measure, e->ref.where);
     if (of_condition) {
         const int margin =

@@ -180,7 +180,9 @@ static int statistic(poise_compiler *c, int kind, int subject, int percent, cons
                      const char *subject_text, poise_span where)
 {
     return poise_measure_node(
-        c, (poise_measure){POISE_MEASURE_ODDS + kind - ODDS, subject, percent, text, subject_text},
+        c,
+        (poise_measure){POISE_MEASURE_ODDS + kind - ODDS, poise_plain_node(c, subject), percent,
+                        text, subject_text, poise_type_of(c, subject).kind == POISE_BIG},
         where);
 }
 

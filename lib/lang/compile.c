@@ -97,6 +97,41 @@ static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
     return input - first_input;
 }
 
+static void find_types(poise_compiler *c, const poise_statement *s)
+{
+    for (; s; s = s->next) {
+        c->has_types |= s->has_type;
+        c->model->has_big |=
+            poise_retyped(c, s->target.name ? s->target.name : "", s->type).kind == POISE_BIG;
+        c->default_type = s->kind == POISE_STMT_NUMBERS ? s->type : c->default_type;
+        find_types(c, s->body);
+        find_types(c, s->otherwise);
+    }
+}
+
+/// A method's store into each typed state is a site too.
+static void finish_types(poise_compiler *c)
+{
+    poise_model *model = c->model;
+    for (int i = 0; i < poise_stop_input(model); i++) {
+        poise_variable *v = &model->states[i];
+        v->words = model->word_count;
+        model->word_count += poise_extra_words(v->type);
+        model->is_typed |= v->type.kind;
+        model->has_big |= v->type.kind == POISE_BIG;
+        model->rounds |= v->type.kind && model->rates;
+        if (v->type.kind && !model->method)
+            POISE_REJECT(
+                v->where,
+                "'%s' is kept as %s, which needs frames; add a line such as 'step euler 1/60'",
+                v->shipped.name, poise_type_name(v->type).text);
+        if (v->type.kind && v->type.kind != POISE_BIG && model->rates && i < model->state_count)
+            POISE_PUSH(c->pool, model->sites, model->site_count,
+                       (poise_site){v->shipped.name, v->where, v->type, i});
+    }
+    model->is_typed |= model->method && (model->site_count || model->has_big);
+}
+
 static void lay_out_inputs(poise_compiler *c)
 {
     poise_model *model = c->model;
@@ -117,6 +152,10 @@ static void lay_out_inputs(poise_compiler *c)
     for (int i = 0; i < poise_width(model); i++)
         c->cells[i] = poise_input(c->graph, i);
     c->inputs = POISE_CLONE(c->scratch, c->cells, poise_width(model));
+    for (int i = 0; i < c->symbol_count && c->has_types; i++)
+        if (c->symbols[i]->input != POISE_NO_NODE && !c->symbols[i]->is_array &&
+            c->symbols[i]->kind <= POISE_STMT_VAR)
+            poise_note_input_type(c, c->symbols[i]->input, poise_declared_type(c, c->symbols[i]));
 }
 
 static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_variable *variable)
@@ -129,11 +168,15 @@ static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_varia
                                  .where = s ? s->target.where : POISE_NOWHERE,
                                  .is_cell = symbol->sheet != NULL};
     variable->is_set = symbol->is_set;
+    variable->type = poise_declared_type(c, symbol);
+    variable->shipped.whole = variable->type.kind == POISE_WHOLE;
+    const bool spelt = poise_spell_types(c, true);
     poise_place_variable(c, symbol, variable);
     variable->low =
         ranged ? poise_lower_for(c, symbol, s->low) : poise_constant(c->graph, -INFINITY);
     variable->high =
         ranged ? poise_lower_for(c, symbol, s->high) : poise_constant(c->graph, INFINITY);
+    poise_spell_types(c, spelt);
 }
 
 /// Everything is defined, used or not, so that no mistake lies in wait.
@@ -202,9 +245,12 @@ static void compile_rates(poise_compiler *c, const int *flowing)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
             const poise_symbol *state = rate_target(c, s);
+            const poise_assignment outer =
+                poise_begin_assignment(c, state->name, s->where, poise_declared_type(c, state), -1);
             int fault, rate = poise_lower_guarded(c, poise_list_item(s->value, e.ordinal, e.total),
                                                   &fault);
-            rate = POISE_BINARY(c->graph, ADD, rate, fault);
+            c->assignment = outer;
+            rate = fault == POISE_ZERO ? rate : poise_apply(c, POISE_OP_ADD, rate, fault);
             if (s->target.primes == 2) {
                 set_rate(c, s, state->input, c->cells[velocity_of(c, state)->input], lines);
                 state = velocity_of(c, state);
@@ -215,7 +261,9 @@ static void compile_rates(poise_compiler *c, const int *flowing)
     require_motion(c, lines, flowing);
     for (int i = 0; i < c->own_states; i++) {
         if (flowing[i] != POISE_NO_NODE) {
-            model->rates[i] = POISE_BINARY(c->graph, ADD, model->rates[i], flowing[i]);
+            model->rates[i] = model->rates[i] == POISE_ZERO
+                                  ? flowing[i]
+                                  : poise_apply(c, POISE_OP_ADD, model->rates[i], flowing[i]);
             continue;
         }
         const poise_node *rate = &c->graph->nodes[model->rates[i]];
@@ -334,6 +382,8 @@ static void add_goal(poise_compiler *c, poise_statement_kind kind, const poise_e
     int left = left_side_of(c, e);
     if (c->rolls && !c->missing)
         goal.node = poise_over_runs(c, goal.node, &goal, kind != POISE_STMT_REQUIRE, &left);
+    goal.node = poise_plain_node(c, goal.node);
+    left = poise_plain_node(c, left);
     if (!c->missing)
         poise_check_statistics(c, where);
     if (kind == POISE_STMT_REQUIRE) {
@@ -392,6 +442,8 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     model->kind = c->has_update ? &poise_update_kind : &poise_flow_kind;
     poise_declare_all(c);
     declare_velocities(c);
+    only_statement(c, POISE_STMT_NUMBERS);
+    find_types(c, c->statements);
     poise_promote_vars(c);
     poise_set_goods_aside(c);
     lay_out_inputs(c);
@@ -411,10 +463,12 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     define_all(c, POISE_STMT_LET);
     poise_check_curves(c);
     compile_motion(c);
+    poise_spell_types(c, true);
     poise_compile_actions(c);
     if (!model->state_count || (!c->has_states && !c->chances && !model->action_count))
         POISE_REFUSE("the model has no state; declare one, as in 'state gold = 100'");
     compile_step(c);
+    finish_types(c);
     c->of_whole_run = true;
     compile_goals(c);
     if (objective)
@@ -424,6 +478,7 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     c->of_whole_run = false;
     if (columns)
         poise_compile_columns(c, columns);
+    poise_spell_types(c, false);
     poise_finish_lags(c);
     if (c->missing)
         return false;
@@ -432,6 +487,8 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
             poise_over_runs(c, model->objective.node, &model->objective, true, NULL);
         poise_check_statistics(c, POISE_NOWHERE);
     }
+    model->objective.node =
+        model->objective.text ? poise_plain_node(c, model->objective.node) : model->objective.node;
     poise_check_settings(c);
     poise_check_uses(c);
     return true;

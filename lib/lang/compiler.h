@@ -5,8 +5,8 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "lang/objective.h"
 #include "lang/program.h"
-#include "model/model.h"
 
 /// A declared name. Each element of an array is one, under a name such as "heat[3]'".
 typedef struct poise_symbol {
@@ -44,6 +44,14 @@ typedef struct poise_turn_of_loop {
     double done, share; ///< The second is 0 outside any loop.
     int nodes, work;    ///< When that loop began.
 } poise_turn_of_loop;
+
+/// What the operations that are being lowered go to.
+typedef struct poise_assignment {
+    const char *name; ///< NULL outside any.
+    poise_span where;
+    poise_overflow overflow;
+    int input; ///< Of a state or a var, or -1.
+} poise_assignment;
 
 typedef struct poise_compiler {
     poise_pool *pool, *scratch; ///< The model's memory, and the compiler's.
@@ -88,6 +96,14 @@ typedef struct poise_compiler {
     /// How many cells and lags have been met that have no input yet. If any, the model is compiled
     /// again.
     int missing;
+
+    bool has_types;
+    /// No frame will work this out, so its plain meaning has all its rounding, and `big` is codes.
+    bool spells_types;
+    poise_type default_type;
+    const poise_retyping *retyping; ///< May be NULL.
+    poise_names input_types, site_numbers;
+    poise_assignment assignment;
 
     struct poise_copies *copies; ///< For each workbook.
     bool of_whole_run;           ///< In a goal, and outside its measures.
@@ -247,6 +263,28 @@ void poise_take_turn(poise_compiler *c, poise_turn_of_loop outer, int turn, int 
                      poise_span where);
 /// Its text in the source, on one line.
 const char *poise_expr_text(poise_compiler *c, const poise_expr *e);
+
+// types.c
+poise_type poise_retyped(const poise_compiler *c, const char *name, poise_type type);
+poise_type poise_declared_type(const poise_compiler *c, const poise_symbol *symbol);
+void poise_note_input_type(poise_compiler *c, int input, poise_type type);
+poise_type poise_type_of(const poise_compiler *c, int node);
+int poise_lower_number(poise_compiler *c, const poise_expr *e);
+/// POISE_NO_NODE when the call is no cast.
+int poise_lower_cast(poise_compiler *c, const poise_expr *e);
+/// An operation of a graph, a quotient or a modulo, in the type that its operands call for.
+int poise_apply(poise_compiler *c, int verb, int a, int b);
+int poise_choose(poise_compiler *c, int condition, int a, int b);
+int poise_convert(poise_compiler *c, int node, poise_type type);
+/// The same, as the present assignment's own store.
+int poise_store_in(poise_compiler *c, int node, poise_type type);
+/// The symbol's value, in its type. Refuses a constant that does not fit.
+int poise_defined_as(poise_compiler *c, const poise_symbol *symbol, int node);
+int poise_plain_node(poise_compiler *c, int node);
+/// Each returns what to put back afterwards.
+bool poise_spell_types(poise_compiler *c, bool spelt);
+poise_assignment poise_begin_assignment(poise_compiler *c, const char *name, poise_span where,
+                                        poise_type type, int input);
 
 // builtins.c
 /// POISE_NO_NODE when no built-in has that name.

@@ -56,9 +56,17 @@ void poise_add_flows_to_frame(poise_compiler *c, const int *flowing)
         if (flowing[i] == POISE_NO_NODE)
             continue;
         states[count] = i;
-        amounts[count] = OP(MUL, poise_input(c->graph, poise_step_input(model)), flowing[i]);
-        model->frame.next[i] = OP(ADD, model->frame.next[i], amounts[count++]);
+        amounts[count] = poise_apply(c, POISE_OP_MUL,
+                                     poise_input(c->graph, poise_step_input(model)), flowing[i]);
+        const poise_variable *state = &model->states[i];
+        const poise_assignment outer =
+            poise_begin_assignment(c, state->shipped.name, state->where, state->type, i);
+        model->frame.next[i] = poise_store_in(
+            c, poise_apply(c, POISE_OP_ADD, model->frame.next[i], amounts[count++]), state->type);
+        c->assignment = outer;
     }
-    if (count)
+    if (count && c->has_types)
+        poise_list_whole(c, &model->frame);
+    else if (count)
         poise_list_around(c, states, amounts, count, "flowed", true);
 }

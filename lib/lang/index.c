@@ -143,8 +143,12 @@ int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span 
         const int own = poise_lower_symbol(c, choice->elements[k], where);
         element |= c->element;
         c->graph->where = where;
-        value = choice->weighted ? OP(ADD, value, OP(MUL, choice->matches[k], own))
-                                 : POISE_CHOOSE(c->graph, choice->matches[k], own, value);
+        value =
+            choice->weighted
+                ? OP(ADD, value, OP(MUL, choice->matches[k], own))
+                : POISE_CHOOSE(c->graph, choice->matches[k], own,
+                               k || !c->has_types ? value
+                                                  : poise_convert(c, value, poise_type_of(c, own)));
     }
     c->element = element;
     return value;

@@ -117,10 +117,7 @@ static void lex_number(lexer *l)
         poise_fail(POISE_BAD_INPUT, where,
                    "'%.*s' is not a number; to multiply, put '*' between the two",
                    (int)(name_end(end) - l->at), l->at);
-    double value = strtod(plain->data, NULL);
-    if (!isfinite(value))
-        poise_fail(POISE_BAD_INPUT, where, "%s is too large for a number", plain->data);
-    emit(l, POISE_TOKEN_NUMBER, end, plain->data)->number = value;
+    emit(l, POISE_TOKEN_NUMBER, end, plain->data)->number = strtod(plain->data, NULL);
 }
 
 /// Straight quotes end at a straight quote, if the line has one, so curly ones can stand inside.

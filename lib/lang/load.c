@@ -18,6 +18,8 @@ static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *
                             .lag_numbers = {.pool = scratch},
                             .lag_names = {.pool = scratch},
                             .acted_on = {.pool = scratch},
+                            .input_types = {.pool = scratch},
+                            .site_numbers = {.pool = scratch},
                             .symbol_names = {.pool = scratch},
                             .local_names = {.pool = scratch},
                             .name = poise_text_new(scratch)};
@@ -30,6 +32,7 @@ typedef struct source {
     const poise_files *known;
     const char *objective, *columns;
     bool imports;
+    const poise_retyping *retyping;
     poise_model *model;
     poise_pool *pool;
     poise_program program;
@@ -73,6 +76,7 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
     c.statements = program->statements;
     c.options = &in->options;
     c.rolls = rolls;
+    c.retyping = in->retyping;
     if (!poise_compile(&c, in->objective, in->columns))
         return false;
     *chances = c.chances > 0;
@@ -155,6 +159,13 @@ poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *mod
         POISE_REFUSE("a callback model has no measures");
     poise_model *copy = POISE_NEW(pool, poise_model, 1);
     make_model(pool, copy, &(source){NULL, 0, &model->loaded, &model->files, expression});
+    return copy;
+}
+
+poise_model *poise_model_retyped(poise_pool *pool, const poise_model *model, poise_retyping change)
+{
+    poise_model *copy = POISE_NEW(pool, poise_model, 1);
+    make_model(pool, copy, &(source){NULL, 0, &model->loaded, &model->files, .retyping = &change});
     return copy;
 }
 

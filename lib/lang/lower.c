@@ -52,6 +52,7 @@ const char *poise_expr_text(poise_compiler *c, const poise_expr *e)
 
 static int whole_number_of(poise_compiler *c, int node, const poise_expr *e)
 {
+    node = poise_plain_node(c, node);
     double value = c->graph->nodes[node].value;
     if (!poise_is_constant(c->graph, node))
         POISE_REJECT(e->ref.where, "an index or a count is fixed on loading, so it can use only "
@@ -136,7 +137,8 @@ int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where
         return symbol->node;
     if (symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET) {
         int node = poise_symbol_define(c, symbol);
-        if (symbol->kind == POISE_STMT_CONST && !poise_is_constant(c->graph, node))
+        if (symbol->kind == POISE_STMT_CONST &&
+            !poise_is_constant(c->graph, poise_plain_node(c, node)))
             POISE_REJECT(
                 symbol->statement->target.where,
                 "the const '%s' must be a number made only of numbers and consts; to follow "
@@ -151,7 +153,10 @@ int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where
         POISE_REJECT(where, "'%s' is a %s, but an array's size can use only consts", symbol->name,
                      poise_statement_keyword(symbol->kind));
     if (symbol->kind != POISE_STMT_PARAM)
-        return c->at_start ? poise_symbol_define(c, symbol) : c->cells[symbol->input];
+        return !c->at_start   ? c->cells[symbol->input]
+               : c->has_types ? poise_convert(c, poise_symbol_define(c, symbol),
+                                              poise_declared_type(c, symbol))
+                              : poise_symbol_define(c, symbol);
     poise_symbol_define(c, symbol);
     return poise_input(c->graph, symbol->input);
 }
@@ -230,6 +235,8 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
         node = poise_lower_lag(c, e);
     if (node == POISE_NO_NODE)
         node = poise_lower_cell_call(c, e);
+    if (node == POISE_NO_NODE)
+        node = poise_lower_cast(c, e);
     if (node != POISE_NO_NODE)
         return node;
     if (symbol)
@@ -261,8 +268,8 @@ static int lower_sum(poise_compiler *c, const poise_expr *e)
             leading += node.value;
             leading32 += node.value32;
         } else {
-            total = POISE_BINARY(
-                c->graph, ADD,
+            total = poise_apply(
+                c, POISE_OP_ADD,
                 total == POISE_NO_NODE ? poise_constant_pair(c->graph, leading, leading32) : total,
                 term);
         }
@@ -293,7 +300,7 @@ int poise_lower_any(poise_compiler *c, const poise_expr *e)
     c->element = false;
     int node = POISE_ZERO;
     switch (e->kind) {
-    case POISE_EXPR_NUMBER: node = poise_constant(c->graph, e->number); break;
+    case POISE_EXPR_NUMBER: node = poise_lower_number(c, e); break;
     case POISE_EXPR_NAME: node = lower_name(c, e); break;
     case POISE_EXPR_CALL: node = lower_call(c, e); break;
     case POISE_EXPR_SUM: node = lower_sum(c, e); break;

@@ -7,4 +7,12 @@
 poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *model,
                                         const char *expression);
 
+/// Another type for one declaration or, without a name, for all that have `from`.
+typedef struct poise_retyping {
+    const char *name;
+    poise_type from, to;
+} poise_retyping;
+
+poise_model *poise_model_retyped(poise_pool *pool, const poise_model *model, poise_retyping change);
+
 #endif

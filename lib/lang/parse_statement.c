@@ -3,10 +3,10 @@
 #include "model/model.h"
 
 static const char *const keywords[] = {
-    "param",    "const",    "state",  "var",     "let",   "set",   "table",    "curve",
-    "fn",       "flow",     "action", "include", "title", "time",  "start",    "step",
-    "until",    "update",   "when",   "at",      "every", "while", "randomly", "require",
-    "minimize", "maximize", "if",     "repeat",  "stop"};
+    "param",   "const",    "state",    "var",     "let",    "set",   "table",   "curve",
+    "fn",      "flow",     "action",   "include", "title",  "time",  "numbers", "start",
+    "step",    "until",    "update",   "when",    "at",     "every", "while",   "randomly",
+    "require", "minimize", "maximize", "if",      "repeat", "stop"};
 
 static poise_statement *parse_statement(poise_parser *p, bool in_block);
 
@@ -149,6 +149,43 @@ static void parse_data(poise_parser *p, poise_statement *s)
     }
 }
 
+poise_type poise_fixed_type(double whole, double fraction, poise_span where)
+{
+    if (!(whole >= 1 && fraction >= 1 && whole + fraction <= 64) ||
+        fmod(whole, 1) + fmod(fraction, 1) > 0)
+        poise_fail(POISE_BAD_INPUT, where,
+                   "fixed point has whole bits, with the sign, and bits of fraction: at least 1 of "
+                   "each, and 64 in all");
+    return (poise_type){POISE_FIXED, .bits = (uint8_t)(whole + fraction), (uint8_t)fraction};
+}
+
+static void parse_type(poise_parser *p, poise_statement *s)
+{
+    const poise_token *name = p->token++;
+    if (name->kind != POISE_TOKEN_NAME || !poise_type_named(name->text, &s->type))
+        poise_fail(POISE_BAD_INPUT, name->where,
+                   "expected a type: int8 to int64, uint8 to uint64, float32, float64, fixed(16, "
+                   "16) or big");
+    if (s->type.kind == POISE_FIXED) {
+        double bits[2];
+        for (int k = 0; k < 2; k++) {
+            poise_expect(p, k ? "," : "(");
+            if (p->token->kind != POISE_TOKEN_NUMBER)
+                poise_unexpected(p, "a number of bits, as in fixed(16, 16)");
+            bits[k] = p->token++->number;
+        }
+        poise_expect(p, ")");
+        s->type = poise_fixed_type(bits[0], bits[1], name->where);
+    }
+    s->has_type = true;
+    s->type.overflow = poise_accept(p, "wrapping")     ? POISE_WRAPS
+                       : poise_accept(p, "saturating") ? POISE_SATURATES
+                                                       : POISE_BREAKS;
+    if (s->type.overflow && !poise_has_ends(s->type))
+        poise_fail(POISE_BAD_INPUT, p->token[-1].where, "only an integer or fixed point can be %s",
+                   p->token[-1].text);
+}
+
 static void parse_declaration(poise_parser *p, poise_statement *s)
 {
     s->target = poise_parse_reference(p);
@@ -186,6 +223,17 @@ static void parse_declaration(poise_parser *p, poise_statement *s)
         poise_fail(POISE_BAD_INPUT, p->token->where,
                    "'clamped' follows a state's range: state x = 1 in [0, inf] clamped");
     s->clamped = poise_accept(p, "clamped");
+    if (poise_token_is(p->token, "as") && (s->kind == POISE_STMT_CONST || s->kind == POISE_STMT_FN))
+        poise_fail(POISE_BAD_INPUT, p->token->where,
+                   "a %s has no type of its own; a cast gives one, as in int32(x)",
+                   keywords[s->kind]);
+    if (poise_accept(p, "as"))
+        parse_type(p, s);
+    if (s->has_type && poise_token_is(p->token, "in"))
+        poise_fail(POISE_BAD_INPUT, p->token->where,
+                   "the range comes before the type: = 1 in [0, 9] as int32");
+    s->clamped |=
+        s->has_type && s->low && s->kind == POISE_STMT_STATE && poise_accept(p, "clamped");
 }
 
 static void parse_flow(poise_parser *p, poise_statement *s)
@@ -299,6 +347,7 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
     switch (s->kind) {
     case POISE_STMT_TITLE:
     case POISE_STMT_TIME: parse_words(p, s); break;
+    case POISE_STMT_NUMBERS: parse_type(p, s); break;
     case POISE_STMT_SET:
     case POISE_STMT_TABLE:
     case POISE_STMT_CURVE: parse_data(p, s); break;

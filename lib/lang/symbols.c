@@ -299,12 +299,19 @@ int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
     const bool fixing = c->fixing;
     c->fixing = symbol->kind == POISE_STMT_CONST;
     c->element = false;
+    const bool spelt = poise_spell_types(c, c->spells_types || symbol->kind != POISE_STMT_LET);
+    const poise_assignment outer = poise_begin_assignment(
+        c, symbol->name, s ? s->target.where : POISE_NOWHERE, poise_declared_type(c, symbol), -1);
     // The declaration is checked even when a setting replaces it.
     symbol->node = symbol->sheet ? poise_cell_value(c, symbol)
                    : s           ? poise_lower_for(c, symbol, s->value)
                                  : POISE_ZERO;
     symbol->element = c->element;
     poise_apply_setting(c, symbol);
+    if (c->has_types && !symbol->element)
+        symbol->node = poise_defined_as(c, symbol, symbol->node);
+    c->assignment = outer;
+    poise_spell_types(c, spelt);
     c->fixing = fixing;
     symbol->version = c->version;
     poise_leave_definition(c, symbol);

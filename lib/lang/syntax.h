@@ -2,6 +2,7 @@
 #ifndef POISE_LANG_SYNTAX_H
 #define POISE_LANG_SYNTAX_H
 
+#include "expr/types.h"
 #include "lang/lexer.h"
 
 typedef struct poise_expr poise_expr;
@@ -52,6 +53,7 @@ typedef enum poise_statement_kind {
     POISE_STMT_INCLUDE,
     POISE_STMT_TITLE,
     POISE_STMT_TIME,
+    POISE_STMT_NUMBERS,
     POISE_STMT_START,
     POISE_STMT_STEP,
     POISE_STMT_UNTIL,
@@ -82,11 +84,14 @@ typedef struct poise_statement {
     const char *label;       ///< After a jump's `as`.
     poise_reference ends[2]; ///< Of a flow: from, and to. A name is NULL where there is none.
     poise_span range_where;
-    bool clamped, stepped;
+    bool clamped, stepped, has_type;
+    poise_type type;
     int sequence; ///< Its place in the whole model.
     struct poise_statement *body, *otherwise, *next;
 } poise_statement;
 
+/// Refuses bits that make no sense.
+poise_type poise_fixed_type(double whole_bits, double fraction_bits, poise_span where);
 const char *poise_statement_keyword(poise_statement_kind kind);
 poise_statement *poise_parse_statements(poise_pool *pool, const poise_tokens *tokens);
 poise_expr *poise_parse_lone_expression(poise_pool *pool, const char *text);

@@ -4,6 +4,8 @@
 
 #include "model/system.h"
 
+enum { POISE_ARITHMETICS = 64 };
+
 struct poise_system_cache {
     poise_tape *fixed; ///< All that follows the knobs.
     double *fixed_values;
@@ -15,7 +17,7 @@ struct poise_system_cache {
     int sparse; ///< 1 or -1, once it is known.
 
     /// By method, by arithmetic, and for one lane or many.
-    const struct poise_code *frames[POISE_METHOD_COUNT][8][2];
+    const struct poise_code *frames[POISE_METHOD_COUNT][POISE_ARITHMETICS][2];
     struct poise_batch *measures; ///< Their subjects, on lanes.
     enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
     poise_totals totals;

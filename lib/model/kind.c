@@ -9,12 +9,12 @@ const poise_loop_kind poise_update_kind = {POISE_DISCRETE, POISE_UPDATE};
 const poise_loop_kind poise_strobe_kind = {POISE_DISCRETE, POISE_NO_METHOD};
 
 const poise_method_traits poise_methods[POISE_METHOD_COUNT] = {
-    [POISE_UPDATE] = {"update"},
-    [POISE_EULER] = {"euler"},
+    [POISE_UPDATE] = {"update", .takes_types = true},
+    [POISE_EULER] = {"euler", .takes_types = true},
     [POISE_MIDPOINT] = {"midpoint"},
     [POISE_RK4] = {"rk4"},
-    [POISE_SEMI_IMPLICIT] = {"semi_implicit", .needs_positions = true},
-    [POISE_VERLET] = {"verlet", .needs_positions = true},
+    [POISE_SEMI_IMPLICIT] = {"semi_implicit", .needs_positions = true, true},
+    [POISE_VERLET] = {"verlet", .needs_positions = true, true},
     [POISE_BACKWARD_EULER] = {"backward_euler", .unlimited = true},
     [POISE_IMPLICIT_DAMPING] = {"implicit_damping", .needs_positions = true},
     [POISE_STABLE_PD] = {"stable_pd", .needs_positions = true},

@@ -22,7 +22,8 @@ extern const poise_loop_kind poise_flow_kind, poise_update_kind, poise_strobe_ki
 typedef struct poise_method_traits {
     const char *name;
     bool needs_positions;
-    bool unlimited; ///< No step is too long for a motion that dies away.
+    bool takes_types; ///< It only ever adds to the states themselves.
+    bool unlimited;   ///< No step is too long for a motion that dies away.
 } poise_method_traits;
 
 extern const poise_method_traits poise_methods[POISE_METHOD_COUNT];

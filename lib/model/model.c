@@ -1,4 +1,5 @@
 #include "model/model.h"
+#include "base/random.h"
 
 #include "base/limits.h"
 #include "base/names.h"
@@ -58,6 +59,26 @@ int *poise_match_states(poise_pool *pool, const poise_model *model, const poise_
     for (int i = 0; i < poise_stop_input(model); i++)
         matches[i] = poise_names_get(&names, poise_state_name(model, i));
     return matches;
+}
+
+long double poise_exact_value_in(const poise_model *model, const double *kept, int i)
+{
+    const poise_type t = model->states[i].type;
+    if (poise_extra_words(t) != 1)
+        return kept[i];
+    const uint64_t bits = poise_bits(kept[poise_word_slot(model, i)]);
+    return ldexpl(t.is_unsigned ? (long double)bits : (long double)(int64_t)bits, -t.fraction);
+}
+
+void poise_put_exact_value(const poise_model *model, double *kept, int i, long double value)
+{
+    const poise_type t = model->states[i].type;
+    const long double steps = roundl(ldexpl(value, t.fraction));
+    kept[i] = (double)(poise_has_ends(t) ? ldexpl(steps, -t.fraction) : value);
+    if (poise_extra_words(t) != 1)
+        return;
+    const uint64_t bits = steps < 0 ? (uint64_t)(int64_t)steps : (uint64_t)steps;
+    memcpy(&kept[poise_word_slot(model, i)], &bits, sizeof bits);
 }
 
 bool poise_has_delay(const poise_model *model)

@@ -3,7 +3,7 @@
 #define POISE_MODEL_MODEL_H
 
 #include "base/files.h"
-#include "expr/graph.h"
+#include "expr/types.h"
 #include "model/kind.h"
 
 enum { POISE_NO_NODE = -1 };
@@ -20,7 +20,17 @@ typedef struct poise_variable {
     const char *address;
     int file;
     double per_stored;
+    poise_type type;
+    int words; ///< How many extra words the states and vars before it have.
 } poise_variable;
+
+/// The operations of one type on one line, which can break.
+typedef struct poise_site {
+    const char *name; ///< Of what is being assigned, or empty.
+    poise_span where;
+    poise_type type;
+    int stored; ///< The state or var, if it is the store into that; otherwise -1.
+} poise_site;
 
 /// One line of a block, kept for export. Its nodes read the values of that moment as inputs.
 typedef struct poise_line {
@@ -34,7 +44,8 @@ typedef struct poise_line {
     } kind;
     int target; ///< The input that is set.
     int value;
-    const char *name; ///< Of a `let`.
+    const char *name; ///< Of a `let`,
+    poise_type type;  ///< and its type.
 } poise_line;
 
 typedef struct poise_block_code {
@@ -106,6 +117,7 @@ typedef struct poise_measure {
     int margin; ///< For a condition: the measure of how near it comes to holding. For a percentile:
                 ///< its node.
     const char *text, *subject_text; ///< The second is of odds alone.
+    bool is_big;                     ///< Its values are codes.
 } poise_measure;
 
 /// A node with the text that a user knows it by.
@@ -151,6 +163,12 @@ struct poise_model {
     bool idle;     ///< Nothing but actions ever changes it.
     bool has_bulk; ///< Some cells of its tables were read as plain numbers.
     bool has_unit; ///< It says what its time is in.
+    bool is_typed; ///< A frame of it differs from the same in doubles.
+    bool has_big;
+    bool rounds;    ///< Some type may lose a part of a value.
+    int word_count; ///< The extra words of all states and vars.
+    poise_site *sites;
+    int site_count;
     poise_label *columns; ///< What a simulation shows in place of the states.
     int column_count;
 
@@ -223,6 +241,12 @@ static inline int poise_measure_input(const poise_model *model, int index)
     return poise_param_input(model, model->param_count) + index;
 }
 
+/// Where a run of frames keeps the extra words of that state or var.
+static inline int poise_word_slot(const poise_model *model, int index)
+{
+    return poise_width(model) + model->jump_count + model->states[index].words;
+}
+
 static inline const char *poise_state_name(const poise_model *model, int index)
 {
     return model->states[index].shipped.name;
@@ -233,6 +257,10 @@ static inline bool poise_is_lag(const poise_model *model, int state)
     return model->lag_count && state >= model->lags->state &&
            state < model->lags->state + model->lag_count;
 }
+
+/// Of a state or a var, in what a run of typed frames keeps. A `big` is its code.
+long double poise_exact_value_in(const poise_model *model, const double *kept, int index);
+void poise_put_exact_value(const poise_model *model, double *kept, int index, long double value);
 
 bool poise_has_delay(const poise_model *model);
 /// Whether it has a flow, or a jump with a name.

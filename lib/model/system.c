@@ -73,9 +73,16 @@ double poise_knob_shipped(const poise_model *model, poise_knob knob)
                                         : variable_of(model, knob)->shipped.value;
 }
 
+double poise_value_for(const poise_variable *variable, double value)
+{
+    return poise_nearest_in(variable->type, variable->shipped.whole ? round(value) : value);
+}
+
 void poise_model_assign(poise_model *model, poise_knob knob, double value)
 {
-    int node = poise_constant(model->graph, value);
+    int node = poise_constant(model->graph, knob.kind == POISE_KNOB_STEP
+                                                ? value
+                                                : poise_value_for(variable_of(model, knob), value));
     if (knob.kind == POISE_KNOB_STEP)
         model->step = node;
     else
@@ -269,6 +276,7 @@ static int less(poise_graph *g, int node, int x, int *budget)
         return a == x || b == x
                    ? POISE_BINARY(g, MUL, x, POISE_BINARY(g, SUB, a == x ? b : a, POISE_ONE))
                    : -1;
+    case POISE_OP_TYPED: return less(g, a, x, budget);
     case POISE_OP_IF:
         first = less(g, b, x, budget);
         second = less(g, c, x, budget);

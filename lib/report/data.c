@@ -1,6 +1,8 @@
 // JSON and CSV.
 #include "report/page.h"
 
+#include <stdlib.h>
+
 static bool on_one_line(const poise_page *page)
 {
     return page->inline_levels & ((1U << page->depth) - 1);
@@ -37,10 +39,29 @@ void poise_json_close(poise_page *page, char bracket)
     page->fresh = false;
 }
 
+/// A reader would take a number past a double's range for infinity, or for 0.
+static void put_digits(poise_page *page, const char *key, const char *digits)
+{
+    const bool beyond = poise_reads_codes && strchr(digits, 'e') && !isnormal(strtod(digits, NULL));
+    begin_value(page, key);
+    poise_put_escaped(page->out, digits, beyond ? POISE_AS_JSON : POISE_AS_TEXT);
+}
+
 void poise_json_number(poise_page *page, const char *key, double value)
 {
-    begin_value(page, key);
-    poise_put(page->out, isfinite(value) ? poise_exact(value).text : "null");
+    put_digits(page, key, isfinite(value) ? poise_exact(value).text : "null");
+}
+
+void poise_json_typed_state(poise_page *page, const char *key, const double *kept)
+{
+    const poise_model *model = page->model;
+    poise_json_open(page, key, "{{");
+    for (int i = 0; i < poise_stop_input(model); i++)
+        put_digits(page, poise_state_name(model, i),
+                   poise_typed_text(model->states[i].type, kept[i],
+                                    kept + poise_word_slot(model->dice ? model->dice : model, i))
+                       .text);
+    poise_json_close(page, '}');
 }
 
 void poise_json_undecided(poise_page *page, const char *key)

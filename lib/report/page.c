@@ -301,8 +301,12 @@ poise_bytes *poise_report(const poise_reporter *reporter, const poise_model *mod
                           const void *result, const char *name, poise_output format,
                           poise_error *error)
 {
-    return poise_produce(sizeof(poise_bytes), write_report,
-                         &(order){reporter, model, result, name, format}, error);
+    const bool read_codes = poise_reads_codes;
+    poise_reads_codes = model && model->has_big;
+    poise_bytes *bytes = poise_produce(sizeof(poise_bytes), write_report,
+                                       &(order){reporter, model, result, name, format}, error);
+    poise_reads_codes = read_codes;
+    return bytes;
 }
 
 static void write_escaped(poise_pool *pool, void *bytes, void *context)

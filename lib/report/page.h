@@ -184,6 +184,14 @@ void poise_json_run_charts(poise_page *page, const void *simulation);
 void poise_json_spread_charts(poise_page *page, const void *bands);
 void poise_json_rig_charts(poise_page *page, const poise_rig_result *rig);
 
+// breaks.c
+/// "overflows in gold after 6 years"
+const char *poise_break_words(poise_page *page, const poise_break *about);
+void poise_say_breaks(poise_page *page, const poise_check_result *check);
+void poise_json_breaks(poise_page *page, const poise_check_result *check);
+/// As `poise_json_state`, with all the digits that a run of typed frames keeps.
+void poise_json_typed_state(poise_page *page, const char *key, const double *kept);
+
 // survey.c
 /// "all", "none", or a percentage that is rounded down.
 const char *poise_share_words(poise_page *page, double share);

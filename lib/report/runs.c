@@ -49,6 +49,8 @@ static void say_headline(poise_page *p, const poise_check_result *r, const poise
         finding = " is not safe over the whole of its ranges";
     else if (r->exploits && r->exploits->exploit)
         finding = POISE_WORDS(p, " %s", poise_exploit_words(p, r->exploits));
+    else if (r->break_count && r->breaks->in_time)
+        finding = POISE_WORDS(p, " %s", poise_break_words(p, r->breaks));
     else if (r->step && r->step->verdict == POISE_FAIL)
         finding = POISE_WORDS(p, " %s (%s)",
                               r->rulings[POISE_ASPECT_STEP].standing == POISE_MISSED
@@ -100,6 +102,7 @@ void poise_say_runs(poise_page *p, const poise_check_result *r)
         worst = r->goals[k]->verdict == r->shipped_verdict ? r->goals[k] : worst;
     say_headline(p, r, worst);
     poise_say_ranges(p, r);
+    poise_say_breaks(p, r);
     if (worst)
         poise_say(p, POISE_LINE,
                   "That is from %" PRId64

@@ -34,8 +34,8 @@ static bool write_row(void *context, double t, int64_t jumps, const double *stat
     rows->begun = true;
     fprintf(out, "%.14g", t);
     for (int i = 0; heading_of(rows->model, i); i++) {
-        char digits[32];
-        poise_number_text(state[i], digits);
+        char digits[48];
+        poise_state_text(rows->model, state, i, digits);
         fprintf(out, ",%s", digits);
     }
     fprintf(out, jumping ? ",%" PRId64 "\n" : "\n", jumps);

@@ -14,7 +14,9 @@ poise_dice poise_dice_of(poise_system *mean, const poise_options *options, bool 
     if (options->runs < 0 || options->run < 0)
         POISE_REFUSE("a number of runs cannot be negative");
     poise_run_options how =
-        shipped && mean->method ? poise_shipped(mean, options->float32) : poise_own_run(mean);
+        (shipped && mean->method) || (mean->model->is_typed && !poise_is_approximated(mean))
+            ? poise_shipped(mean, options->float32)
+            : poise_own_run(mean);
     how.max_jumps = options->max_jumps > 0 ? options->max_jumps : INT64_MAX;
     return (poise_dice){mean, options, how, mean->until};
 }

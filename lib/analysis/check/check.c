@@ -176,7 +176,8 @@ static void describe_run(poise_pool *pool, poise_check_result *out, poise_judgem
     const poise_outcome *o = j->equations->outcome;
     describe(pool, out, s, j);
     if (o->fate == POISE_RUNAWAY && s->until == 0)
-        out->trace = poise_trace_run(pool, s, poise_own_run(s), poise_telling_time(s, o));
+        out->trace = poise_trace_run(pool, s, s->model->is_typed ? o->how : poise_own_run(s),
+                                     poise_telling_time(s, o));
     if (o->fate == POISE_CHAOTIC && s->until == 0 && options->traced)
         out->trace = poise_trace_run(pool, s, poise_own_run(s),
                                      fmin(CHAOS_SHOWN / o->lyapunov, poise_trace_span(out->trace)));
@@ -214,7 +215,7 @@ static void check_run(poise_pool *pool, poise_check_result *out, poise_judgement
         out->shipped_trace =
             poise_trace_run(pool, s, poise_shipped(s, options->float32), fmax(span, 12 * s->dt));
     poise_add_warnings(pool, out, j, divisions, division_count);
-    if (!options->no_rivals)
+    if (!options->no_rivals && !o->how.arithmetic)
         poise_find_rivals(pool, out, j);
     if (options->float32)
         poise_warn_of_float(pool, s, s->until > 0 ? s->until : fmax(4 * span, 1000 * s->dt),
@@ -228,6 +229,7 @@ static void describe_mean(poise_pool *pool, poise_check_result *out, const poise
     poise_model mean = *request->model;
     poise_request own = {&mean, request->options};
     mean.dice = NULL;
+    mean.is_typed = false;
     mean.requirement_count = mean.measure_count = own.options.rate_count = 0;
     mean.objective = (poise_label){0};
     own.options.float32 = false;
@@ -346,6 +348,20 @@ static void describe_workbook(poise_pool *pool, poise_check_result *out,
                    poise_format(pool, "%s", facts->notes[k]));
 }
 
+static void describe_breaks(poise_pool *pool, poise_check_result *out, const poise_breaks *found,
+                            const poise_request *request)
+{
+    out->clear_to = found->clear_to;
+    for (int k = 0; k < found->count; k++) {
+        poise_break own = found->items[k];
+        own.name = poise_format(pool, "%s", own.name);
+        own.type = poise_format(pool, "%s", own.type);
+        POISE_PUSH(pool, out->breaks, out->break_count, own);
+    }
+    if (!request->options.no_remedies)
+        poise_find_safe_types(pool, out->breaks, out->break_count, request);
+}
+
 void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_request *request)
 {
     POISE_SCRATCH(scratch);
@@ -361,6 +377,7 @@ void poise_fill_check(poise_pool *pool, poise_check_result *out, const poise_req
     else
         check_run(pool, out, j, options, divisions, question.extra_count);
     describe_workbook(pool, out, &request->model->workbook);
+    describe_breaks(pool, out, &j->breaks, request);
     if (j->farm)
         out->exploits = poise_describe_exploits(pool, request, j->farm, &j->exploit);
     poise_progress(0.5);

@@ -74,12 +74,39 @@ poise_judgement *poise_judge_steady(const task *outer, double dt, poise_question
     return t.out;
 }
 
+/// A gain that the shortest frames lose whole is a stall, as much as one that the usual ones do.
+static void judge_numbers(const task *t)
+{
+    poise_system *s = t->system;
+    poise_judgement *j = t->out;
+    const double lengths[] = {j->dt, s->shortest_dt, s->longest_dt};
+    const poise_breaks *found = &j->breaks;
+    j->breaks.clear_to = INFINITY;
+    for (int k = 0; k < POISE_COUNT(lengths) && (s->until > 0 || t->question.in_full); k++) {
+        s->dt = lengths[k];
+        if (s->dt > 0 && (!k || s->dt != j->dt))
+            poise_find_breaks(t->pool, &j->breaks, s, t->options,
+                              t->question.in_full ? INFINITY : 0, t->question.effort);
+    }
+    s->dt = j->dt;
+    j->work += found->work;
+    const bool broken = found->count && found->items->in_time;
+    j->rulings[POISE_ASPECT_NUMBERS] =
+        s->until == 0 ? (poise_ruling){POISE_MOOT}
+        : broken ? poise_ruling_of(POISE_FAIL, 1 - found->items->at / s->until, POISE_CAUSE_BREAK)
+                 : poise_ruling_of(found->unfinished ? POISE_NO_VERDICT : POISE_PASS,
+                                   1 - found->nearest, POISE_CAUSE_BUDGET);
+}
+
 static poise_judgement *judge_frames(task *t, double dt)
 {
     poise_judgement *j = t->out = poise_judge_steady(t, dt, t->question);
     t->equations = t->system->kind->takes_methods ? j->equations : NULL;
     if (t->system->longest_dt > t->system->shortest_dt)
         poise_judge_uneven(t);
+    if (t->system->model->site_count && t->system->model->is_typed &&
+        poise_asks(t, POISE_ASPECT_NUMBERS))
+        judge_numbers(t);
     j->verdict = poise_verdict_of(j->rulings);
     return j;
 }
@@ -216,7 +243,7 @@ poise_ruling poise_judge_near_rest(poise_system *s, const poise_rest *rest, pois
 bool poise_lanes_can_judge(poise_system *s, const poise_options *options)
 {
     return s->method == s->kind->own_method && !s->model->dice && !s->model->action_count &&
-           !options->rate_count && !options->ideal && s->longest_dt == 0 &&
+           !s->model->is_typed && !options->rate_count && !options->ideal && s->longest_dt == 0 &&
            poise_ensemble_applies(s) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) &&
            !poise_uses_measures(s->model, POISE_MEASURE_SETTLING, POISE_MEASURE_SWING);

@@ -2,7 +2,7 @@
 #ifndef POISE_ANALYSIS_JUDGE_JUDGE_H
 #define POISE_ANALYSIS_JUDGE_JUDGE_H
 
-#include "analysis/chance/chance.h"
+#include "analysis/breaks/breaks.h"
 #include "analysis/farm/farm.h"
 #include "analysis/step/step.h"
 
@@ -52,6 +52,7 @@ typedef struct poise_judgement {
     double *drift;    ///< Of the runs.
     poise_farm *farm; ///< NULL without actions.
     poise_finding exploit;
+    poise_breaks breaks;
 } poise_judgement;
 
 // judge.c

@@ -78,7 +78,8 @@ static void read_loop(const task *t, double effort, bool decides)
     poise_system *s = t->system;
     poise_judgement *j = t->out;
     const poise_outcome *equations = j->equations->outcome;
-    const bool same = !poise_is_approximated(s) && !t->options->float32;
+    const bool same =
+        !poise_is_approximated(s) && !poise_shipped(s, t->options->float32).arithmetic;
     j->loop = same ? read_again(t, j->equations)
                    : read_fate(t, poise_shipped(s, t->options->float32), effort);
     j->loop->dt = s->dt;
@@ -94,10 +95,12 @@ static void read_loop(const task *t, double effort, bool decides)
         !poise_has_goals(t) && s->until == 0 && run->t > 0 &&
         j->equations->measured.followed * run->work / run->t > HOPELESS * t->question.effort;
     if (t->question.in_full || (decides && needs_measures(t)))
-        measure(t, j->loop,
-                (poise_measure_options){hopeless ? t->question.effort / HOPELESS : 0,
-                                        .least = equations->watched, .frame_ends = true,
-                                        .chatters = chatters});
+        measure(
+            t, j->loop,
+            (poise_measure_options){hopeless ? t->question.effort / HOPELESS : 0,
+                                    .least = equations->watched, .extra = t->question.extra,
+                                    .extra_count = s->model->is_typed ? t->question.extra_count : 0,
+                                    .frame_ends = true, .chatters = chatters});
     note_fault(t, j->loop);
 }
 
@@ -144,7 +147,8 @@ static void judge_step(const task *t)
                         1);
     else
         poise_take_step(t, poise_check_step(t->pool, &j->reference, s->method, s->dt,
-                                            t->options->float32, j->loop->outcome));
+                                            t->options->float32 && !s->model->is_typed,
+                                            s->model->is_typed ? NULL : j->loop->outcome));
 }
 
 static void rule_on_goals(const task *t, poise_reading *r, double step_limit)
@@ -168,7 +172,8 @@ void poise_judge_run(const task *t)
     poise_judgement *j = t->out;
     const poise_question *q = &t->question;
     const bool of_goals = q->aspects & POISE_ASK(GOALS) && s->model->measure_count,
-               on_loop = s->method && !t->options->ideal,
+               on_loop = s->method &&
+                         (!t->options->ideal || (s->model->is_typed && !poise_is_approximated(s))),
                steps = s->method && q->aspects & POISE_ASK(STEP) &&
                        j->rulings[POISE_ASPECT_STEP].standing != POISE_MOOT;
     // A stretch with an end can be measured without knowing what follows it.
@@ -181,15 +186,19 @@ void poise_judge_run(const task *t)
     j->equations = t->equations && !t->equations->outcome->how.method
                        ? read_again(t, t->equations)
                        : or_its_frames(t, read_fate(t, poise_own_run(s), effort), effort);
-    if (q->in_full || (needs_measures(t) && !on_loop))
+    // Types are part of what an `update` is, so doubles serve only to judge its step.
+    const bool typed = s->model->is_typed && !poise_is_approximated(s);
+    if ((q->in_full && !typed) || (needs_measures(t) && !on_loop))
         measure(t, j->equations,
                 (poise_measure_options){.extra = q->extra, .extra_count = q->extra_count});
-    note_fault(t, j->equations);
+    if (!typed)
+        note_fault(t, j->equations);
     poise_progress(q->in_full ? 0.2 : 0);
     // Frames of its own in another arithmetic have no step to blame, so their fate is the fate.
-    const bool rounded = t->options->float32 && s->method && !poise_is_approximated(s);
+    const bool rounded =
+        poise_shipped(s, t->options->float32).arithmetic && s->method && !poise_is_approximated(s);
     if (s->method && (q->in_full || rounded || (on_loop && (of_goals || q->measured))))
-        read_loop(t, effort / (on_loop && poise_has_goals(t) ? 1 : 3), on_loop);
+        read_loop(t, effort / (typed || (on_loop && poise_has_goals(t)) ? 1 : 3), on_loop);
     if (q->aspects & POISE_ASK(GOALS) || q->measured) {
         double limit = NAN;
         if (poise_goals_read(t, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT)) {
@@ -198,7 +207,7 @@ void poise_judge_run(const task *t)
         }
         poise_reading *judged = on_loop && j->loop ? j->loop : j->equations;
         rule_on_goals(t, judged, limit);
-        if (judged != j->equations && q->in_full)
+        if (judged != j->equations && q->in_full && !typed)
             rule_on_goals(t, j->equations, limit);
         judged->ruling =
             q->aspects & POISE_ASK(GOALS) ? judged->ruling : (poise_ruling){POISE_NOT_ASKED};
@@ -208,6 +217,7 @@ void poise_judge_run(const task *t)
     poise_take_ending(t, ending, rule_on_settling(ending));
     if (s->method && poise_asks(t, POISE_ASPECT_STEP) && !(j->fault && poise_is_approximated(s)))
         judge_step(t);
+    j->equations = typed ? j->loop : j->equations;
 }
 
 static poise_measured measure_mix(const task *t, poise_mix_kind mix, double until)

@@ -109,11 +109,19 @@ const char *poise_why_not(poise_pool *pool, const poise_judgement *j)
     if (r[POISE_ASPECT_EXPLOITS].standing == POISE_MISSED)
         return poise_format(pool, "it can be farmed: %s",
                             poise_recipe_words(pool, j->farm, &j->exploit.recipe));
+    const poise_break *b = j->breaks.items;
+    if (r[POISE_ASPECT_NUMBERS].standing == POISE_MISSED)
+        return poise_format(pool, "%s has %s %s on line %d after %s%s",
+                            *b->name ? b->name : "a condition",
+                            b->kind == POISE_BREAK_STALL ? "a" : "an", poise_break_name(b->kind),
+                            b->line, POISE_TIME(j->system->model, b->at), rate);
     if (j->fault)
         return poise_format(pool, "a run makes NaN on %s%s", poise_error_line_words(pool, j->fault),
                             rate);
     if (goal)
         return goal;
+    if (r[POISE_ASPECT_NUMBERS].standing == worst.standing)
+        return "its types were not followed to the end";
     // Runs with chance are frames, so a step that fails spoils their fate too.
     if (r[POISE_ASPECT_FATE].standing == worst.standing &&
         !(j->odds && r[POISE_ASPECT_STEP].standing == POISE_MISSED))

@@ -260,20 +260,20 @@ static bool build_tapes(poise_pool *pool, poise_box *box, flow *own)
     const int n = s->n, jumps = s->model->jump_count, *u = list_guards(pool, s, own),
               guards = own->guard_count, before = s->graph->count;
     int *rates = POISE_NEW(scratch, int, s->input_count),
-        *nodes = POISE_NEW(scratch, int, POISE_ORDER *n + 2 * guards + jumps);
+        *nodes = POISE_NEW(scratch, int, POISE_TAYLOR_ORDER *n + 2 * guards + jumps);
     memcpy(rates, s->sided, n * sizeof *rates);
     rates[poise_time_input(s->model)] = POISE_ONE;
     if (guards > MOST_GUARDS || hides_a_switch(s, rates))
         return false;
     memcpy(nodes, rates, n * sizeof *nodes);
-    for (size_t order = 1; order < POISE_ORDER; order++) {
+    for (size_t order = 1; order < POISE_TAYLOR_ORDER; order++) {
         memcpy(nodes + order * n, nodes + (order - 1) * n, n * sizeof *nodes);
         poise_graph_follow(s->graph, nodes + order * n, n, rates);
         if (s->graph->count - before > LONGEST_TAPE)
             return false;
     }
-    own->series = tape_of(pool, box, nodes, (POISE_ORDER - 1) * n);
-    own->remainder = tape_of(pool, box, nodes + (size_t)(POISE_ORDER - 1) * n, n);
+    own->series = tape_of(pool, box, nodes, (POISE_TAYLOR_ORDER - 1) * n);
+    own->remainder = tape_of(pool, box, nodes + (size_t)(POISE_TAYLOR_ORDER - 1) * n, n);
     for (int k = 0; k < guards; k++)
         nodes[k] = nodes[guards + k] = u[k];
     poise_graph_follow(s->graph, nodes + guards, guards, rates);
@@ -306,7 +306,7 @@ poise_tube *poise_flow_tube(poise_pool *pool, poise_box *box)
         poise_tube_new(pool, box, &kind, poise_form_array(pool, box->forms, s->width + jumps));
     const size_t events = jumps + 1 + 2 * own->guard_count;
     tube->own = own;
-    own->terms = poise_form_array(pool, box->forms, (size_t)POISE_ORDER * n);
+    own->terms = poise_form_array(pool, box->forms, (size_t)POISE_TAYLOR_ORDER * n);
     own->levels = poise_form_array(pool, box->forms, own->guard_count);
     own->inside = poise_form_array(pool, box->forms, n + 1 + s->width);
     own->spare = poise_form_array(pool, box->forms, SPARES);

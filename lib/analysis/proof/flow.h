@@ -4,7 +4,7 @@
 
 #include "analysis/proof/tube.h"
 
-enum { POISE_ORDER = 5 };
+enum { POISE_TAYLOR_ORDER = 5 };
 
 /// A switch of the system or, after those, a side of a clamp. The tube stays on one side of each.
 typedef struct poise_guard {

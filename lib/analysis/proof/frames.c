@@ -76,7 +76,8 @@ static bool pass_mark(poise_tube *tube, poise_mark mark)
         POISE_FORM(tube->forms, MUL, tube->t, &own->registers[p->frame], &own->registers[p->tick]);
         pass_delays(tube);
     }
-    return mark != POISE_MARK_ENDLESS && poise_tube_observe(tube);
+    const bool spilt = poise_watch_slots(p) && !poise_form_is(&own->registers[p->watch], 0);
+    return mark != POISE_MARK_ENDLESS && !spilt && poise_tube_observe(tube);
 }
 
 static bool run_routine(poise_tube *tube, poise_routine_name routine)
@@ -112,7 +113,8 @@ static bool run_routine(poise_tube *tube, poise_routine_name routine)
         case POISE_DO_TASK: solve(tube, &own->code->tasks[o->c]); break;
         case POISE_DO_MARK:
             if (o->c == POISE_MARK_END)
-                return true;
+                return !poise_watch_slots(own->code->program) ||
+                       poise_form_is(&r[own->code->program->watch], 0);
             if (!pass_mark(tube, o->c))
                 return false;
             break;
@@ -161,6 +163,8 @@ static void follow(poise_tube *tube, const poise_tube *other)
 {
     const frames *own = tube->own, *from = other ? other->own : NULL;
     const int frame = own->code->program->frame;
+    if (poise_watch_slots(own->code->program))
+        poise_form_set(tube->forms, &own->registers[own->code->program->watch], poise_point(0));
     poise_form_set(tube->forms, &own->registers[frame],
                    from ? from->registers[frame].range : poise_point(0));
 }

@@ -104,7 +104,9 @@ static const char *build_tubes(poise_pool *pool, prover *p)
     if (s->kind->takes_methods)
         p->equations = (pair){poise_flow_tube(pool, p->box), poise_flow_tube(pool, p->box)};
     if (s->method)
-        p->loop = frames_of(pool, p, s->method, p->options.float32 ? POISE_FLOAT32 : 0);
+        p->loop = frames_of(pool, p, s->method,
+                            poise_shipped(s, p->options.float32).arithmetic |
+                                (model->is_typed ? POISE_FOR_PROOF : 0));
     if (p->reads_limit)
         p->limit = frames_of(pool, p, s->method ? s->method : POISE_EULER, 0);
     if (p->on_loop && p->options.ideal && (model->jump_count || p->options.float32))
@@ -153,6 +155,8 @@ poise_prover *poise_prover_new(poise_pool *pool, const poise_request *request,
     out.influence = p->box->influence;
     out.reads = knobs_read(pool, p);
     out.barrier = model->action_count && !has_no_exploit(s) ? "an exploit might open"
+                  : model->is_typed && (model->rounds || p->has_step)
+                      ? "a gain might be lost to rounding"
                   : model->workbook.has_no_loop && !model->requirement_count ? "it has no goal"
                                                                              : NULL;
     out.is_blind = out.barrier && !model->requirement_count;

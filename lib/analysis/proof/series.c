@@ -25,8 +25,8 @@ void poise_look_inside(poise_tube *tube, const poise_form *after)
     poise_form *sum = &own->spare[PRODUCT];
     f->outward = true;
     for (int i = 0; i < n; i++) {
-        POISE_FORM(f, MUL, sum, term(tube, POISE_ORDER, i), after);
-        for (int order = POISE_ORDER - 1; order > 0; order--) {
+        POISE_FORM(f, MUL, sum, term(tube, POISE_TAYLOR_ORDER, i), after);
+        for (int order = POISE_TAYLOR_ORDER - 1; order > 0; order--) {
             POISE_FORM(f, ADD, sum, sum, term(tube, order, i));
             POISE_FORM(f, MUL, sum, sum, after);
         }
@@ -61,7 +61,7 @@ static void take_terms(poise_tube *tube, const poise_form_tape *tape, poise_form
 static double pad_of(const poise_tube *tube, int i, bool all)
 {
     bool still = !all;
-    for (int order = 1; order < POISE_ORDER; order++)
+    for (int order = 1; order < POISE_TAYLOR_ORDER; order++)
         still &= poise_form_is(term(tube, order, i), 0) && !term(tube, order, i)->sloped;
     return still ? 0
                  : tube->box->tolerance * fmax(tube->size[i], poise_magnitude(tube->x[i].range));
@@ -75,7 +75,7 @@ static double try_length(poise_tube *tube, double length, bool pads_all)
     poise_forms *f = tube->forms;
     poise_form *pad = &own->spare[SHARE];
     for (int i = 0; i < n; i++)
-        poise_form_set(f, term(tube, POISE_ORDER, i), poise_point(0));
+        poise_form_set(f, term(tube, POISE_TAYLOR_ORDER, i), poise_point(0));
     poise_form_set_symbol(f, &own->spare[AFTER], (poise_interval){0, length},
                           tube->box->time_symbol);
     poise_look_inside(tube, &own->spare[AFTER]);
@@ -87,17 +87,17 @@ static double try_length(poise_tube *tube, double length, bool pads_all)
             pad->slope[j] = pad->range;
         POISE_FORM(f, ADD, &own->inside[i], &own->inside[i], pad);
     }
-    take_terms(tube, &own->remainder, own->inside_input, POISE_ORDER, POISE_ORDER);
+    take_terms(tube, &own->remainder, own->inside_input, POISE_TAYLOR_ORDER, POISE_TAYLOR_ORDER);
     double worst = 0;
     for (int i = 0; i < n; i++) {
-        poise_form *last = term(tube, POISE_ORDER, i);
+        poise_form *last = term(tube, POISE_TAYLOR_ORDER, i);
         // It is of some moment in the step, and not of the one that a later look asks for.
         poise_form_forget(f, last, tube->box->time_symbol, f->symbols);
         double most = poise_magnitude(last->range);
         for (int j = 0; j < f->slopes && last->sloped; j++)
             most = fmax(most, poise_magnitude(last->slope[j]));
         if (most > 0)
-            worst = fmax(worst, most * pow(length, POISE_ORDER) / pad_of(tube, i, pads_all));
+            worst = fmax(worst, most * pow(length, POISE_TAYLOR_ORDER) / pad_of(tube, i, pads_all));
     }
     return worst;
 }
@@ -105,13 +105,14 @@ static double try_length(poise_tube *tube, double length, bool pads_all)
 double poise_expand(poise_tube *tube, double longest)
 {
     flow *own = tube->own;
-    take_terms(tube, &own->series, tube->input, 1, POISE_ORDER - 1);
-    for (int k = 0; k < (POISE_ORDER - 1) * tube->box->system->n; k++)
+    take_terms(tube, &own->series, tube->input, 1, POISE_TAYLOR_ORDER - 1);
+    for (int k = 0; k < (POISE_TAYLOR_ORDER - 1) * tube->box->system->n; k++)
         if (!poise_is_bounded(&own->terms[k]))
             return 0;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         const double length = fmin(own->step, longest), share = try_length(tube, length, tries),
-                     factor = fmin(fmax(CAUTION * pow(share, -1.0 / POISE_ORDER), SHRINK), GROW);
+                     factor =
+                         fmin(fmax(CAUTION * pow(share, -1.0 / POISE_TAYLOR_ORDER), SHRINK), GROW);
         own->step = length < own->step && factor > 1 ? own->step : length * factor;
         if (share < 1)
             return length;

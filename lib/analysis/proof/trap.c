@@ -54,7 +54,7 @@ static void place_in_ball(const search *q, int k, double radius)
     const double size = size_of(q, k), slack = q->n * q->slack;
     double length = 0;
     poise_form_set(f, offset, poise_point(0));
-    for (int j = 0; j < q->n && radius > 0; j++) {
+    for (int j = 0; j < q->n && q->basis && radius > 0; j++) {
         const double along = POISE_AT(q->basis, q->n, k, j);
         offset->part[q->tube->box->first_state_symbol + j] = size * radius * along;
         length = hypot(length, along);

@@ -2,6 +2,7 @@
 #ifndef POISE_CHECK_H
 #define POISE_CHECK_H
 
+#include "poise/breaks.h"
 #include "poise/equilibria.h"
 #include "poise/exploits.h"
 #include "poise/ledger.h"
@@ -172,6 +173,9 @@ typedef struct poise_check_result {
     poise_remedy **remedies;
     int remedy_count;
     bool searched_for_remedies;
+    poise_break *breaks; ///< Earliest first, and one for each kind and line.
+    int break_count;
+    double clear_to; ///< Without any: for how long the types were seen to hold.
     /// With `ranges`: the shares of their box on which the check, and its goals alone, are proved
     /// to pass; why proof is out of reach, if that is known; how many combinations were tried one
     /// by one; and one that does not pass.

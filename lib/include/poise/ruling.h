@@ -13,6 +13,7 @@ typedef enum poise_aspect {
     POISE_ASPECT_UNEVEN, ///< So does every sequence of frames from the step's range.
     POISE_ASPECT_GOALS,
     POISE_ASPECT_EXPLOITS,
+    POISE_ASPECT_NUMBERS, ///< No typed value overflows or stalls within `until`.
     POISE_ASPECTS
 } poise_aspect;
 
@@ -41,6 +42,7 @@ typedef enum poise_cause {
     POISE_CAUSE_RUNS_ALONE,
     POISE_CAUSE_ERROR,   ///< The model cannot be run with those values.
     POISE_CAUSE_NO_GOAL, ///< A workbook does not settle, and nothing says that it should.
+    POISE_CAUSE_BREAK,
 } poise_cause;
 
 typedef struct poise_ruling {

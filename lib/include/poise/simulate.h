@@ -62,7 +62,14 @@ typedef struct poise_simulation {
     poise_bands *bands; ///< With the option `runs`; the rest is then of one run.
     double *columns;    ///< At `t`, for a model from `poise_model_showing`.
     bool log_axis;
+    bool is_typed; ///< Its `state`, and the rows, can be given to `poise_state_text`.
 } poise_simulation;
+
+/// All the digits of one state or var, which for a 64-bit integer or a `big` are more than its
+/// double has. For a typed model, `state` is one that `poise_simulate` gave; for a column, a row of
+/// them.
+POISE_API void poise_state_text(const poise_model *model, const double *state, int index,
+                                char text[48]);
 
 /// Runs to the model's `until`, or else until the outcome is clear. On failure, returns NULL and
 /// fills `error`. Free the result with poise_result_free.

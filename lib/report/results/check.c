@@ -80,6 +80,8 @@ static void say_headline(poise_page *p, const poise_check_result *r)
         finding = "is not safe over the whole of its ranges";
     else if (r->exploits && (r->exploits->exploit || (p->model->idle && r->verdict == POISE_PASS)))
         finding = poise_exploit_words(p, r->exploits);
+    else if (r->break_count && r->breaks->in_time)
+        finding = poise_break_words(p, r->breaks);
     else if (r->fault)
         finding = r->fault->where.line
                       ? POISE_WORDS(p, "makes NaN on %s", poise_error_line_words(p->pool, r->fault))
@@ -112,6 +114,7 @@ static void say_headline(poise_page *p, const poise_check_result *r)
     if (r->fault)
         poise_say(p, POISE_LINE, "There, %s.", r->fault->message);
     poise_say_ranges(p, r);
+    poise_say_breaks(p, r);
 }
 
 static void say_runaway(poise_page *p, const poise_check_result *r)
@@ -331,6 +334,7 @@ static void json(poise_page *p, const void *result)
     poise_json_bool(p, "pass", r->verdict == POISE_PASS);
     poise_json_bool(p, "decided", r->verdict != POISE_NO_VERDICT);
     poise_json_rulings(p, r->rulings);
+    poise_json_breaks(p, r);
     poise_json_string(p, "fate", poise_fate_name(r->fate));
     poise_json_string(p, "reason", r->reason);
     poise_json_bool(p, "mean_model", r->odds != NULL);

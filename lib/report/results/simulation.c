@@ -31,7 +31,10 @@ static void json(poise_page *p, const void *result)
         poise_json_number(p, "start", p->model->start);
     poise_json_open(p, "final", "{");
     poise_json_number(p, "t", r->t);
-    poise_json_state(p, "state", r->state, poise_stop_input(p->model));
+    if (r->is_typed)
+        poise_json_typed_state(p, "state", r->state);
+    else
+        poise_json_state(p, "state", r->state, poise_stop_input(p->model));
     if (p->model->column_count) {
         poise_json_open(p, "shown", "{{");
         for (int k = 0; k < p->model->column_count; k++)
