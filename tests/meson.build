@@ -65,6 +65,7 @@ foreach group : [
   'gallery',
   'kinds',
   'language',
+  'numbers',
   'one-judge',
   'workbook',
   'pages',
@@ -96,8 +97,8 @@ if mujoco.found()
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif
 
-foreach name : ['base/workbooks', 'judge/agreement', 'judge/known', 'report/export', 'report/pages',
-  'rig/recorded', 'xmile/reading']
+foreach name : ['base/workbooks', 'judge/agreement', 'judge/known', 'numbers/odds',
+  'numbers/typed', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
   test(name, python, args: [files(name + '.py'), poise],
     suite: ['cli', name in long ? 'long' : []], timeout: timeout)
 endforeach

@@ -11,6 +11,14 @@ typedef struct race {
     int64_t frames;
 } race;
 
+/// Nobody counts a `big` in units, so its gap is a share of it.
+static double gap_in(const poise_model *model, int i, double a, double b)
+{
+    return model->states[i].type.kind == POISE_BIG && fmin(fabs(a), fabs(b)) > 1 && a * b > 0
+               ? -expm1(-M_LN10 * fabs(poise_code_log10(a) - poise_code_log10(b)))
+               : fabs(a - b);
+}
+
 static void run_race(void *context)
 {
     race *r = context;
@@ -20,7 +28,7 @@ static void run_race(void *context)
         for (int k = 0; k < 2; k++)
             poise_run_to(r->runs[k], t);
         for (int i = 0; i < s->width - 1 - s->model->hidden; i++)
-            gap = fmax(gap, fabs(r->runs[0]->x[i] - r->runs[1]->x[i]));
+            gap = fmax(gap, gap_in(s->model, i, r->runs[0]->x[i], r->runs[1]->x[i]));
         double *sample = &r->pair->gaps[frame * r->out->sample_count / (r->frames + 1)];
         *sample = fmax(*sample, gap);
         r->pair->largest_gap = fmax(r->pair->largest_gap, gap);
@@ -51,6 +59,8 @@ static poise_drift_pair *compare(poise_pool *pool, poise_system *s, poise_drift_
         poise_distance(s->n, r.runs[0]->x, NULL, s->scale) < 1e6)
         poise_fail_with(&error);
     pair->horizon = fmin(pair->horizon, r.runs[0]->t);
+    pair->first_frame =
+        pair->first_frame < 0 ? (int64_t)(pair->horizon / s->dt) + 1 : pair->first_frame;
     return pair;
 }
 
@@ -140,9 +150,11 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                                 request->options.tolerance > 0 ? request->options.tolerance : 1e-3,
                                 frames * s->dt,
                                 .sample_count = (int)fmin(SAMPLES, frames + 1)};
-    const unsigned base = request->options.float32 ? POISE_FLOAT32 : 0,
-                   others[] = {POISE_FLOAT32, base | POISE_FUSED, base | POISE_NUDGED};
-    static const char *const names[] = {"float", "fused", "library"};
+    const bool typed = s->model->is_typed;
+    const unsigned base = poise_shipped(s, request->options.float32).arithmetic,
+                   others[] = {typed ? POISE_TYPED : POISE_FLOAT32, base | POISE_FUSED,
+                               base | POISE_NUDGED};
+    const char *const names[] = {typed ? "types" : "float", "fused", "library"};
     for (int k = 0; k < POISE_COUNT(names); k++) {
         POISE_PUSH(pool, out->pairs, out->pair_count,
                    compare(pool, s, out, (int64_t)frames, names[k], k ? base : 0, others[k]));
@@ -159,7 +171,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                       : fmax(s->scale[i], o->high[i] - o->low[i]);
     // A loop that overflows, or stops, is measured over what it has.
     estimate e = {s, out, size,
-                  (int)fmin(o->fate == POISE_RUNAWAY ? LEAST_FRAMES : LYAPUNOV_FRAMES, affordable)};
+                  (int)fmin(o->fate == POISE_RUNAWAY ? LEAST_FRAMES : LYAPUNOV_FRAMES,
+                            typed ? fmin(frames, affordable) : affordable)};
     poise_error ignored;
     while (e.frames >= 4 && !poise_attempt(find_exponent, &e, &ignored))
         e.frames /= 4;

@@ -1,7 +1,7 @@
 // Elasticities by central differences. The two one-sided slopes are held against each other at two
 // step lengths: their gap shrinks with the step if the measure is smooth, stays at a kink, and
-// grows at a jump. Under chance every set of values gets the same draws, in batches that give the
-// error.
+// grows at a jump. Where chance is sampled, every set of values gets the same draws, in batches
+// that give the error.
 #include "poise/levers.h"
 
 #include "analysis/judge/judge.h"
@@ -66,12 +66,13 @@ static void take_value(void *context)
     poise_system *s =
         poise_system_of_case(scratch, request, (poise_case){t->knob, &t->at, t->knob != NULL});
     poise_question q = {POISE_ASK(GOALS), POISE_FULL_EFFORT};
-    const int batches = s->model->dice ? BATCHES : 1;
+    const int batches = t->b->out->runs ? BATCHES : 1;
     if (t->b->rest && value_at_rest(scratch, s, t))
         return;
     double sum = 0;
     for (int k = 0; k < batches; k++, q.first_run += request->options.runs) {
-        const double value = poise_judge(scratch, s, &request->options, q)->objective;
+        const poise_judgement *j = poise_judge(scratch, s, &request->options, q);
+        const double value = j->odds && batches == 1 && !poise_is_exact(j) ? NAN : j->objective;
         if (t->batches)
             t->batches[k] = value;
         sum += value;
@@ -132,15 +133,17 @@ static double bend_of(const bench *b, const poise_lever *l)
 
 static double wide_step(const poise_quantity *q, bool whole)
 {
-    return whole ? fmax(1, round(WIDE_STEP * fabs(q->value))) : WIDE_STEP * unit_of(q);
+    return whole || q->whole ? fmax(1, round(WIDE_STEP * fabs(q->value))) : WIDE_STEP * unit_of(q);
 }
 
 static void pull_lever(const bench *b, int param, poise_lever *l)
 {
     const poise_quantity *q = &b->request.model->params[param].shipped;
-    probe(b, param, STEP * unit_of(q), l, NULL);
+    probe(b, param, q->whole ? fmax(1, round(STEP * unit_of(q))) : STEP * unit_of(q), l, NULL);
+    if (q->whole && move_of(b, l) > 0)
+        return;
     poise_lever other = *l;
-    if (bend_of(b, l) > 0) {
+    if (bend_of(b, l) > 0 && !q->whole) {
         probe(b, param, CLOSE_STEP * unit_of(q), &other, NULL);
         const double kept = bend_of(b, &other) / bend_of(b, l);
         // A jump may also lie between the two steps, and then the closer look sees far less.
@@ -186,7 +189,7 @@ static void pull_lever_with_dice(const bench *b, int param, poise_lever *l)
 static void weigh_lever(const bench *b, int param)
 {
     poise_lever *l = b->out->levers[param];
-    (b->request.model->dice ? pull_lever_with_dice : pull_lever)(b, param, l);
+    (b->out->runs ? pull_lever_with_dice : pull_lever)(b, param, l);
     l->kind = isnan(l->slope) ? POISE_LEVER_UNKNOWN
               : l->kind != POISE_LEVER_JUMPS && (l->value == 0 || b->out->value == 0)
                   ? POISE_LEVER_ZERO
@@ -205,8 +208,9 @@ static void work(void *context, poise_queue *queue)
 static const poise_rest *rest_alone(poise_pool *pool, poise_system *s, const poise_options *options)
 {
     const poise_model *model = s->model;
-    bool alone = !model->dice && !options->float32 && !options->rate_count && s->until == 0 &&
-                 !model->jump_count && !s->uses_time && !(s->frame && model->var_count);
+    bool alone = !model->dice && !model->is_typed && !options->float32 && !options->rate_count &&
+                 s->until == 0 && !model->jump_count && !s->uses_time &&
+                 !(s->frame && model->var_count);
     int count;
     const int *read = poise_graph_reach(pool, model->graph, &model->objective.node, 1, &count);
     for (int k = 0; k < count; k++) {
@@ -276,8 +280,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                          ? "the model has no chance in it, so all its runs are the same"
                          : "the model has no param to move");
     model->requirement_count = 0;
-    if (model->dice) {
+    if (model->dice)
         model->dice->requirement_count = 0;
+    if (model->dice && !poise_has_exact_objective(&b.request)) {
         b.request.options.runs =
             ((request->options.runs ? request->options.runs : RUNS) + BATCHES - 1) / BATCHES;
         out->runs = BATCHES * b.request.options.runs;
@@ -292,17 +297,20 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                    "%s %s at the shipped values, so nothing can be said to move it; 'poise check' "
                    "says what the run does",
                    out->measure, isinf(shipped.value) ? "has no bound" : "has no value");
+    if (model->has_big && fabs(shipped.value) > POISE_FIRST_CODE)
+        POISE_REFUSE("%s is %s, which is too large to take shares of; ask about its log10",
+                     out->measure, POISE_NUM(shipped.value));
     out->value = shipped.value;
-    out->error = model->dice ? standard_error(b.batches) : 0;
+    out->error = out->runs ? standard_error(b.batches) : 0;
     for (int k = 0; k < model->param_count; k++) {
         const poise_lever lever = {poise_format(pool, "%s", model->params[k].shipped.name),
                                    model->params[k].shipped.value};
         POISE_PUSH(pool, out->levers, out->count, POISE_CLONE(pool, &lever, 1));
     }
     // Runs with chance are spread over the threads already.
-    for (int k = 0; k < out->count && model->dice; k++)
+    for (int k = 0; k < out->count && out->runs; k++)
         weigh_lever(&b, k);
-    if (!model->dice)
+    if (!out->runs)
         poise_parallel(request->options.threads, out->count, work, &b);
     rank(out);
 }

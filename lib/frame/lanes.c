@@ -17,7 +17,8 @@ void poise_lane_machine_tune(poise_lane_machine *m, int lane)
     const poise_program *p = m->code->program;
     m->registers[p->tick][lane] = p->system->dt;
     for (int k = 0; k < p->system->knob_count; k++)
-        m->registers[p->first_knob + k][lane] = p->system->knob_values[k];
+        m->registers[p->first_knob + k][lane] =
+            poise_nearest_in(p->slots[p->first_knob + k].number, p->system->knob_values[k]);
 }
 
 void poise_lane_machine_drop(poise_lane_machine *m, int lane)

@@ -12,7 +12,9 @@ void poise_machine_tune(poise_machine *m)
 {
     const poise_program *p = m->code->program;
     m->registers[p->tick] = p->system->dt;
-    poise_copy(m->registers + p->first_knob, p->system->knob_values, p->system->knob_count);
+    for (int k = 0; k < p->system->knob_count; k++)
+        m->registers[p->first_knob + k] =
+            poise_nearest_in(p->slots[p->first_knob + k].number, p->system->knob_values[k]);
 }
 
 /// Does one operation that is neither a kernel's nor a mark, and returns the next.

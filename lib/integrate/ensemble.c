@@ -20,6 +20,9 @@ typedef struct ensemble {
 bool poise_ensemble_applies(poise_system *s)
 {
     const poise_model *model = s->model;
+    for (int k = 0; k < model->measure_count; k++)
+        if (model->measures[k].is_big && model->measures[k].kind == POISE_MEASURE_MEAN)
+            return false;
     return s->has_tape && !s->delay_count && s->method && poise_program_is_reusable(s->method) &&
            s->until > 0 && s->until / s->dt < POISE_MAX_STEPS / 100.0 &&
            poise_is_constant(s->graph, s->image[model->step]) &&

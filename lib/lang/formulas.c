@@ -358,6 +358,8 @@ void poise_place_variable(poise_compiler *c, const poise_symbol *symbol, poise_v
     if (!cell || !s)
         return;
     variable->is_cell = true;
+    variable->shipped.whole |=
+        poise_cell_is_whole(s, cell) && fmod(c->graph->nodes[variable->value].value, 1) == 0;
     variable->address = poise_address(c->pool, s->book, cell);
     variable->file = file;
     variable->per_stored = symbol->sheet ? per_stored(symbol->sheet, cell) : 1;

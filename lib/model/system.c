@@ -73,6 +73,11 @@ double poise_knob_shipped(const poise_model *model, poise_knob knob)
                                         : variable_of(model, knob)->shipped.value;
 }
 
+bool poise_knob_is_whole(const poise_model *model, poise_knob knob)
+{
+    return knob.kind != POISE_KNOB_STEP && variable_of(model, knob)->shipped.whole;
+}
+
 double poise_value_for(const poise_variable *variable, double value)
 {
     return poise_nearest_in(variable->type, variable->shipped.whole ? round(value) : value);

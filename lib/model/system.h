@@ -21,6 +21,7 @@ typedef struct poise_knob {
 poise_knob poise_knob_named(const poise_model *model, const char *name);
 const char *poise_knob_name(const poise_model *model, poise_knob knob);
 double poise_knob_shipped(const poise_model *model, poise_knob knob);
+bool poise_knob_is_whole(const poise_model *model, poise_knob knob);
 /// The nearest that it can take.
 double poise_value_for(const poise_variable *variable, double value);
 /// Changes a model from `poise_model_derive`.

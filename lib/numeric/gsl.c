@@ -10,6 +10,7 @@
 #include <gsl/gsl_multimin.h>
 #include <gsl/gsl_odeiv2.h>
 #include <gsl/gsl_qrng.h>
+#include <gsl/gsl_randist.h>
 #include <gsl/gsl_roots.h>
 #include <gsl/gsl_statistics_double.h>
 #include <pthread.h>
@@ -304,6 +305,12 @@ double poise_fit_least_squares(poise_residuals *f, void *context, int count, int
     for (int i = 0; i < count; i++)
         sum += s.residuals[i] * s.residuals[i];
     return sum;
+}
+
+double poise_chance_of_count(int count, double size, double share)
+{
+    return isnan(share) ? gsl_ran_poisson_pdf(count, size)
+                        : gsl_ran_binomial_pdf(count, share, (unsigned)size);
 }
 
 double poise_select(double *values, int64_t count, int64_t rank)

@@ -52,6 +52,9 @@ typedef void poise_residuals(void *context, const double *x, double *residuals);
 double poise_fit_least_squares(poise_residuals *f, void *context, int count, int n, double *x,
                                int max_iterations);
 
+/// Of a binomial draw or, if `share` is NaN, of a Poisson one whose mean is `size`.
+double poise_chance_of_count(int count, double size, double share);
+
 /// What would stand at `rank`, from 0, if the values were sorted. It reorders them.
 double poise_select(double *values, int64_t count, int64_t rank);
 

@@ -20,7 +20,8 @@ const char *poise_window_words(poise_page *p, double low, double high)
                                      poise_time_words(p, high));
 }
 
-void poise_say_growth(poise_page *p, const char *opening, const double *drift, const bool *swings)
+void poise_say_growth(poise_page *p, const char *opening, const double *drift, const bool *swings,
+                      const double *growth)
 {
     for (int i = 0, said = 0; i < poise_stop_input(p->model) && said < MOST_LINES; i++) {
         const char *name = poise_state_name(p->model, i),
@@ -28,12 +29,16 @@ void poise_say_growth(poise_page *p, const char *opening, const double *drift, c
         said += !isnan(drift[i]);
         if (!isnan(drift[i]) && swings && swings[i])
             poise_say(p, POISE_LINE, "%s%s swings ever wider, to both sides.", opening, name);
+        else if (isinf(drift[i]) && growth && isfinite(growth[i]))
+            poise_say(p, POISE_LINE, "%s%s %s without end, ever faster: it doubles every %s.",
+                      opening, name, verb, poise_time_words(p, M_LN2 / log(growth[i])));
         else if (isinf(drift[i]) || drift[i] == 0)
             poise_say(p, POISE_LINE, "%s%s %s without end, ever %s.", opening, name, verb,
                       drift[i] == 0 ? "more slowly" : "faster");
         else if (!isnan(drift[i]))
             poise_say(p, POISE_LINE, "%s%s %s without end, by %s a %s.", opening, name, verb,
-                      POISE_NUM(fabs(drift[i])), poise_time_unit(p));
+                      POISE_NUM(fabs(drift[i])),
+                      strcmp(poise_time_unit(p), "s") == 0 ? "second" : poise_time_unit(p));
     }
 }
 
@@ -141,7 +146,7 @@ static void say_own_fate(poise_page *p, const poise_check_result *r)
     if (loop->fate == POISE_RUNAWAY && loop->reason)
         poise_say(p, POISE_LINE, "In the game, %s.", loop->reason);
     else if (loop->fate == POISE_RUNAWAY)
-        poise_say_growth(p, "In the game, ", loop->drift, loop->swings);
+        poise_say_growth(p, "In the game, ", loop->drift, loop->swings, NULL);
     else if (moves && r->fate == POISE_SETTLES && !isnan(*loop->swing))
         poise_say(p, POISE_LINE, "The game stays bounded, but jitters by %s.",
                   poise_state_words(p, loop->swing, p->model->state_count));

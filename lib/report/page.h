@@ -139,7 +139,7 @@ const char *poise_rate_words(poise_page *page, double hz);
 const char *poise_window_words(poise_page *page, double low, double high);
 /// `swings` may be NULL.
 void poise_say_growth(poise_page *page, const char *opening, const double *drift,
-                      const bool *swings);
+                      const bool *swings, const double *growth);
 /// The goals on which the loop and the equations disagree.
 void poise_say_disagreement(poise_page *page, const poise_check_result *check);
 /// The step, what the loop comes to, and the table of rates.

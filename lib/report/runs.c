@@ -91,7 +91,7 @@ static void say_fates(poise_page *p, const poise_check_result *r)
             poise_say(p, POISE_LINE, "%s spreads ever wider.", poise_state_name(p->model, i));
         drift[i] = odds->spreads[i] ? NAN : drift[i];
     }
-    poise_say_growth(p, "", drift, NULL);
+    poise_say_growth(p, "", drift, NULL, NULL);
 }
 
 void poise_say_runs(poise_page *p, const poise_check_result *r)
@@ -103,11 +103,16 @@ void poise_say_runs(poise_page *p, const poise_check_result *r)
     say_headline(p, r, worst);
     poise_say_ranges(p, r);
     poise_say_breaks(p, r);
-    if (worst)
+    int exact = 0;
+    for (int k = 0; k < r->goal_count; k++)
+        exact += r->goals[k]->exact;
+    if (worst && exact == r->goal_count)
+        poise_say(p, POISE_LINE, "That is exact: every way that the dice can fall was counted.");
+    else if (worst)
         poise_say(p, POISE_LINE,
-                  "That is from %" PRId64
+                  "%s is from %" PRId64
                   " runs. The chance that any bound here is wrong is under 1 in 1,000.",
-                  odds->runs);
+                  exact ? "What is not marked as exact" : "That", odds->runs);
     if (r->rulings[POISE_ASPECT_FATE].standing != POISE_NOT_ASKED && odds->fate_runs)
         say_fates(p, r);
     const int64_t run = worst                      ? (worst->frames ? -1 : worst->run)

@@ -235,6 +235,7 @@ void poise_json_goals(poise_page *page, poise_goal *const *goals, int count)
         if (page->model->dice) {
             poise_json_number(page, "low", goals[k]->low);
             poise_json_number(page, "high", goals[k]->high);
+            poise_json_bool(page, "exact", goals[k]->exact);
             poise_json_number(page, "run", goals[k]->run < 0 ? NAN : (double)goals[k]->run);
         }
         poise_json_close(page, '}');

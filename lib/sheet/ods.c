@@ -123,6 +123,7 @@ static void read_validation(reader *r, poise_xml *xml)
     }
     poise_names_set(&r->validation_numbers, poise_xml_attribute(xml, "name"), r->validation_count);
     poise_validation v = {.low = ends[0] ? poise_add_rule(r->book, ends[0], base.from, NULL) : 0};
+    v.whole = strstr(test, "whole-number()") != NULL;
     v.high = ends[1] ? poise_add_rule(r->book, ends[1], base.from, NULL) : 0;
     POISE_PUSH(r->scratch, r->validations, r->validation_count, v);
 }

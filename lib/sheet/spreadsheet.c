@@ -288,6 +288,14 @@ const char *poise_fault_words(poise_pool *pool, const poise_spreadsheet *s, valu
                             : fault.why);
 }
 
+bool poise_cell_is_whole(const poise_spreadsheet *s, const poise_cell *cell)
+{
+    for (int k = 0; k < s->book->validation_count; k++)
+        if (s->book->validations[k].whole && poise_area_holds(s->book->validations[k].area, cell))
+            return true;
+    return false;
+}
+
 void poise_range_of_cell(poise_spreadsheet *s, const poise_cell *cell, double range[2])
 {
     range[0] = -INFINITY;

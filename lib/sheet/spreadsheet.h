@@ -173,6 +173,7 @@ const char *poise_fault_words(poise_pool *pool, const poise_spreadsheet *s, valu
                               const char *needs);
 /// The ends of its validation, or infinities.
 void poise_range_of_cell(poise_spreadsheet *s, const poise_cell *cell, double range[2]);
+bool poise_cell_is_whole(const poise_spreadsheet *s, const poise_cell *cell);
 const poise_cell **poise_stale_cells(poise_pool *pool, poise_spreadsheet *s, int *count);
 
 // blocks.c

@@ -66,6 +66,7 @@ typedef struct poise_list {
 typedef struct poise_validation {
     poise_area area;
     int low, high;
+    bool whole;
 } poise_validation;
 
 typedef struct poise_workbook {

@@ -264,7 +264,7 @@ static void read_validation(reader *r, poise_xml *xml, int sheet)
     if ((strcmp(type, "decimal") != 0 && strcmp(type, "whole") != 0) || *test == 'n' ||
         *test == 'e')
         return;
-    poise_validation v = {0};
+    poise_validation v = {.whole = *type == 'w'};
     for (const char *at = areas->data; next_area(&at, sheet, &v.area);) {
         if (!v.low && !v.high) {
             v.low = ends[0]->length ? poise_add_rule(r->book, ends[0]->data, v.area.from, NULL) : 0;

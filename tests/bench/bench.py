@@ -18,6 +18,7 @@ import balancing
 import budgets
 import chance
 import continuation
+import counting
 import maps
 import proof
 import rigs
@@ -49,6 +50,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "grid": stepping.grid,
     "herd": chance.herd,
     "pity": chance.pity,
+    "integers": counting.integers,
+    "exact": counting.exact,
     "memory": budgets.memory,
     "parse": budgets.scaling,
     "table": budgets.table,

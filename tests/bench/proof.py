@@ -15,7 +15,7 @@ def gallery(bench: Bench) -> Iterator[Row]:
         goals = re.findall(r"^require (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
         if not goals or re.search(r"odds|average|percentile", " ".join(goals)):
             continue
-        run = bench.poise("margins", path, threads=0)
+        run = bench.poise("margins", path, threads=2)
         margins = list(run.json()["margins"].values())
         seconds += [run.seconds] if margins else []
         if margins and margins[0]["goals"]:

@@ -6,7 +6,8 @@ from pathlib import Path
 ORDER = ['base', 'expr', 'numeric', 'model', 'xmile', 'sheet', 'lang',
          'rig', 'engine', 'frame', 'integrate',
          'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
-         'analysis/chance', 'analysis/breaks', 'analysis/farm', 'analysis/step', 'analysis/proof', 'analysis/judge',
+         'analysis/chance', 'analysis/exact', 'analysis/breaks', 'analysis/farm',
+         'analysis/step', 'analysis/proof', 'analysis/judge',
          'analysis/range', 'analysis/check',
          'analysis/sweep', 'analysis/plane', 'analysis/map', 'analysis/fit', 'analysis/rig',
          'report', 'export', 'live']

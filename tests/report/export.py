@@ -21,6 +21,7 @@ FEWER_FRAMES = {"elbow": 20, "fingertip": 20}  # They explode, and soon overflow
 OWN_FUNCTION = re.compile(r"\bhypot\(")  # C# has none; all others are this machine's own.
 MATHS = re.compile(r"Math\.(?!fround|trunc|abs|floor|sqrt|round)")  # A script has its own.
 DRAW = re.compile(r"\b(chance|poisson|pick|binomial)\(")  # Chance is exported in double alone.
+TYPED = re.compile(r" as (u?int|float|fixed|big)")  # numbers/typed.py has those.
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off"]
 
 EXTRA = [
@@ -33,6 +34,7 @@ EXTRA = [
     [MODELS / "motion/ball.poise", "--method", "semi_implicit", "--dt", "1/60"],
     [MODELS / "motion/coyote-jump.poise", "--dt", "1/60"],
     [HOME / "keywords.poise"],
+    [HOME / "macros.poise", "--set", "small=0.1"],
     [HOME / "draws.poise"],
     [HOME / "delays.poise"],
     [HOME.parent / "cli/models/taxed-drops.poise"],
@@ -68,7 +70,11 @@ class Case:
         self.c = run(poise, "export", *args, "--lang", "c", "--name", name)
         self.csharp = run(poise, "export", *args, "--lang", "csharp", "--name", name,
                           "--namespace", "Studio.Motion")
-        self.js = run(poise, "export", *args, "--lang", "js", "--name", name)
+        # A script is given its changed params, which must round as a typed field would.
+        given = args.index("--set") if "--set" in args else len(args)
+        self.changes = "".join(args[given + 1:given + 2]).replace("=", ": ")
+        self.js = run(poise, "export", *args[:given], *args[given + 2:], "--lang", "js",
+                      "--name", name)
         self.same_bits = not OWN_FUNCTION.search(self.c)
         dt = float(re.search(rf"{name}_dt = (.+?);", self.c)[1])
         frames = FEWER_FRAMES.get(args[0].stem, FRAMES)
@@ -101,7 +107,7 @@ class Case:
 
     def js_driver(self):
         name = self.name
-        return (f"{{ const s = {{}}, p = {name}.defaults(); {name}.start(s, p);\n"
+        return (f"{{ const s = {{}}, p = {name}.defaults({{{self.changes}}}); {name}.start(s, p);\n"
                 f"for (let i = 0; i < {self.frames}; i++) {name}.step(s, p);\n"
                 f"console.log(Object.keys({name}.states).map(key => s[key]).join(' ')); }}\n")
 
@@ -125,6 +131,8 @@ def c_runs(cases, folder):
         for level in "-O0", "-O2":
             run(compiler, level, *C_FLAGS, source, "-o", program, "-lm")
             yield f"{compiler} {level}", run(program), float.fromhex
+    for compiler in installed("x86_64-w64-mingw32-gcc"):
+        run(compiler, *C_FLAGS, "-include", "windows.h", "-fsyntax-only", "-x", "c", folder / "all.h")
     for compiler in installed("g++", "clang++"):
         run(compiler, "-x", "c++", "-std=c++20", *C_FLAGS[1:], source, "-o", program)
         yield compiler, run(program), float.fromhex
@@ -139,7 +147,7 @@ def csharp_runs(cases, folder):
                       + "".join(case.csharp_driver() for case in cases) + "} }\n",
                       encoding="utf-8")
     for compiler in installed("mcs"):
-        run(compiler, "-warnaserror", "-codepage:utf8", source, f"-out:{program}")
+        run(compiler, "-warnaserror", "-checked+", "-codepage:utf8", source, f"-out:{program}")
         # With the second option, Mono works floats out in double, as Unity's may.
         for option in "-O=float32", "-O=-float32":
             yield (f"{compiler} {option}", run("mono", option, program),
@@ -163,7 +171,8 @@ def installed(*programs):
 
 def main():
     shipped = [[path] for path in sorted(MODELS.glob("*/*.poise"))
-               if re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)]
+               if re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)
+               and not TYPED.search(path.read_text(encoding="utf-8"))]
     cases, faults, compared = [], [], 0
     for number, args in enumerate(shipped + EXTRA):
         draws = DRAW.search(args[0].read_text(encoding="utf-8"))

@@ -147,7 +147,10 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
                              .schedule = poise_own_period(s),
                              .fault = a->fault ? POISE_CLONE(pool, a->fault, 1) : NULL,
                              .ideal = a->loop && a->judged != a->loop,
-                             .swings = POISE_CLONE(pool, o->swings, s->width - 1)};
+                             .swings = POISE_CLONE(pool, o->swings, s->width - 1),
+                             poise_vector(pool, s->width - 1)};
+    for (int i = 0; i < s->width - 1; i++)
+        out->growth[i] = isinf(o->drift[i]) && !o->swings[i] ? exp(o->compounding[i]) : NAN;
     if (!isnan(*m->cycle_low)) {
         out->cycle_low = POISE_CLONE(pool, m->cycle_low, n);
         out->cycle_high = POISE_CLONE(pool, m->cycle_high, n);
@@ -277,6 +280,7 @@ static void check_runs(poise_pool *pool, poise_check_result *out, poise_judgemen
     out->forced = j->ending.forced;
     out->period = j->ending.period;
     out->drift = POISE_CLONE(pool, j->drift, s->width - 1);
+    out->growth = NULL;
     out->grounds = poise_grounds_words(out->fate == POISE_FATE_UNDECIDED ? POISE_SAW_NO_PATTERN
                                                                          : POISE_BY_RUNS);
     out->reason = out->fate != POISE_FATE_UNDECIDED

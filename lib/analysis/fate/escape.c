@@ -25,6 +25,14 @@ static const double BURST = 1e3;
 /// The first box has this much room round a state that does not grow, as a share of its size.
 static const double FIRST_ROOM = 1e-3;
 
+static double compounding_in(const watcher *w, const window *span, int i)
+{
+    const double decades = w->system->model->has_big
+                               ? poise_code_log10(span->last[i]) - poise_code_log10(span->first[i])
+                               : log10(span->last[i] / span->first[i]);
+    return decades * M_LN10 / span->length;
+}
+
 int poise_watch_growth(watcher *w)
 {
     const window *now = &w->now, *before = &w->before;
@@ -33,6 +41,11 @@ int poise_watch_growth(watcher *w)
         struct growth *g = &w->growth[i];
         const double down = before->low[i] - now->low[i], up = now->high[i] - before->high[i];
         const double step = fmax(down, up), size = fmax(fabs(now->low[i]), fabs(now->high[i]));
+        const double compounding = compounding_in(w, now, i);
+        w->out->compounding[i] =
+            compounding > 0 && fabs(compounding_in(w, before, i) / compounding - 1) < POWER_LEEWAY
+                ? compounding
+                : NAN;
         const double power = log(step / g->step) / log(now->length / before->length);
         const int sort = !(step > LEAST_GAIN * size && power > -POWER_LEEWAY) ? STEADY
                          : power < 1 - POWER_LEEWAY                           ? SLOWING

@@ -292,7 +292,8 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
                            .period = NAN,
                            .lyapunov = NAN,
                            .drift = poise_filled(pool, count, NAN),
-                           POISE_NEW(pool, bool, count)};
+                           POISE_NEW(pool, bool, count),
+                           poise_filled(pool, count, NAN)};
     poise_run_restart(out->run, 0, start);
     watcher w = {pool,
                  s,

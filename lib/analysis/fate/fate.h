@@ -63,10 +63,12 @@ typedef struct poise_outcome {
     bool forced; ///< That is the period of the schedule, and the cycle attracts.
     poise_eigenvalue *multipliers;
     int multiplier_count;
-    double *drift;       ///< Per unit time: NaN if it does not grow, 0 if ever more slowly.
-    bool *swings;        ///< It grows to both sides in turn.
-    double trend_time;   ///< When the growth that lasted began, or 0.
-    int turns;           ///< Of whatever turned most often.
+    double *drift; ///< Per unit time: NaN if it does not grow, 0 if ever more slowly.
+    bool *swings;  ///< It grows to both sides in turn.
+    double
+        *compounding;  ///< The logarithm of the factor by which it grows in a unit of time, or NaN.
+    double trend_time; ///< When the growth that lasted began, or 0.
+    int turns;         ///< Of whatever turned most often.
     poise_error failure; ///< Why the run could not go on, if its status says so.
 } poise_outcome;
 

@@ -208,6 +208,27 @@ static void polish(runner *r, double *units)
         units[k] = fmin(fmax(units[k], 0), 1);
 }
 
+/// Slopes say nothing of whole numbers, so each is moved by strides that halve.
+static void step_whole_params(runner *r, double *params)
+{
+    POISE_SCRATCH(scratch);
+    double *misses = poise_vector(scratch, r->problem->count), best = NAN;
+    for (int k = 0, count = r->problem->varied.count; k < 2 * count; k++) {
+        const poise_quantity *q = param_of(r->problem, k % count);
+        double *own = &params[k % count];
+        best = isnan(best) && q->whole ? misses_of(r, params, misses) : best;
+        for (double stride = q->whole ? exp2(floor(log2(q->high - q->low))) : 0;
+             fabs(stride) >= 1;) {
+            const double was = *own;
+            *own = fmin(fmax(was + stride, ceil(q->low)), floor(q->high));
+            const double cost = misses_of(r, params, misses);
+            *own = cost < best ? *own : was;
+            stride = cost < best ? stride : stride > 0 ? -stride : -stride / 2;
+            best = fmin(best, cost);
+        }
+    }
+}
+
 static double *search(poise_pool *pool, problem *p, runner *r, poise_fit_result *out)
 {
     const int count = p->varied.count;
@@ -389,6 +410,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const double *shipped = POISE_CLONE(scratch, r.system->knob_values, p.varied.count);
     out->error_before = describe(pool, &r, &curve, shipped, false, out);
     double *params = search(scratch, &p, &r, out);
+    step_whole_params(&r, params);
     out->error = describe(pool, &r, &curve, params, true, out);
     if (isnan(out->error))
         poise_fail(POISE_UNFINISHED, POISE_NOWHERE,

@@ -70,6 +70,11 @@ poise_judgement *poise_judge_case(poise_pool *pool, const poise_request *request
 poise_ruling poise_judge_near_rest(poise_system *system, const poise_rest *rest,
                                    poise_linear *sides, int side_count);
 
+/// Whether the goals and the objective of a model with chance were had without sampling.
+bool poise_is_exact(const poise_judgement *judgement);
+/// The same, for the objective as the model stands.
+bool poise_has_exact_objective(const poise_request *request);
+
 /// Whether lanes can give the goals of the system, which are then all that is left to a whole run.
 bool poise_lanes_can_judge(poise_system *system, const poise_options *options);
 /// The goals on one lane, with the system's knobs at that lane's values.

@@ -1,6 +1,7 @@
-// Goals under chance. The runs are looked at each time that their number has doubled, and the risk
-// of a wrong verdict is shared out among all the looks and statistics, so it holds whenever they
-// stop.
+// Goals under chance. A statistic that cannot be had exactly is sampled. The runs are looked at
+// each time that their number has doubled, and the risk of a wrong verdict is shared out among all
+// the looks and statistics, so it holds whenever they stop.
+#include "analysis/exact/exact.h"
 #include "analysis/judge/task.h"
 
 enum {
@@ -16,7 +17,12 @@ static const double CARRIES = 0.1;
 /// What is only likely ranks after what is sure, and before what is missed.
 static const double ONLY_LIKELY = 1e-6;
 
+/// The work that an exact answer may take, as a share of the effort: at first, and where runs leave
+/// a goal open or a check is to be thorough.
+static const double QUICKLY = 0.1, AT_LENGTH = 30;
+
 typedef struct statistic {
+    poise_exact_statistic exact;
     poise_tally tally;
     double open;    ///< Runs in which it is not known. They are tallied as 0.
     double *values; ///< All of them for a percentile, and the first few for an average.
@@ -49,6 +55,7 @@ static void tally(sample *t, const poise_rolls *rolls, int k)
         own->open += seen == POISE_STILL_OPEN;
         poise_tally_add(&own->tally, value, rolls->first + run);
         if (kind == POISE_MEASURE_PERCENTILE ||
+            (kind == POISE_MEASURE_AVERAGE && model->measures[k].is_big) ||
             (kind == POISE_MEASURE_AVERAGE && own->count < MOST_SHOWN))
             POISE_PUSH(t->pool, own->values, own->count, value);
     }
@@ -105,12 +112,30 @@ static double percentile_bound(const statistic *own, double share, double surpri
                        : poise_select(own->values, own->count, (int64_t)b.bad - 1);
 }
 
+/// Codes are averaged as shares of the largest.
+static poise_known average_of_codes(const statistic *own, double surprise, poise_known *sure)
+{
+    const double most = fmax(1, fmax(-own->tally.lowest, own->tally.highest));
+    poise_tally shares = {0};
+    for (int k = 0; k < own->count; k++)
+        poise_tally_add(&shares,
+                        copysign(pow(10, poise_code_log10(own->values[k]) - poise_code_log10(most)),
+                                 own->values[k]),
+                        k);
+    const double reach = sqrt(2 * surprise) * poise_standard_error(&shares);
+    *sure = poise_open_within(poise_code_times(most, shares.mean - reach),
+                              poise_code_times(most, shares.mean + reach));
+    return poise_found(poise_code_times(most, shares.mean));
+}
+
 /// Its estimate, and in `sure` its bounds.
 static poise_known estimate(const sample *t, int k, double surprise, poise_known *sure)
 {
     const poise_measure *m = &t->system->model->measures[k];
     const statistic *own = &t->statistics[k];
     const double n = own->tally.count, mean = own->tally.mean;
+    if (own->exact.found)
+        return *sure = own->exact.value;
     if (m->kind == POISE_MEASURE_ODDS) {
         const double least = round(mean * n) / n, most = least + own->open / n;
         *sure = poise_open_within(poise_chance_bounds(least, n, surprise).low,
@@ -119,6 +144,8 @@ static poise_known estimate(const sample *t, int k, double surprise, poise_known
     }
     if (own->open > 0)
         return *sure = (poise_known){NAN, true, {-INFINITY, INFINITY}, true};
+    if (m->kind == POISE_MEASURE_AVERAGE && m->is_big && isfinite(mean))
+        return average_of_codes(own, surprise, sure);
     if (m->kind == POISE_MEASURE_AVERAGE) {
         const double reach = sqrt(2 * surprise) * poise_standard_error(&own->tally);
         *sure = isfinite(mean) ? poise_open_within(mean - reach, mean + reach) : poise_found(NAN);
@@ -163,11 +190,17 @@ static poise_statistic *describe_statistic(poise_pool *pool, const sample *t, in
                            likely->measures[k].value,
                            sure->measures[k].bounds.low,
                            sure->measures[k].bounds.high,
-                           m->kind == POISE_MEASURE_AVERAGE &&
+                           m->kind == POISE_MEASURE_AVERAGE && !own->exact.found &&
                                furthest * furthest > CARRIES * own->tally.squares,
                            NULL,
                            own->count < MOST_SHOWN ? own->count : MOST_SHOWN,
-                           own->open / own->tally.count};
+                           own->exact.found ? 0 : own->open / own->tally.count,
+                           own->exact.found};
+    if (own->exact.sample_count) {
+        out.samples =
+            POISE_CLONE(pool, own->exact.samples, out.sample_count = own->exact.sample_count);
+        return POISE_CLONE(pool, &out, 1);
+    }
     out.samples = poise_vector(pool, out.sample_count);
     for (int i = 0; i < out.sample_count; i++)
         out.samples[i] = own->values[(int64_t)i * own->count / out.sample_count];
@@ -179,6 +212,9 @@ static int64_t telling_run(const sample *t, const poise_reading *likely, int goa
 {
     POISE_SCRATCH(scratch);
     const poise_model *model = t->system->model;
+    if (t->statistics[k].exact.found &&
+        t->statistics[k].tally.lowest == t->statistics[k].tally.highest)
+        return -1;
     poise_reading *lowered = poise_reading_new(scratch, model);
     lowered->measures = POISE_CLONE(scratch, likely->measures, model->measure_count);
     lowered->measures[k] = poise_found(-DBL_MAX);
@@ -210,7 +246,10 @@ static void conclude(const sample *t, const poise_reading *likely, poise_reading
             sure->statistics[k] = describe_statistic(pool, t, k, likely, sure);
     for (int k = 0; k < model->requirement_count; k++) {
         poise_goal *goal = &sure->goals[k];
-        const int first = *poise_measures_in(scratch, t->system, k);
+        const int *own = poise_measures_in(scratch, t->system, k), first = *own;
+        while (*own >= 0 && t->statistics[*own].exact.found)
+            own++;
+        goal->exact = first >= 0 && *own < 0;
         goal->left = likely->goals[k].left;
         goal->bound = likely->goals[k].bound;
         goal->margin = likely->goals[k].margin;
@@ -222,6 +261,41 @@ static void conclude(const sample *t, const poise_reading *likely, poise_reading
                               : fmin(likely->ruling.margin, 0) - ONLY_LIKELY;
     sure->of_fate.margin = copysign(ONLY_LIKELY, sure->of_fate.margin);
     sure->objective = likely->objective;
+}
+
+bool poise_is_exact(const poise_judgement *j)
+{
+    bool exact = j->odds && j->judged;
+    for (int k = 0; exact && k < j->system->model->dice->measure_count; k++)
+        exact = !j->judged->statistics[k] || j->judged->statistics[k]->exact;
+    return exact;
+}
+
+bool poise_has_exact_objective(const poise_request *request)
+{
+    POISE_SCRATCH(scratch);
+    return request->model->dice && !request->options.runs &&
+           poise_is_exact(
+               poise_judge_case(scratch, request, (poise_case){0},
+                                (poise_question){POISE_ASK(GOALS), POISE_SEARCH_EFFORT}));
+}
+
+/// Returns a bit for each kind of statistic that is still to be sampled.
+static unsigned compute_exactly(sample *t, double budget, bool again)
+{
+    const poise_model *model = t->system->model;
+    unsigned left = 0;
+    for (int k = 0; k < model->measure_count; k++) {
+        poise_exact_statistic *own = &t->statistics[k].exact;
+        if (model->measures[k].kind < POISE_MEASURE_ODDS)
+            continue;
+        if (!t->task->options->runs && !own->found && (!again || own->too_dear)) {
+            *own = poise_find_exactly(t->pool, t->system, &t->dice, k, t->step_limit, budget);
+            t->task->out->work += own->work / POISE_RUN_EFFORT;
+        }
+        left |= own->found ? 0 : 1U << model->measures[k].kind;
+    }
+    return left;
 }
 
 poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_limit)
@@ -237,10 +311,15 @@ poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_l
     poise_reading *likely = poise_reading_new(scratch, model),
                   *sure = poise_reading_new(asked->pool, model);
     t.statistics = POISE_NEW(scratch, statistic, model->measure_count);
+    const bool thorough = q->in_full && !asked->options->no_remedies;
+    const unsigned sampled =
+        compute_exactly(&t, (thorough ? AT_LENGTH : QUICKLY) * q->effort, false);
     // No bound allows for a prize that no run has won, so an average gets all the runs that are
     // cheap.
-    const bool averages = poise_uses_measures(model, POISE_MEASURE_AVERAGE, POISE_MEASURE_AVERAGE);
+    const bool averages = sampled & 1U << POISE_MEASURE_AVERAGE;
+    // Beside exact answers, a few runs still look for NaN in what those do not depend on.
     int64_t runs = fixed                               ? fixed
+                   : !sampled                          ? (q->in_full ? FIRST_LOOK : POISE_LANES)
                    : model->objective.text || averages ? LEAST_FOR_AVERAGE / (searching ? 4 : 1)
                                                        : FIRST_LOOK;
     for (bool enough = false; !enough; runs *= 2) {
@@ -248,8 +327,12 @@ poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_l
         look(&t, fixed ? 1 : LOOKS, likely, sure);
         const bool cheap = !searching && t.work < POISE_SEARCH_EFFORT &&
                            (averages || (q->in_full && runs < MOST_IN_SEARCH));
-        enough = (is_done(model, likely, sure, q->in_full) && !cheap) || runs == most ||
+        enough = !sampled || (is_done(model, likely, sure, q->in_full) && !cheap) || runs == most ||
                  2 * runs == (int64_t)FIRST_LOOK << LOOKS || 2 * t.work > budget;
+    }
+    if (sure->ruling.standing == POISE_OPEN && !thorough) {
+        compute_exactly(&t, (searching ? 1 : AT_LENGTH) * q->effort, true);
+        look(&t, fixed ? 1 : LOOKS, likely, sure);
     }
     conclude(&t, likely, sure);
     sure->system = t.system;

@@ -1,6 +1,9 @@
 // A judgement in words. They are made from the rulings, and nothing reads them.
 #include "analysis/judge/judge.h"
 
+/// Odds nearer than this to 0 or 1 read better as one run in so many.
+static const double RARE = 1e-4;
+
 static void put_measure(poise_text *text, const poise_measure *measure, const poise_reading *r,
                         poise_known own)
 {
@@ -35,6 +38,16 @@ static void put_statistic(poise_text *text, const poise_statistic *s, const pois
                    cut ? "were cut short" : "have no end; 'until' gives them one");
     else if (!isfinite(s->value))
         poise_putf(text, "%s does not exist, since too many runs have no such value", s->text);
+    else if (s->exact && s->is_odds && s->value * (1 - s->value) > 0 &&
+             s->value * (1 - s->value) < RARE)
+        poise_putf(text, "%s %s in 1 run in %s (exact)", measure->subject_text,
+                   s->value < 0.5 ? "holds" : "fails",
+                   poise_rounded(1 / fmin(s->value, 1 - s->value), 4).text);
+    else if (s->exact && s->is_odds)
+        poise_putf(text, "%s holds in %s%% of runs (exact)", measure->subject_text,
+                   poise_rounded(100 * s->value, 5).text);
+    else if (s->exact)
+        poise_putf(text, "%s is %s (exact)", s->text, poise_rounded(s->value, 6).text);
     else if (s->is_odds)
         poise_putf(text, "%s holds in %s%% of runs (%s to %s%%)", measure->subject_text,
                    poise_rounded(100 * s->value, 3).text, poise_rounded(100 * s->low, 3).text,

@@ -203,11 +203,20 @@ static void lay_out_axis(poise_pool *scratch, mapper *m, int k, const poise_axis
 {
     poise_grid *g = &m->grid;
     poise_map_result *out = m->out;
-    const int count = g->count[k] = axis->count;
-    const double low = fmin(axis->from, axis->to), high = fmax(axis->from, axis->to);
+    int count = axis->count;
+    double low = fmin(axis->from, axis->to), high = fmax(axis->from, axis->to);
     if (count < 1 || count > POISE_MAX_AXIS)
         POISE_REFUSE("'%s' needs 1 to %d values", axis->name, POISE_MAX_AXIS);
     const poise_model *model = g->view->runs.model;
+    if (poise_knob_is_whole(model, g->knobs[k])) {
+        low = ceil(low);
+        if (low > high)
+            POISE_REFUSE("'%s' is a whole number, and its axis holds none", axis->name);
+        const double stride = fmax(1, ceil((floor(high) - low) / fmax(1, count - 1)));
+        count = count > 1 ? (int)((high - low) / stride) + 1 : 1;
+        high = low + stride * (count - 1);
+    }
+    g->count[k] = count;
     if (g->knobs[k].kind == POISE_KNOB_START && g->knobs[k].index < model->state_count &&
         !out->fate && !out->verdict && !g->view->runs_decide && !m->has_totals)
         POISE_REFUSE(

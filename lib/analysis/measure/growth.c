@@ -78,6 +78,19 @@ static void take_side(side *s, double reach, double span)
     s->move = move;
 }
 
+/// A `big` may be compared with a number that no landmark reaches.
+static bool is_short_of_targets(const growth *g)
+{
+    const poise_system *s = g->meter->system;
+    double largest = 0, reached = 0;
+    for (int k = 0; k < s->graph->count && s->model->has_big && s->model->measure_count; k++)
+        if (poise_is_constant(s->graph, k) && fabs(s->graph->nodes[k].value) < DBL_MAX)
+            largest = fmax(largest, fabs(s->graph->nodes[k].value));
+    for (int i = 0; i < s->width - 1; i++)
+        reached = fmax(reached, fabs(g->meter->run->x[i]));
+    return largest > ASTRONOMICAL && reached < PAST_LANDMARK * largest;
+}
+
 /// Follows one more stretch. False if it overflows.
 static bool extend(growth *g)
 {
@@ -100,7 +113,9 @@ static bool extend(growth *g)
         g->velocity[i] = lasts && m->run->t > from ? move / (m->run->t - from) : 0;
         g->moves[i] = move;
     }
-    return whole && poise_distance(m->system->n, m->run->x, NULL, m->system->scale) < ASTRONOMICAL;
+    return whole &&
+           (poise_distance(m->system->n, m->run->x, NULL, m->system->scale) < ASTRONOMICAL ||
+            is_short_of_targets(g));
 }
 
 static bool has_levelled(const meter *m, int i)
@@ -118,7 +133,8 @@ static bool is_clear(growth *g)
                      poise_landmarks_ahead(m->system, t, m->run->x, g->velocity, t / 4, true).last;
     g->landmark = last > t || (last > 0 && g->landmark == 0) ? t + last : g->landmark;
     const bool cheap = !is_dear(m);
-    bool clear = t >= PAST_LANDMARK * g->landmark || (!goals && !cheap);
+    bool clear =
+        (t >= PAST_LANDMARK * g->landmark || (!goals && !cheap)) && !is_short_of_targets(g);
     for (int i = 0; i < m->out->count; i++) {
         const side *own = &g->sides[2 * i];
         const bool closing =

@@ -160,7 +160,11 @@ static void note_point(meter *m, double weight)
     note_conditions(m, m->run->t, value);
     for (int i = 0; i < m->out->count; i++) {
         note(m, i, m->run->t, value[i]);
-        m->integral[i] += weight > 0 ? weight * value[i] : 0;
+        if (weight > 0)
+            m->integral[i] =
+                m->system->model->has_big
+                    ? poise_code_sum(m->integral[i], poise_code_times(value[i], weight))
+                    : m->integral[i] + weight * value[i];
     }
 }
 
@@ -242,6 +246,10 @@ static void take_mean(meter *m, double from)
     for (int i = 0; i < m->out->count; i++) {
         m->out->mean[i] = m->run->t > from ? m->integral[i] / (m->run->t - from) : m->late_low[i];
         m->out->swing[i] = m->late_high[i] - m->late_low[i];
+        if (!m->system->model->has_big || !(m->run->t > from))
+            continue;
+        m->out->mean[i] = poise_code_times(m->integral[i], 1 / (m->run->t - from));
+        m->out->swing[i] = poise_code_sum(m->late_high[i], -m->late_low[i]);
     }
 }
 

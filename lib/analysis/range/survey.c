@@ -194,8 +194,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const poise_knob knob = poise_axis_knob(request->model, axis);
     const poise_quantity range = {axis->name, poise_knob_shipped(request->model, knob),
                                   fmin(axis->from, axis->to), fmax(axis->from, axis->to),
-                                  .whole = knob.kind == POISE_KNOB_PARAM &&
-                                           request->model->params[knob.index].shipped.whole};
+                                  .whole = poise_knob_is_whole(request->model, knob)};
     if (!(range.low < range.high) || (knob.kind == POISE_KNOB_STEP && !(range.value > 0)))
         POISE_REFUSE("'%s' has no range to survey", axis->name);
     *(poise_survey *)result =

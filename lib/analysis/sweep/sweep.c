@@ -51,8 +51,13 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                  *ran = poise_system_for(scratch, &view.runs, &knob, 1);
     *out = (poise_sweep_result){poise_format(pool, "%s", axis->name), fmin(axis->from, axis->to),
                                 fmax(axis->from, axis->to), *s->knob_values, .calendar = calendar};
-    if (out->from == out->to)
-        POISE_REFUSE("the two ends of the sweep are the same");
+    const bool whole = poise_knob_is_whole(request->model, knob);
+    out->from = whole ? ceil(out->from) : out->from;
+    out->to = whole ? floor(out->to) : out->to;
+    if (out->from >= out->to)
+        POISE_REFUSE(whole ? "'%s' is a whole number, and the sweep must hold two"
+                           : "the two ends of the sweep of '%s' are the same",
+                     axis->name);
     if (request->options.cycles && s->n > MOST_CYCLING_STATES)
         POISE_REFUSE("--cycles takes up to %d states", MOST_CYCLING_STATES);
     const poise_seeding seeding = {s->n > MOST_FULLY_SEEDED ? FEW_SEED_VALUES : SEED_VALUES,
@@ -87,6 +92,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         out->incomplete = poise_format(pool, "it leaves out %s", calendar.left_out);
     out->complete = !out->incomplete;
     poise_describe_regions(pool, out, s, &view);
+    if (whole)
+        poise_keep_whole_values(pool, out, s);
 }
 
 poise_sweep_result *poise_sweep(const poise_model *model, const poise_axis *axis,

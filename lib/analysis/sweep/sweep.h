@@ -35,6 +35,10 @@ void poise_find_cycles_by_runs(poise_pool *pool, poise_sweep_result *out, poise_
                                bool own_rhythm);
 void poise_draw_orbits(poise_pool *pool, poise_sweep_result *out, poise_system *system);
 
+// whole.c
+
+void poise_keep_whole_values(poise_pool *pool, poise_sweep_result *out, poise_system *system);
+
 // regions.c
 
 /// Where a branch passes `at` between its points `index - 1` and `index`, if it does.

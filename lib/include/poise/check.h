@@ -63,6 +63,7 @@ typedef struct poise_goal {
     double bound, margin;
     const char *frames; ///< Under uneven frames: those on which it fares worst, unless they are the
                         ///< shipped ones; or NULL.
+    bool exact;         ///< Under chance: its statistics were computed, and not sampled.
 } poise_goal;
 
 /// One change that was tried, and made the check pass.
@@ -109,6 +110,7 @@ typedef struct poise_statistic {
     double *samples; ///< Some of its values, for a histogram; none for odds.
     int sample_count;
     double open; ///< The share of runs in which it is not known, as they have no end.
+    bool exact;  ///< It was computed from the distribution itself, and not sampled.
 } poise_statistic;
 
 /// The runs of a model with chance.
@@ -214,6 +216,9 @@ typedef struct poise_check_result {
     int rival_starts, rival_starts_decided; ///< How many other starts were run, and to an end.
     bool *
         swings; ///< For each that has a `drift`: it grows to both sides in turn. NULL under chance.
+    /// For each that has a `drift`: the factor by which it grows in a unit of time, if that is
+    /// steady; otherwise NaN. NULL under chance.
+    double *growth;
     /// Addresses in its workbooks: of cells that break their column's pattern, and of those whose
     /// stored value is not what their formula gives.
     const char **odd_cells, **stale_cells;

@@ -6,7 +6,7 @@
 
 /// The shipped loop in two arithmetics.
 typedef struct poise_drift_pair {
-    const char *name;    ///< "float", "fused" or "library"
+    const char *name;    ///< "float" or, for a typed model, "types"; "fused" or "library"
     int64_t first_frame; ///< The first whose bits differ, or -1.
     double horizon;      ///< When a state's gap first passes the tolerance, or infinity.
     double largest_gap;

@@ -120,7 +120,14 @@ static void say_headline(poise_page *p, const poise_check_result *r)
 static void say_runaway(poise_page *p, const poise_check_result *r)
 {
     enum { MOST = 8 };
-    poise_say_growth(p, "", r->drift, r->swings);
+    double *drift = POISE_CLONE(p->pool, r->drift, poise_stop_input(p->model));
+    for (int k = 0; k < r->break_count; k++)
+        for (int i = 0; i < poise_stop_input(p->model); i++)
+            drift[i] = strcmp(r->breaks[k].name, poise_state_name(p->model, i)) == 0 &&
+                               r->breaks[k].kind == POISE_BREAK_STALL
+                           ? NAN
+                           : drift[i];
+    poise_say_growth(p, "", drift, r->swings, r->growth);
     for (int i = 0, said = 0;
          i < p->model->state_count && said < MOST && p->model->until == POISE_NO_NODE; i++)
         if (isnan(r->drift[i]) && !isnan(r->final[i]) && ++said)
@@ -380,6 +387,11 @@ static void json(poise_page *p, const void *result)
         if (!isnan(times[k].value))
             poise_json_number(p, times[k].name, times[k].value);
     poise_json_growing(p, r->drift);
+    poise_json_open(p, "growth", "{{");
+    for (int i = 0; r->growth && i < poise_stop_input(p->model); i++)
+        if (!isnan(r->growth[i]))
+            poise_json_number(p, poise_state_name(p->model, i), r->growth[i]);
+    poise_json_close(p, '}');
     for (int side = 0; side < 2; side++) {
         const char *key = side ? "highest" : "lowest";
         poise_json_open(p, key, "{{");

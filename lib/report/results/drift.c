@@ -21,7 +21,8 @@ static void text(poise_page *p, const void *result)
               "two machines\tbits differ from\tpast the tolerance\tlargest gap");
     for (int k = 0; k < POISE_COUNT(pair_words); k++) {
         const poise_drift_pair *pair = r->pairs[k];
-        poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s", pair_words[k],
+        poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s",
+                  !k && p->model->is_typed ? "double against its own types" : pair_words[k],
                   pair->first_frame < 0 ? "never"
                                         : POISE_WORDS(p, "frame %" PRId64, pair->first_frame),
                   isfinite(pair->horizon) ? poise_time_words(p, pair->horizon) : "never",
@@ -77,7 +78,7 @@ static double time_of(const poise_drift_result *r, int sample)
 static void csv(poise_page *p, const void *result)
 {
     const poise_drift_result *r = result;
-    poise_csv_header(p, "t,float,fused,library", false);
+    poise_csv_header(p, POISE_WORDS(p, "t,%s,fused,library", (*r->pairs)->name), false);
     for (int i = 0; i < r->sample_count; i++) {
         poise_csv_number(p, time_of(r, i));
         for (int k = 0; k < r->pair_count; k++)
@@ -103,7 +104,7 @@ static void plot(poise_page *p, const void *result)
                 high = fmax(high, gap);
             }
         }
-        poise_plot_curve(p, data, titles[k], "with lines lt %d", k + 1);
+        poise_plot_curve(p, data, k ? titles[k] : (*r->pairs)->name, "with lines lt %d", k + 1);
     }
     poise_plot_data tolerance = poise_plot_data_new(p, "tolerance");
     POISE_PLOT_ROW(tolerance, 0, r->tolerance);

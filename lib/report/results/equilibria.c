@@ -23,6 +23,10 @@ static void text(poise_page *p, const void *result)
                               : "%s has no rest in range that could be found.",
                   p->name);
     poise_say_calendar(p);
+    if (p->model->rounds)
+        poise_say(p, POISE_LINE,
+                  "That is without the rounding of its types, which may stop it short; 'check' "
+                  "finds where.");
     if (r->complete)
         poise_say(p, POISE_LINE,
                   r->count ? "It is proved that there is no other." : "That is proved.");

@@ -50,8 +50,8 @@ static void text(poise_page *p, const void *result)
         const poise_region *region = r->regions[k];
         poise_say(p, POISE_ITEM, "%s %s to %s: %s%s.", r->name, poise_rounded(region->from, 5).text,
                   poise_rounded(region->to, 5).text, region->text,
-                  region->from <= r->shipped &&
-                          (r->shipped < region->to || (r->shipped == r->to && region->to == r->to))
+                  region->from <= r->shipped && r->shipped <= region->to &&
+                          (k + 1 == r->region_count || r->shipped < r->regions[k + 1]->from)
                       ? POISE_WORDS(p, " (shipped: %s)", POISE_NUM(r->shipped))
                       : "");
     }
