@@ -15,7 +15,9 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
 
 subdir('platform')
 subdir('lib')
+subdir('engines')
 subdir('tools')
+alias_target('command', poise, engines)
 subdir('packaging')
 subdir('tests')
 if get_option('fuzz')

@@ -93,13 +93,18 @@ sources = files(
   'analysis/rig/drop.c',
   'analysis/rig/feel.c',
   'analysis/rig/ideal.c',
+  'analysis/rig/judge.c',
+  'analysis/rig/knobs.c',
   'analysis/rig/limits.c',
   'analysis/rig/nudge.c',
   'analysis/rig/play.c',
   'analysis/rig/poses.c',
+  'analysis/rig/predict.c',
+  'analysis/rig/ranges.c',
   'analysis/rig/remedies.c',
-  'analysis/rig/retune.c',
   'analysis/rig/ring.c',
+  'analysis/rig/search.c',
+  'analysis/rig/setup.c',
   'analysis/simulate.c',
   'analysis/step/along.c',
   'analysis/step/delayed.c',
@@ -130,11 +135,19 @@ sources = files(
   'analysis/sweep/tracer.c',
   'analysis/sweep/whole.c',
   'analysis/timestep.c',
+  'analysis/trial/angles.c',
+  'analysis/trial/causes.c',
+  'analysis/trial/stage.c',
+  'analysis/trial/start.c',
+  'analysis/trial/trials.c',
+  'analysis/trial/watch.c',
   'analysis/tune.c',
   'analysis/vary.c',
   'base/big.c',
+  'base/child.c',
   'base/csv.c',
   'base/dates.c',
+  'base/disk.c',
   'base/files.c',
   'base/job.c',
   'base/library.c',
@@ -146,11 +159,13 @@ sources = files(
   'base/text.c',
   'base/unicode.c',
   'base/xml.c',
+  'base/yaml.c',
   'engine/engines.c',
   'engine/joints.c',
   'engine/order.c',
   'engine/rows.c',
   'engine/step.c',
+  'engine/worker.c',
   'engine/world.c',
   'export/big.c',
   'export/draws.c',
@@ -303,13 +318,21 @@ sources = files(
   'report/results/tune.c',
   'report/runs.c',
   'report/survey.c',
+  'report/trials.c',
   'report/view.c',
   'report/words.c',
+  'rig/assembly.c',
   'rig/body.c',
   'rig/bones.c',
+  'rig/copy.c',
+  'rig/godot.c',
   'rig/linear.c',
   'rig/load.c',
+  'rig/prefab.c',
+  'rig/shapes.c',
   'rig/tree.c',
+  'rig/tscn.c',
+  'rig/unity.c',
   'rig/urdf.c',
   'sheet/addresses.c',
   'sheet/blocks.c',
@@ -364,6 +387,8 @@ library_dependencies = [
 
 config = configuration_data()
 config.set_quoted('POISE_VERSION', meson.project_version())
+config.set_quoted('POISE_PROGRAMS', get_option('prefix') / get_option('bindir'))
+config.set_quoted('POISE_PROGRAM_ENDING', host_machine.system() == 'windows' ? '.exe' : '')
 
 # These are loaded when first needed, so only their headers and the names of their files are taken.
 soname = find_program('../packaging/soname')
@@ -371,6 +396,7 @@ lazy = {
   'openblas': dependency('openblas'),
   'xml2': dependency('libxml-2.0'),
   'zip': dependency('libzip'),
+  'yaml': dependency('yaml-0.1'),
   'glpk': cc.find_library('glpk', has_headers: 'glpk.h'),
 }
 has_charts = fs.is_file(get_option('chart_js'))
@@ -384,6 +410,12 @@ sources += custom_target(output: 'assets.c', depfile: 'assets.d',
   command: [find_program('../web/embed.py'), '@OUTPUT@', '@DEPFILE@', files('../plots/theme.gp'),
     has_charts ? [get_option('chart_js')] : []])
 
+assimp = dependency('assimp', required: get_option('assimp'))
+if assimp.found()
+  lazy += {'assimp': assimp}
+endif
+sources += files(assimp.found() ? 'rig/models.c' : 'rig/no_models.c')
+
 klu = cc.find_library('klu', has_headers: 'suitesparse/klu.h', required: get_option('sparse'))
 arpack = dependency('arpack', required: get_option('sparse'))
 if klu.found() and arpack.found()
@@ -391,7 +423,10 @@ if klu.found() and arpack.found()
 endif
 sources += files('klu' in lazy ? 'numeric/sparse.c' : 'numeric/no_sparse.c')
 
-headers = [dependency('lapacke').partial_dependency(compile_args: true, includes: true)]
+headers = []
+foreach name : ['lapacke', 'libxxhash']
+  headers += dependency(name).partial_dependency(compile_args: true, includes: true)
+endforeach
 foreach name, found : lazy
   headers += found.partial_dependency(compile_args: true, includes: true)
   file = meson.get_external_property(name + '_file', '')
@@ -438,7 +473,7 @@ if mujoco.found()
     : run_command(soname, 'mujoco', '', cc.cmd_array(), check: true).stdout().strip())
   config.set_quoted('POISE_MUJOCO_PLUGINS', mujoco_dir == '' ? '' : mujoco_dir / 'bin/mujoco_plugin')
   # Built apart, since the folder of its headers may hold another iconv.h.
-  mujoco_objects = static_library('rigs', 'rig/mujoco.c', 'rig/mujoco_model.c',
+  mujoco_objects = static_library('rigs', 'rig/mujoco.c', 'rig/mujoco_geoms.c', 'rig/mujoco_model.c',
     include_directories: ['include', '.', platform_includes], dependencies: mujoco_headers, pic: true,
     gnu_symbol_visibility: 'hidden').extract_all_objects(recursive: false)
 else

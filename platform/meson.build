@@ -1,6 +1,6 @@
 windows = host_machine.system() == 'windows'
 platform_sources = []
-foreach name : ['files.c', 'network.c', 'process.c', 'text.c'] + (windows ? ['libc.c'] : [])
+foreach name : ['child.c', 'files.c', 'network.c', 'process.c', 'text.c'] + (windows ? ['libc.c'] : [])
   platform_sources += files((windows ? 'windows' : 'posix') / name)
 endforeach
 platform_includes = include_directories('.')

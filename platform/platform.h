@@ -50,6 +50,10 @@ bool poise_os_is_same_file(FILE *file, const char *path);
 uint64_t poise_os_stamp(const char *path);
 /// True also if it is there already.
 bool poise_os_make_folder(const char *path);
+/// All in it but what is hidden, in any order. A link to a folder is no folder. `take` must return.
+bool poise_os_list_folder(const char *path,
+                          void (*take)(void *context, const char *name, bool is_folder),
+                          void *context);
 /// One that is gone when it is closed.
 FILE *poise_os_unnamed_file(void);
 
@@ -75,6 +79,26 @@ void poise_os_open_browser(const char *address);
 /// Sets up the process for the command. `on_stop` runs when the user ends it.
 void poise_os_begin_command(void (*on_stop)(int signal));
 _Noreturn void poise_os_wait_for_ever(void);
+
+/// The program or the library that holds this code, to be freed; or NULL.
+char *poise_os_own_file(void);
+
+// child.c
+/// A program with pipes to its standard input and output. It ends when this process does.
+typedef struct poise_os_child poise_os_child;
+/// With no shell. `folder` may be NULL.
+poise_os_child *poise_os_start(char *const *args, const char *folder, FILE *errors);
+enum { POISE_OS_SILENT = -1 };
+/// Writes from `*sent` on, and moves that, until there is something to read. Returns how much it
+/// read: 0 if the child has closed its output, and POISE_OS_SILENT if nothing happened for that
+/// long.
+int64_t poise_os_exchange(poise_os_child *child, const char **sent, const char *end, char *got,
+                          size_t room, double seconds);
+/// Gives it that long to end, and then ends it and all that it has started. Returns its exit
+/// status, or minus the signal that ended it.
+int poise_os_end(poise_os_child *child, double seconds);
+/// Safe in a signal's handler.
+void poise_os_end_children(void);
 
 // network.c
 /// A socket on loopback at `*port`, or at any if that is 0. On failure, -1 with the reason in

@@ -97,6 +97,19 @@ if mujoco.found()
   test('rig/mujoco', program, suite: 'lib', timeout: timeout, workdir: meson.current_source_dir())
 endif
 
+toy_engine = executable('poise-engine-toy', 'rig/toy_engine.c', link_with: worker, include_directories: public_includes,
+  dependencies: cc.find_library('m'), build_by_default: false)
+test('rig/engines', python, args: [files('rig/engines.py'), poise, toy_engine], suite: 'cli', timeout: timeout)
+test('rig/files', python, args: [files('rig/files.py'), poise], suite: 'cli', timeout: timeout)
+if 'jolt' in modules and 'bullet' in modules and 'mujoco' in modules
+  test('drop', python, args: [files('cli/run_cases.py'), poise, 'drop'], depends: engines, suite: 'cli',
+    timeout: timeout)
+  replay = executable('replay_jolt', 'rig/replay_jolt.cpp', dependencies: jolt, cpp_args: '-ffp-contract=off',
+    override_options: ['cpp_std=c++17'], build_rpath: jolt_dir / 'lib', build_by_default: false)
+  test('rig/trials', python, args: [files('rig/trials.py'), poise, replay], depends: engines,
+    suite: ['cli', 'long'], timeout: timeout)
+endif
+
 foreach name : ['base/workbooks', 'judge/agreement', 'judge/known', 'numbers/odds',
   'numbers/typed', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
   test(name, python, args: [files(name + '.py'), poise],

@@ -67,9 +67,20 @@ static const flag flags[] = {
     {"--name", "NAME", AT(name), FOR_SOME, "the prefix or class name (from the file's name)"},
     {"--namespace", "NAME", AT(options.name_space), FOR_SOME, "put the C# class in this namespace"},
     {"--engine", "NAME", AT(engine), FOR_RIGS,
-     "rig: mujoco, jolt, godot3d, box2d, physx, unity, bullet or godot"},
+     "rig: mujoco, jolt, godot3d, box2d, physx, unity, bullet, godot, or your own"},
     {"--iterations", "N", AT(iterations), FOR_RIGS,
      "rig: of the engine's solver; for box2d, substeps"},
+    {"--substeps", "N", AT(substeps), FOR_RIGS, "rig: cut each frame into N steps"},
+    {"--trials", "N", AT(trials), FOR_RIGS,
+     "rig: make N drops, hits and hangs, even without limits"},
+    {"--max-gap", "METRES", AT(max_gap), FOR_RIGS,
+     "rig: fail if the median trial leaves a joint this open (0.01; Bullet 0.025)"},
+    {"--max-past-limit", "DEGREES", AT(max_past_limit), FOR_RIGS,
+     "rig: fail if it holds a joint this far past a limit (25)"},
+    {"--least-mass", "KG", AT(least_mass), FOR_RIGS, "rig: give lighter bones this mass"},
+    {"--stabilise", NULL, AT(stabilise), FOR_RIGS, "rig: call Jolt's RagdollSettings::Stabilize()"},
+    {"--no-collide", "A,B...", AT(apart), FOR_RIGS,
+     "rig: let these two bones pass through one another", .repeats = true},
     {"--solver", "pgs|tgs", AT(solver), FOR_RIGS, "rig: PhysX's solver (pgs)"},
     {"--max-stretch", "METRES", AT(max_stretch), FOR_RIGS,
      "rig: fail if its joints open by more, in all"},
@@ -187,8 +198,9 @@ const char *rig_flag_given(const invocation *call)
 {
     for (const flag *f = flags; f < flags + COUNT(flags); f++) {
         const void *place = (const char *)call + f->offset;
-        if (f->users == FOR_RIGS &&
-            (f->repeats ? ((const words *)place)->count > 0 : *(const char *const *)place != NULL))
+        if (f->users == FOR_RIGS && (!f->value    ? *(const bool *)place
+                                     : f->repeats ? ((const words *)place)->count > 0
+                                                  : *(const char *const *)place != NULL))
             return f->name;
     }
     return NULL;
@@ -198,7 +210,7 @@ int read_axis(invocation *call, const char *text, bool counted, poise_axis *axis
 {
     const char *equals = strchr(text, '=');
     const words parts = split(call, equals ? equals + 1 : "", ":");
-    int64_t count = 100;
+    int64_t count = axis->count;
     if (!equals || parts.count < 2 || parts.count > 2 + counted)
         return complain(call, EXIT_BAD_INPUT, "'%s' is not of the form NAME=LO:HI%s", text,
                         counted ? ":N" : "");
@@ -275,8 +287,10 @@ static int interpret(invocation *call)
 
 static const flag *find_flag(invocation *call, const char *name)
 {
-    static const char *const aliases[][2] = {
-        {"-h", "--help"}, {"--output", "-o"}, {"--colour", "--color"}};
+    static const char *const aliases[][2] = {{"-h", "--help"},
+                                             {"--output", "-o"},
+                                             {"--colour", "--color"},
+                                             {"--stabilize", "--stabilise"}};
     words names = {0};
     for (int k = 0; k < COUNT(aliases); k++)
         name = strcmp(name, aliases[k][0]) == 0 ? aliases[k][1] : name;

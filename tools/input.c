@@ -145,8 +145,10 @@ int load_variants(invocation *call, const char *path, variants *out)
     source file = {0};
     poise_model *plain = NULL;
     if (is_rig(call, path))
-        return complain(call, EXIT_BAD_INPUT,
-                        "'%s' is a rig, which only check, timestep, report and serve take", path);
+        return complain(
+            call, EXIT_BAD_INPUT,
+            "'%s' is a rig, which only check, timestep, margins, map, tune, report and serve take",
+            path);
     int status = refuse_rig_flags(call);
     status = status ? status : read_source(call, path, &file);
     status = status ? status : parse_model(call, &file, (settings){0}, NULL, &plain);

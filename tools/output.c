@@ -100,6 +100,7 @@ static void on_signal(int number)
 {
     static const char message[] = "\npoise: stopped\n";
     remove_drafts();
+    poise_os_end_children();
     if (write(STDERR_FILENO, message, sizeof message - 1) < 0)
         _exit(EXIT_UNFINISHED);
     signal(number, SIG_DFL);

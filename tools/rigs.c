@@ -5,11 +5,15 @@
 
 bool is_rig(invocation *call, const char *path)
 {
+    static const char *const endings[] = {".xml",    ".mjcf",  ".urdf", ".csv", ".tsv",
+                                          ".prefab", ".unity", ".tscn", ".scn"};
     source file = {0};
     if (is_workbook(path))
         return peek_source(call, path, &file) && poise_is_bone_workbook(file.data, file.length);
-    return has_ending(path, ".xml") || has_ending(path, ".mjcf") || has_ending(path, ".urdf") ||
-           has_ending(path, ".csv") || has_ending(path, ".tsv");
+    for (int k = 0; k < COUNT(endings); k++)
+        if (has_ending(path, endings[k]))
+            return true;
+    return false;
 }
 
 poise_bytes *report_rig(const poise_model *model, const void *result, const char *name,
@@ -48,25 +52,37 @@ static int read_gains(invocation *call, const char *flag, words given, const poi
     return status;
 }
 
-int check_rig(invocation *call, const char *path, poise_rig_result **result)
+const char *rig_path(invocation *call, const char *path)
+{
+    return call->directory ? format_text(call, "%s/%s", call->directory, path) : path;
+}
+
+int load_rig(invocation *call, const char *path, source *file, const poise_rig **rig)
 {
     poise_rig_options options = poise_rig_defaults();
-    source file;
     poise_error error;
     options.engine = call->engine;
     options.method = call->load.method;
     options.dt = call->load.dt;
     options.has_gravity = call->gravity != NULL;
-    if (call->operands.count == 1 && (call->sets.count || call->params.count || call->hz ||
-                                      call->options.ranges || call->options.float32))
-        return complain(call, EXIT_BAD_INPUT,
-                        "--set, --params, --hz, --ranges and --float32 are for models; a rig takes "
-                        "--stiffness, --damping and --dt");
+    if ((call->operands.count == 1 || call->command != &check_command) &&
+        (call->goals.count || call->sets.count || call->params.count || call->hz ||
+         call->options.ranges || call->options.float32))
+        return complain(
+            call, EXIT_BAD_INPUT,
+            "--set, --params, --require, --hz, --ranges and --float32 are for models; a rig takes "
+            "--stiffness, --damping and --dt");
     const int root = read_choice(call, "--root", call->root, "fixed", "free"),
               up = read_choice(call, "--up", call->up, "y", "z");
-    int64_t iterations = 0;
+    int64_t iterations = 0, substeps = 0, trials = 0;
     if (root < 0 || up < 0 ||
         read_count(call, "--iterations", call->iterations, 1, 255, &iterations) ||
+        read_count(call, "--substeps", call->substeps, 1, 64, &substeps) ||
+        read_count(call, "--trials", call->trials, 1, 100000, &trials) ||
+        read_number(call, "--max-gap", call->max_gap, 1e-300, HUGE_VAL, &options.max_gap) ||
+        read_number(call, "--max-past-limit", call->max_past_limit, 1e-300, 360,
+                    &options.max_past_limit) ||
+        read_number(call, "--least-mass", call->least_mass, 1e-300, 1e9, &options.least_mass) ||
         read_number(call, "--max-stretch", call->max_stretch, 1e-300, HUGE_VAL,
                     &options.max_stretch) ||
         read_number(call, "--max-sag", call->max_sag, 1e-300, HUGE_VAL, &options.max_sag) ||
@@ -79,18 +95,30 @@ int check_rig(invocation *call, const char *path, poise_rig_result **result)
         read_gains(call, "--stiffness", call->stiffness, &options.stiffness,
                    &options.stiffness_count) ||
         read_gains(call, "--damping", call->damping, &options.damping, &options.damping_count) ||
-        read_source(call, path, &file))
+        (!file->data && read_source(call, path, file)))
         return EXIT_BAD_INPUT;
     options.iterations = (int)iterations;
+    options.substeps = (int)substeps;
+    options.trials = (int)trials;
+    options.stabilise = call->stabilise;
+    options.apart = call->apart.items;
+    options.apart_count = call->apart.count;
     options.solver = call->solver;
     options.root = (poise_rig_root)root;
     options.y_up = up == 1;
     options.find_limit = call->command == &timestep_command;
-    const poise_rig *rig = keep(
-        call,
-        poise_rig_parse(file.data, file.length,
-                        call->directory ? format_text(call, "%s/%s", call->directory, path) : path,
-                        &options, &error));
-    *result = rig ? poise_rig_check(rig, &call->options, &error) : NULL;
+    *rig = keep(call,
+                poise_rig_parse(file->data, file->length, rig_path(call, path), &options, &error));
+    return *rig ? EXIT_DONE : report_error(call, path, &error);
+}
+
+int check_rig(invocation *call, const char *path, poise_rig_result **result)
+{
+    const poise_rig *rig;
+    poise_error error;
+    const int status = load_rig(call, path, &(source){0}, &rig);
+    if (status)
+        return status;
+    *result = poise_rig_check(rig, &call->options, &error);
     return *result ? EXIT_DONE : report_error(call, path, &error);
 }

@@ -34,13 +34,13 @@ typedef struct invocation {
     const struct command *command;
     FILE *out, *err;
     words args; ///< All that follow the command's name.
-    words operands, goals, show, sets, params, stiffness, damping;
+    words operands, goals, show, sets, params, stiffness, damping, apart;
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
         *hz, *max_jumps, *vary, *every, *fit, *measure;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
     const char *iterations, *solver, *max_stretch, *max_sag, *root, *up, *stiffness_times,
-        *damping_times, *port;
-    bool json, csv, text, markdown, ledger, hash, no_open, help;
+        *damping_times, *port, *trials, *max_gap, *max_past_limit, *substeps, *least_mass;
+    bool json, csv, text, markdown, ledger, hash, no_open, stabilise, help;
     const char *patch; ///< A parameter file that comes after all other values.
     bool complained;   ///< An error has been printed.
     words read;        ///< The paths that it has tried to read.
@@ -128,8 +128,13 @@ int load_observations(invocation *call, const poise_model *model, poise_observat
 #define JUDGE_FLAGS "--require --float32 --ideal --hz --seed --runs "
 #define RIG_FLAGS                                                                                  \
     "--engine --stiffness --damping --gravity --kick --seed --iterations --solver --max-stretch "  \
-    "--max-sag --root --up --stiffness-times --damping-times "
+    "--max-sag --root --up --stiffness-times --damping-times --trials --max-gap --max-past-limit " \
+    "--substeps --least-mass --stabilise --no-collide "
 bool is_rig(invocation *call, const char *path);
+/// As the library should be told it.
+const char *rig_path(invocation *call, const char *path);
+/// `file` is read from `path`, unless it has data already.
+int load_rig(invocation *call, const char *path, source *file, const poise_rig **rig);
 /// Loads the rig and analyses it.
 int check_rig(invocation *call, const char *path, poise_rig_result **result);
 /// Fails if an option that only rigs take is given.

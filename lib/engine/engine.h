@@ -22,10 +22,11 @@ typedef struct poise_engine {
     poise_method method; ///< Its rule for one joint at the centre of mass.
     const char *evidence;
     enum { POISE_PLAIN_RULE, POISE_CAPS_GAINS, POISE_DECAYS_VELOCITY } quirk;
+    const char *module; ///< That runs it for real, or NULL.
 } poise_engine;
 
-/// NULL for NULL; fails on a name that is none.
-const poise_engine *poise_engine_named(const char *name);
+/// NULL for NULL; fails on a name that is none. A studio's own has no `evidence`.
+const poise_engine *poise_engine_named(poise_pool *pool, const char *name);
 /// NULL past the last.
 const char *poise_engine_name(int index);
 
@@ -33,6 +34,7 @@ typedef struct poise_tick {
     poise_solver_kind solver;
     double dt;
     int iterations;
+    double fastest_spin; ///< In PhysX; 0 is its own.
 } poise_tick;
 
 enum { POISE_JOINT_ROWS = 6, POISE_MOST_ITERATIONS = 255 };

@@ -162,7 +162,7 @@ static const double PHYSX_FASTEST_SPIN = 100;
 static void step_pgs(poise_world *w, double h)
 {
     accelerate(w, h);
-    cap_speeds(w, INFINITY, PHYSX_FASTEST_SPIN);
+    cap_speeds(w, INFINITY, w->tick.fastest_spin > 0 ? w->tick.fastest_spin : PHYSX_FASTEST_SPIN);
     build(w, h);
     set_bias(w, 1 / h, 0);
     sweep(w, w->tick.iterations);
@@ -224,7 +224,7 @@ static void step_tgs(poise_world *w, double dt)
 {
     const double h = dt / w->tick.iterations;
     accelerate(w, dt);
-    cap_speeds(w, INFINITY, PHYSX_FASTEST_SPIN);
+    cap_speeds(w, INFINITY, w->tick.fastest_spin > 0 ? w->tick.fastest_spin : PHYSX_FASTEST_SPIN);
     build(w, h);
     for (int k = 0; k < w->tick.iterations; k++) {
         sweep_tgs(w, h, 1 / (h * sqrt(w->tick.iterations)));

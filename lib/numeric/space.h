@@ -139,6 +139,14 @@ static inline poise_turn turn_x_to(poise_vec to)
                                : turn_unit((poise_turn){1 + to.x, {0, -to.z, to.y}});
 }
 
+/// The rotation that takes x along the first vector, and y as near to the second as it can.
+static inline poise_turn turn_to_axes(poise_vec x, poise_vec y)
+{
+    const poise_turn first = turn_x_to(vec_unit(x));
+    y = turn_vec(turn_back(first), y);
+    return turn_after(first, turn_by((poise_vec){atan2(y.z, y.y), 0, 0}));
+}
+
 static inline poise_mat mat_of(poise_turn q)
 {
     const double w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;

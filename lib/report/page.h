@@ -165,11 +165,20 @@ void poise_json_edges(poise_page *page, const poise_plane_result *plane);
 
 // play.c
 enum { POISE_MOST_RIG_ROWS = 24 };
+const char *poise_length_words(poise_page *page, double metres);
+void poise_say_rig_remedies(poise_page *page, const poise_rig_result *rig);
 /// That it is too soft, and the notes.
 void poise_say_rig_warnings(poise_page *page, const poise_rig_result *rig);
 /// The headline and the findings, for a rig that a game engine stepped.
 void poise_say_play(poise_page *page, const poise_rig_result *rig);
 void poise_json_play(poise_page *page, const poise_rig_result *rig);
+
+// trials.c
+/// Whether they have the headline.
+bool poise_trials_lead(const poise_rig_result *rig);
+const char *poise_worst_trial_words(poise_page *page, const poise_rig_result *rig);
+void poise_say_trials(poise_page *page, const poise_rig_result *rig);
+void poise_json_trials(poise_page *page, const poise_rig_result *rig);
 
 // view.c
 /// The `knobs` of the page's model.

@@ -1,7 +1,7 @@
 // A rig in a game engine: whether it holds, and how far it gives.
 #include "report/page.h"
 
-static const char *length_words(poise_page *p, double metres)
+const char *poise_length_words(poise_page *p, double metres)
 {
     const double unseen = 5e-6;
     return isnan(metres) ? "-"
@@ -46,8 +46,9 @@ static const char *outcome_words(poise_page *p, const poise_rig_result *r)
     case POISE_HOLDS: break;
     }
     if (r->max_stretch > 0 && r->stretch > r->max_stretch)
-        return POISE_WORDS(p, "stretches by %s, past the %s allowed", length_words(p, r->stretch),
-                           length_words(p, r->max_stretch));
+        return POISE_WORDS(p, "stretches by %s, past the %s allowed",
+                           poise_length_words(p, r->stretch),
+                           poise_length_words(p, r->max_stretch));
     if (r->max_sag > 0 && r->sag > r->max_sag)
         return isinf(r->sag)
                    ? "sinks where exact joints would not sink at all"
@@ -79,15 +80,17 @@ static void say_measures(poise_page *p, const poise_rig_result *r)
     for (int j = 0; j < r->joint_count; j++)
         capped |= r->joints[j]->capped;
     if (r->play->conduct != POISE_FLIES_APART && loaded)
-        poise_say(p, POISE_LINE, "Its joints open by %s in all. %s sinks %s%s.",
-                  length_words(p, r->stretch), lowest->name, length_words(p, lowest->drop),
-                  isnan(lowest->ideal_drop) ? ""
-                                            : POISE_WORDS(p, ", against %s with exact joints",
-                                                          length_words(p, lowest->ideal_drop)));
+        poise_say(
+            p, POISE_LINE, "Its joints open by %s in all. %s sinks %s%s.",
+            poise_length_words(p, r->stretch), lowest->name, poise_length_words(p, lowest->drop),
+            isnan(lowest->ideal_drop) ? ""
+                                      : POISE_WORDS(p, ", against %s with exact joints",
+                                                    poise_length_words(p, lowest->ideal_drop)));
     else if (!loaded)
-        poise_say(p, POISE_LINE,
-                  "Nothing loads it, so nothing sags. Weight can unsettle a rig too: try --gravity "
-                  "9.81, on a root that is fixed.");
+        poise_say(p, POISE_LINE, "Nothing loads it, so nothing sags. %s",
+                  r->trials
+                      ? "That is in free fall."
+                      : "Try --gravity 9.81 on a fixed root, or --trials 32 to drop a free one.");
     if (!isnan(r->felt_frequency))
         poise_say(p, POISE_LINE, "Its slowest swing is at %s Hz, against %s Hz with exact joints.",
                   poise_rounded(r->felt_frequency, 3).text,
@@ -108,26 +111,39 @@ static void say_measures(poise_page *p, const poise_rig_result *r)
                   "Gravity beats the springs at this pose, so the rig topples from it.");
 }
 
+void poise_say_rig_remedies(poise_page *p, const poise_rig_result *r)
+{
+    if (r->remedy_count)
+        poise_say(p, POISE_LINE, "Each of these was tried, and mends it%s. The cheapest is first.",
+                  r->trials && !r->trials->is_guide ? " in trials that the search did not see"
+                                                    : "");
+    for (int k = 0; k < r->remedy_count; k++)
+        poise_say(p, POISE_ITEM, "%s%s", r->remedies[k]->text,
+                  r->remedies[k]->cost > 0
+                      ? POISE_WORDS(p, "; the engine took %.1f times as long", r->remedies[k]->cost)
+                      : "");
+    poise_gap(p);
+}
+
 void poise_say_play(poise_page *p, const poise_rig_result *r)
 {
     static const char *const verdicts[] = {"PASS", "FAIL", "UNDECIDED"};
     const poise_play *play = r->play;
-    poise_say(p, POISE_HEADLINE, "%s  %s %s (%s%s%s at %s Hz, %d %s%s).", verdicts[r->verdict],
+    poise_say(p, POISE_HEADLINE, "%s  %s %s (%s%s%s at %s Hz, %d %s%s%s).", verdicts[r->verdict],
               r->name ? r->name : p->name, outcome_words(p, r), r->engine, play->solver ? " " : "",
               play->solver ? play->solver : "", POISE_NUM(1 / (r->dt * r->substeps)),
               play->iterations, r->method == POISE_SOFT_STEP ? "substep" : "iteration",
-              play->iterations > 1 ? "s" : "");
+              play->iterations > 1 ? "s" : "",
+              r->substeps > 1 && r->method != POISE_SOFT_STEP
+                  ? POISE_WORDS(p, ", %d substeps", r->substeps)
+                  : "");
     if (r->reason)
         poise_say(p, POISE_LINE, "It is undecided because %s.", r->reason);
     poise_say_rig_warnings(p, r);
     say_blame(p, r);
     say_measures(p, r);
     poise_gap(p);
-    if (r->remedy_count)
-        poise_say(p, POISE_LINE, "Each of these was tried, and mends it. The cheapest is first.");
-    for (int k = 0; k < r->remedy_count; k++)
-        poise_say(p, POISE_ITEM, "%s", r->remedies[k]->text);
-    poise_gap(p);
+    poise_say_rig_remedies(p, r);
     if (!isnan(play->holds_below))
         poise_say(
             p, POISE_LINE,
@@ -158,6 +174,9 @@ void poise_json_play(poise_page *p, const poise_rig_result *r)
         poise_json_number(p, "drop", r->bones[i]->drop);
         poise_json_number(p, "ideal_drop", r->bones[i]->ideal_drop);
         poise_json_number(p, "share", r->bones[i]->share);
+        poise_json_number(p, "mass", r->bones[i]->mass);
+        poise_json_string(p, "parent",
+                          r->bones[i]->parent < 0 ? NULL : r->bones[r->bones[i]->parent]->name);
         poise_json_close(p, '}');
     }
     poise_json_close(p, '}');

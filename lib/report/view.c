@@ -60,6 +60,8 @@ static void remedy_changes(poise_page *p, const poise_remedy *r, double frame, c
         change(p, POISE_WORDS(p, "--damping=%s=", r->damping[k].name),
                r->damping[k].value / times[1]);
     }
+    for (int k = 0; k < r->apart_count; k++)
+        poise_json_string(p, POISE_WORDS(p, "--no-collide=%s", r->apart[k]), "");
     if (!r->param)
         return;
     if (p->model) {
@@ -67,8 +69,14 @@ static void remedy_changes(poise_page *p, const poise_remedy *r, double frame, c
     } else if (strcmp(r->param, "stiffness_factor") == 0) {
         change(p, "--stiffness-times=", times[0] * r->value);
         change(p, "--damping-times=", times[1] * sqrt(r->value));
-    } else if (strcmp(r->param, "least_mass") != 0) {
-        change(p, strcmp(r->param, "hz") == 0 ? "--dt=1/" : "--iterations=", r->value);
+    } else if (strcmp(r->param, "stabilise") == 0) {
+        poise_json_string(p, "--stabilise", "");
+    } else {
+        change(p,
+               strcmp(r->param, "hz") == 0           ? "--dt=1/"
+               : strcmp(r->param, "least_mass") == 0 ? "--least-mass="
+                                                     : POISE_WORDS(p, "--%s=", r->param),
+               r->value);
     }
 }
 
@@ -170,8 +178,8 @@ void poise_rig_view(poise_page *p, const void *rig)
            (poise_quantity){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame), .whole = true});
     if (r->play)
         slider(p, "--iterations=", NULL,
-               (poise_quantity){r->substeps > 1 ? "substeps" : "iterations", r->play->iterations, 1,
-                                128, .whole = true});
+               (poise_quantity){r->method == POISE_SOFT_STEP ? "substeps" : "iterations",
+                                r->play->iterations, 1, 128, .whole = true});
     slider(p, "--stiffness-times=", NULL,
            (poise_quantity){"stiffness, times", r->stiffness_times, 0.01, 100});
     slider(p, "--damping-times=", NULL,

@@ -273,6 +273,10 @@ void poise_json_remedies(poise_page *page, poise_remedy *const *remedies, int co
             poise_json_string(page, "param", remedy->param);
             poise_json_number(page, "value", remedy->value);
         }
+        if (remedy->apart_count)
+            poise_json_strings(page, "no_collide", remedy->apart, remedy->apart_count);
+        if (remedy->cost > 0)
+            poise_json_number(page, "cost", remedy->cost);
         poise_json_close(page, '}');
     }
     poise_json_close(page, ']');

@@ -5,16 +5,33 @@
 
 #include <strings.h>
 
-enum { NAME, PARENT, JOINT, X0, RADIUS = X0 + 6, MASS, STIFFNESS, DAMPING, HERTZ, RATIO, COLUMNS };
-enum { MOST_BONES = 500 };
+enum {
+    NAME,
+    PARENT,
+    JOINT,
+    X0,
+    RADIUS = X0 + 6,
+    MASS,
+    STIFFNESS,
+    DAMPING,
+    HERTZ,
+    RATIO,
+    FRICTION,
+    SWING,
+    TWIST,
+    LOWER,
+    UPPER,
+    COLUMNS
+};
 
-static const char *const titles[COLUMNS] = {"name", "parent",    "joint",   "x0",    "y0",
-                                            "z0",   "x1",        "y1",      "z1",    "radius",
-                                            "mass", "stiffness", "damping", "hertz", "ratio"};
+static const char *const titles[COLUMNS] = {"name",     "parent",    "joint",   "x0",    "y0",
+                                            "z0",       "x1",        "y1",      "z1",    "radius",
+                                            "mass",     "stiffness", "damping", "hertz", "ratio",
+                                            "friction", "swing",     "twist",   "lower", "upper"};
 static const char *const joint_types[] = {"x", "y", "z", "ball", "fixed", "free"};
 enum { BALL = 3, FIXED, FREE };
 
-static const double LEAST_INERTIA = 1e-15;
+static const double LEAST_INERTIA = 1e-15, DEGREE = M_PI / 180;
 
 typedef struct bone {
     const char *name;
@@ -81,6 +98,25 @@ static int joint_named(const char *name)
     return type;
 }
 
+static void check_limits(const bone *b)
+{
+    const double *v = b->value;
+    for (int k = SWING; k <= UPPER && b->joint <= BALL; k++) {
+        if (!isnan(v[k]) && v[k] != 0 && (k < LOWER) != (b->joint == BALL))
+            poise_fail(POISE_BAD_INPUT, b->where, "'%s' is a %s, so its limits are %s, not %s",
+                       b->name, k < LOWER ? "hinge" : "ball",
+                       k < LOWER ? "lower and upper" : "swing and twist", titles[k]);
+        if (fabs(v[k]) > (k < LOWER ? 180 : 360))
+            poise_fail(POISE_BAD_INPUT, b->where,
+                       "the %s of '%s' is %g; it is in degrees, up to %d", titles[k], b->name, v[k],
+                       k < LOWER ? 180 : 360);
+    }
+    if (b->joint < BALL && (isnan(v[LOWER]) != isnan(v[UPPER]) || v[LOWER] > v[UPPER]))
+        poise_fail(POISE_BAD_INPUT, b->where,
+                   "'%s' needs both a lower and an upper limit, in that order, or neither",
+                   b->name);
+}
+
 static void read_bone(skeleton *s, const poise_table_row *row)
 {
     const char *joint = poise_table_cell(row, s->column[JOINT]);
@@ -99,10 +135,11 @@ static void read_bone(skeleton *s, const poise_table_row *row)
                 ? NAN
                 : poise_table_number(&s->table, cell, row->line,
                                      poise_format(s->pool, "the %s of '%s'", titles[k], b.name));
-        if (k >= RADIUS && (b.value[k] < 0 || (k <= MASS && b.value[k] == 0)))
+        if (k >= RADIUS && k < LOWER && (b.value[k] < 0 || (k <= MASS && b.value[k] == 0)))
             poise_fail(POISE_BAD_INPUT, b.where, "the %s of '%s' must be %s, not %s", titles[k],
                        b.name, k <= MASS ? "positive" : "0 or more", cell);
-        if (k >= HERTZ && !isnan(b.value[k]) && !isnan(b.value[k - HERTZ + STIFFNESS]))
+        if (k >= HERTZ && k <= RATIO && !isnan(b.value[k]) &&
+            !isnan(b.value[k - HERTZ + STIFFNESS]))
             poise_fail(POISE_BAD_INPUT, b.where, "'%s' has both %s and %s; give one", b.name,
                        titles[k - HERTZ + STIFFNESS], titles[k]);
     }
@@ -110,6 +147,7 @@ static void read_bone(skeleton *s, const poise_table_row *row)
         if (isnan(b.value[k]) && isnan(b.value[k + HERTZ - STIFFNESS]))
             poise_fail(POISE_BAD_INPUT, b.where, "'%s' has no %s; write 0 for none", b.name,
                        titles[k]);
+    check_limits(&b);
     for (int i = 0; i < s->count; i++)
         if (strcmp(s->names[i], b.name) == 0)
             poise_fail(POISE_BAD_INPUT, b.where, "there is already a bone '%s', on line %d", b.name,
@@ -144,38 +182,54 @@ static void link_bones(skeleton *s)
                            "'%s' is its own ancestor: its parents form a loop", s->bones[i].name);
 }
 
-/// A cylinder and two half spheres, of one density.
+static void take_limits(poise_bone_spec *spec, const bone *b)
+{
+    const double *v = b->value;
+    if (b->joint < BALL && !isnan(v[LOWER])) {
+        spec->limit = POISE_CONE;
+        *spec->low = DEGREE * v[LOWER];
+        *spec->high = DEGREE * v[UPPER];
+    } else if (b->joint == BALL && !(isnan(v[SWING]) && isnan(v[TWIST]))) {
+        spec->limit = POISE_CONE;
+        spec->frame = spec->principal;
+        for (int k = 0; k < 3; k++)
+            spec->low[k] = -(spec->high[k] = fmin(DEGREE * v[k ? SWING : TWIST], M_PI));
+    }
+}
+
 static poise_bone_spec capsule(poise_pool *pool, const bone *b)
 {
-    const double *v = b->value, shortest = 1e-6, r = v[RADIUS];
-    const poise_vec from = vec_of(v + X0), to = vec_of(v + X0 + 3);
-    const double length = vec_length(vec_sub(to, from)),
-                 caps = v[MASS] * 4 * r / (4 * r + 3 * length), shaft = v[MASS] - caps,
-                 across = shaft * (3 * r * r + length * length) / 12 +
-                          caps * (0.4 * r * r + length * length / 4 + 3 * length * r / 8),
-                 along = (shaft / 2 + 0.4 * caps) * r * r,
-                 k = fmax(v[STIFFNESS], 0) * (b->joint != FREE),
+    const double *v = b->value, k = fmax(v[STIFFNESS], 0) * (b->joint != FREE),
                  c = fmax(v[DAMPING], 0) * (b->joint != FREE);
-    if (!(fmin(along, v[MASS]) > LEAST_INERTIA && across + vec_length(from) < 1 / LEAST_INERTIA))
+    const poise_shape shape = poise_capsule_between(vec_of(v + X0), vec_of(v + X0 + 3), v[RADIUS]);
+    poise_bone_spec spec = {poise_format(pool, "%s", b->name),
+                            b->parent,
+                            b->joint < BALL     ? 1
+                            : b->joint == BALL  ? 3
+                            : b->joint == FIXED ? 0
+                                                : POISE_LOOSE,
+                            .anchor = vec_of(v + X0),
+                            .tip = vec_of(v + X0 + 3),
+                            b->joint < BALL ? turn_x_to(vec_axis(b->joint)) : POISE_NO_TURN,
+                            .mass = v[MASS],
+                            {k, k, k},
+                            {c, c, c},
+                            .friction = fmax(v[FRICTION], 0),
+                            .surface = POISE_USUAL_SURFACE,
+                            POISE_CLONE(pool, &shape, 1),
+                            1,
+                            .line = b->where.line};
+    poise_weigh_shapes(&spec);
+    const bool too_small = !(fmin(spec.inertia.x, spec.mass) > LEAST_INERTIA);
+    if (too_small || !(spec.inertia.y + vec_length(spec.anchor) < 1 / LEAST_INERTIA))
         poise_fail(POISE_BAD_INPUT, b->where,
                    "'%s' is too %s to work with; are the units metres and kilograms?", b->name,
-                   fmin(along, v[MASS]) > LEAST_INERTIA ? "large" : "small or light");
-    return (poise_bone_spec){poise_format(pool, "%s", b->name),
-                             b->parent,
-                             b->joint < BALL     ? 1
-                             : b->joint == BALL  ? 3
-                             : b->joint == FIXED ? 0
-                                                 : POISE_LOOSE,
-                             .anchor = from,
-                             vec_times(vec_add(from, to), 0.5),
-                             to,
-                             b->joint < BALL ? turn_x_to(vec_axis(b->joint)) : POISE_NO_TURN,
-                             length > shortest ? turn_x_to(vec_unit(vec_sub(to, from)))
-                                               : POISE_NO_TURN,
-                             {along, across, across},
-                             v[MASS],
-                             {k, k, k},
-                             {c, c, c}};
+                   too_small && !(v[RADIUS] + vec_length(spec.tip) + vec_length(spec.anchor) >
+                                  1 / LEAST_INERTIA)
+                       ? "small or light"
+                       : "large");
+    take_limits(&spec, b);
+    return spec;
 }
 
 static int descend(poise_skeleton *out, int parent, int count)
@@ -213,9 +267,8 @@ static void apply_hertz(const skeleton *s, poise_rig *rig)
 static void build_rig(poise_pool *pool, skeleton *s, poise_rig *rig)
 {
     const poise_rig_root root = rig->options.root;
-    rig->skeleton =
-        (poise_skeleton){POISE_NEW(pool, poise_bone_spec, s->count), POISE_NEW(pool, int, s->count),
-                         s->count, poise_chosen_gravity(&rig->options, (poise_vec){0})};
+    rig->skeleton = (poise_skeleton){POISE_NEW(pool, poise_bone_spec, s->count),
+                                     POISE_NEW(pool, int, s->count), s->count};
     for (int i = 0; i < s->count; i++) {
         bone *b = &s->bones[i];
         if (b->parent == POISE_WORLD && (root == POISE_ROOT_FREE || (root && b->joint == FREE)))
@@ -223,11 +276,7 @@ static void build_rig(poise_pool *pool, skeleton *s, poise_rig *rig)
         rig->skeleton.bones[i] = capsule(pool, b);
     }
     descend(&rig->skeleton, POISE_WORLD, 0);
-    bool stands = false;
-    for (int i = 0; i < s->count; i++)
-        stands |= !poise_falls(&rig->skeleton, i);
-    rig->skeleton.gravity = vec_times(rig->skeleton.gravity, stands);
-    poise_rig_from_skeleton(pool, rig);
+    poise_rig_from_skeleton(pool, rig, (poise_vec){0});
     apply_hertz(s, rig);
 }
 
@@ -256,19 +305,27 @@ bool poise_is_bone_workbook(const char *bytes, size_t length)
            poise_job(seek_bones, &g, &(poise_error){0}) == POISE_OK && g.found;
 }
 
+poise_table poise_bone_table(poise_pool *pool, const char *bytes, size_t length, int *masses)
+{
+    skeleton s = {pool, *poise_book_read(pool, bytes, length, NAN).sheets};
+    find_header(&s);
+    *masses = s.column[MASS];
+    return s.table;
+}
+
 void poise_read_bones(poise_pool *lasting, poise_rig *rig, const char *bytes, size_t length)
 {
     POISE_SCRATCH(pool);
     skeleton s = {pool, *poise_book_read(pool, bytes, length, NAN).sheets,
-                  .bones = POISE_NEW(pool, bone, MOST_BONES),
-                  .names = POISE_NEW(pool, const char *, MOST_BONES),
-                  .parents = POISE_NEW(pool, const char *, MOST_BONES)};
+                  .bones = POISE_NEW(pool, bone, POISE_MOST_BONES),
+                  .names = POISE_NEW(pool, const char *, POISE_MOST_BONES),
+                  .parents = POISE_NEW(pool, const char *, POISE_MOST_BONES)};
     const int header = find_header(&s);
     for (const poise_table_row *row = s.table.rows + header + 1; row < s.table.rows + s.table.count;
          row++) {
-        if (s.count == MOST_BONES)
+        if (s.count == POISE_MOST_BONES)
             poise_fail(POISE_BAD_INPUT, (poise_span){row->line, 1, 0},
-                       "too many bones: the limit is %d", MOST_BONES);
+                       "too many bones: the limit is %d", POISE_MOST_BONES);
         if (row->count > s.table.rows[header].count &&
             poise_looks_numeric(row->cells[s.table.rows[header].count]))
             poise_fail(

@@ -17,7 +17,7 @@
     X(mju_user_error) X(mju_user_warning) X(mj_versionString) X(mj_defaultVFS) X(mj_deleteVFS) \
     X(mj_loadXML) X(mj_copyModel) X(mj_deleteModel) X(mj_makeData) X(mj_deleteData) \
     X(mj_resetData) X(mj_kinematics) X(mj_integratePos) X(mj_fwdPosition) X(mj_fwdVelocity) \
-    X(mj_fwdActuation) X(mj_mulM) X(mj_step) OF_ITS_VERSION(X)
+    X(mj_fwdActuation) X(mj_mulM) X(mj_step) X(mj_setConst) OF_ITS_VERSION(X)
 // clang-format on
 
 enum { MOST_MISSING_FILES = 200 };
@@ -181,12 +181,10 @@ static _Noreturn void refuse(poise_pool *pool, source *in)
 
 /// A missing file gets a stand-in. If a second of another size gives the same masses, it was only
 /// for show.
-static mjModel *compile_patiently(poise_pool *pool, const char *xml, const char *path)
+static mjModel *compile_patiently(poise_pool *pool, const char *xml, const char *name, bool *whole)
 {
     POISE_SCRATCH(scratch);
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    source in = {xml, poise_format(scratch, "%.*spoise-rig.xml",
-                                   slash ? (int)(slash + 1 - path) : 0, slash ? path : "")};
+    source in = {xml, name};
     mjModel *m;
     while (!(m = compile(pool, &in, 1))) {
         const char *file = part_after(scratch, in.message, "file '", "'");
@@ -206,6 +204,7 @@ static mjModel *compile_patiently(poise_pool *pool, const char *xml, const char 
                        "give it an <inertial>",
                        m->names + m->name_bodyadr[b], *in.missing,
                        in.missing_count > 1 ? ", or another" : "");
+    *whole = !in.missing_count;
     return m;
 }
 
@@ -258,14 +257,26 @@ static void find_poses(poise_body *body, poise_pose *poses)
     }
 }
 
-static void set_gains(poise_rig *rig)
+static void take_changes(poise_pool *pool, poise_rig *rig)
 {
-    mjModel *m = rig->model;
+    POISE_SCRATCH(scratch);
+    mjModel *m = rig->model = poise_own(pool, mj.mj_copyModel(NULL, rig->model), free_model);
+    bool weighted = false;
     for (int j = 0; j < rig->joint_count; j++) {
         m->jnt_stiffness[j] = rig->joints[j].stiffness;
         for (int i = 0; i < rig->joints[j].count; i++)
             m->dof_damping[rig->joints[j].first + i] = rig->joints[j].damping;
     }
+    for (const poise_bone_spec *bone = rig->skeleton.bones;
+         bone < rig->skeleton.bones + rig->skeleton.count; bone++) {
+        weighted |= m->body_mass[bone->body] != bone->mass;
+        m->body_mass[bone->body] = bone->mass;
+        for (size_t k = 0; k < 3; k++)
+            m->body_inertia[3 * (size_t)bone->body + k] = vec_at(bone->inertia, (int)k);
+    }
+    if (weighted)
+        mj.mj_setConst(m, new_data(scratch, m));
+    poise_measure_gains(pool, rig);
 }
 
 /// One step of a second from rest turns a force f into the velocity (M + D)⁻¹ f. Measuring that
@@ -316,28 +327,63 @@ static void set_gravity(poise_pool *pool, poise_rig *rig, mjModel *m)
     }
     const poise_vec gravity = poise_chosen_gravity(
         &rig->options, vec_times(vec_of(m->opt.gravity), !(m->opt.disableflags & mjDSBL_GRAVITY)));
+    rig->weight = vec_length(gravity);
+    rig->up = rig->weight > 0 && !rig->options.has_gravity ? vec_times(gravity, -1 / rig->weight)
+                                                           : rig->up;
     for (int i = 0; i < 3; i++)
         m->opt.gravity[i] = falls ? 0 : vec_at(gravity, i);
     m->opt.disableflags =
         (m->opt.disableflags & ~mjDSBL_GRAVITY) | mjDSBL_CONSTRAINT | mjDSBL_CONTACT;
     if (falls && stands && vec_length(gravity) > 0)
-        POISE_PUSH(pool, rig->left_out, rig->left_out_count,
-                   "gravity, since one of its trees is free");
+        poise_leave_out(pool, rig, "gravity, since one of its trees is free");
+}
+
+/// The file keeps a level floor of its own, and otherwise gets one.
+static void keep_own_file(poise_pool *pool, poise_rig *rig, const mjData *d, const char *name,
+                          const char *xml)
+{
+    static const char floor[] = "<worldbody><geom type='plane' size='0 0 1' pos='0 0 0' quat='1 0 "
+                                "0 0' contype='2147483647' conaffinity='2147483647'/></worldbody>";
+    const mjModel *m = rig->model;
+    const char *end = NULL;
+    int planes = 0, level = 0;
+    for (const char *at = xml; (at = strstr(at, "</mujoco")); at++)
+        end = at;
+    for (size_t g = 0; g < (size_t)m->ngeom; g++) {
+        planes += m->geom_type[g] == mjGEOM_PLANE && (m->geom_contype[g] || m->geom_conaffinity[g]);
+        level += m->geom_type[g] == mjGEOM_PLANE &&
+                 (m->geom_contype[g] || m->geom_conaffinity[g]) &&
+                 d->geom_xmat[9 * g + 8] > 1 - 1e-9;
+    }
+    if (!end || planes > 1 || planes != level || rig->up.z != 1)
+        return;
+    poise_text *file = poise_text_new(pool);
+    poise_put_bytes(file, name, strlen(name) + 1);
+    poise_putf(file, "%.*s%s%s", (int)(end - xml), xml, planes ? "" : floor, end);
+    rig->own_file = file->data;
+    rig->own_file_length = (int)file->length;
 }
 
 void poise_mujoco_load(poise_pool *pool, poise_rig *rig, const char *xml, const char *path)
 {
-    static const poise_dynamics dynamics = {open_body,  move,      forces,
-                                            find_poses, set_gains, implicit_damping};
+    static const poise_dynamics dynamics = {open_body,  move,         forces,
+                                            find_poses, take_changes, implicit_damping};
     POISE_SCRATCH(scratch);
     poise_library_need(&mj_library);
-    mjModel *m = rig->model = compile_patiently(pool, xml, path);
+    const char *slash = path ? strrchr(path, '/') : NULL,
+               *name = poise_format(scratch, "%.*spoise-rig.xml",
+                                    slash ? (int)(slash + 1 - path) : 0, slash ? path : "");
+    bool whole;
+    mjModel *m = rig->model = compile_patiently(pool, xml, name, &whole);
     rig->dynamics = &dynamics;
     poise_describe_model(pool, rig, m, xml);
     set_gravity(pool, rig, m);
     mjData *d = new_data(scratch, m);
     mj.mj_kinematics(m, d);
     rig->skeleton = poise_model_skeleton(pool, m, d);
+    poise_take_geoms(pool, rig, d, whole);
+    if (whole && rig->format == POISE_MJCF)
+        keep_own_file(pool, rig, d, name, xml);
 }
 
 bool poise_mujoco_has_urdf_balls(void)

@@ -87,7 +87,6 @@ static void check_actuator(poise_pool *pool, poise_rig *rig, const mjModel *m, i
 
 void poise_describe_model(poise_pool *pool, poise_rig *rig, const mjModel *m, const char *xml)
 {
-    bool friction = false;
     rig->name = strcmp(m->names, "MuJoCo Model") != 0 && *m->names
                     ? poise_format(pool, "%s", m->names)
                     : NULL;
@@ -101,15 +100,11 @@ void poise_describe_model(poise_pool *pool, poise_rig *rig, const mjModel *m, co
     }
     for (int a = 0; a < ACTUATORS(m); a++)
         check_actuator(pool, rig, m, a, xml);
-    for (int i = 0; i < m->nv; i++) {
-        friction |= m->dof_frictionloss[i] > 0;
+    for (int i = 0; i < m->nv; i++)
         rig->has_armature |= m->dof_armature[i] > 0;
-    }
-    const char *parts[] = {m->neq ? "equality constraints" : NULL,
-                           friction ? "joint friction" : NULL, m->na ? "the lag of motors" : NULL};
-    for (int k = 0; k < POISE_COUNT(parts); k++)
-        if (parts[k])
-            POISE_PUSH(pool, rig->left_out, rig->left_out_count, parts[k]);
+    rig->has_ties = m->neq;
+    if (m->na)
+        poise_leave_out(pool, rig, "the lag of motors");
     if (!(m->opt.timestep > 0 && isfinite(m->opt.timestep + vec_length(vec_of(m->opt.gravity)))))
         POISE_REFUSE("the timestep must be above 0, and the gravity must be numbers");
     rig->file_dt = m->opt.timestep;
@@ -129,7 +124,13 @@ static const char *join_bone(poise_bone_spec *bone, const mjModel *m, const mjDa
         return NULL;
     const mjtNum *axes = d->xaxis + 3 * (size_t)bone->joint;
     bone->anchor = vec_of(d->xanchor + 3 * (size_t)bone->joint);
+    bone->friction = m->dof_frictionloss[m->jnt_dofadr[bone->joint]];
+    bone->armature = m->dof_armature[m->jnt_dofadr[bone->joint]];
     if (count == 1 && (*types == mjJNT_FREE || *types == mjJNT_BALL)) {
+        bone->limit = *types == mjJNT_BALL && m->jnt_limited[bone->joint] ? POISE_WHOLE_ANGLE
+                                                                          : POISE_NO_LIMIT;
+        for (int k = 0; k < 3; k++)
+            bone->low[k] = -(bone->high[k] = m->jnt_range[2 * (size_t)bone->joint + 1]);
         bone->turning = *types == mjJNT_FREE ? POISE_LOOSE : 3;
         return NULL;
     }
@@ -141,11 +142,19 @@ static const char *join_bone(poise_bone_spec *bone, const mjModel *m, const mjDa
                 return "has hinges that are not square to one another";
     }
     bone->turning = count;
-    bone->frame = turn_x_to(vec_of(axes));
-    if (count > 1) {
-        const poise_vec second = turn_vec(turn_back(bone->frame), vec_of(axes + 3));
-        bone->frame =
-            turn_after(bone->frame, turn_by((poise_vec){atan2(second.z, second.y), 0, 0}));
+    bone->frame =
+        count > 1 ? turn_to_axes(vec_of(axes), vec_of(axes + 3)) : turn_x_to(vec_of(axes));
+    bone->limit = count > 1 ? POISE_EULER_BOX : POISE_CONE;
+    for (size_t k = 0; k < (size_t)count; k++) {
+        const size_t j = bone->joint + k;
+        const bool against =
+            vec_dot(turn_vec(bone->frame, vec_axis((int)k)), vec_of(axes + 3 * k)) < 0;
+        for (size_t end = 0; end < 2; end++)
+            (end == against ? bone->low : bone->high)[k] =
+                (against ? -1 : 1) * (m->jnt_limited[j]
+                                          ? m->jnt_range[2 * j + end] - m->qpos0[m->jnt_qposadr[j]]
+                                      : end ? M_PI
+                                            : -M_PI);
     }
     return NULL;
 }
@@ -167,17 +176,20 @@ poise_skeleton poise_model_skeleton(poise_pool *pool, const mjModel *m, const mj
             continue;
         const poise_turn turn = poise_turn_of(d->xquat + 4 * b);
         poise_bone_spec *bone = &s.bones[bone_of[b] = s.descent[s.count] = s.count];
-        *bone = (poise_bone_spec){name_or_number(pool, m, m->name_bodyadr[b], "body", (int)b),
-                                  parent,
-                                  0,
-                                  m->body_jntadr[b],
-                                  (int)b,
-                                  vec_of(d->xpos + 3 * b),
-                                  vec_of(d->xipos + 3 * b),
-                                  .frame = turn,
-                                  turn_after(turn, poise_turn_of(m->body_iquat + 4 * b)),
-                                  vec_of(m->body_inertia + 3 * b),
-                                  m->body_mass[b]};
+        *bone = (poise_bone_spec){
+            name_or_number(pool, m, m->name_bodyadr[b], "body", (int)b),
+            parent,
+            0,
+            m->body_jntadr[b],
+            (int)b,
+            vec_of(d->xpos + 3 * b),
+            vec_of(d->xipos + 3 * b),
+            .frame = turn,
+            turn_after(turn, poise_turn_of(m->body_iquat + 4 * b)),
+            vec_of(m->body_inertia + 3 * b),
+            m->body_mass[b],
+            .surface = POISE_USUAL_SURFACE,
+            .in_file = {vec_of(m->body_ipos + 3 * b), poise_turn_of(m->body_iquat + 4 * b)}};
         const char *odd = join_bone(bone, m, d);
         bone->tip = vec_step(vec_times(bone->centre, 2), bone->anchor, -1);
         if (parent != POISE_WORLD && parent == s.count - 1)

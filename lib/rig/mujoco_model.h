@@ -13,6 +13,11 @@ void poise_describe_model(poise_pool *pool, poise_rig *rig, const mjModel *m, co
 /// `d` holds the kinematics of the file's pose. The gains are left at 0.
 poise_skeleton poise_model_skeleton(poise_pool *pool, const mjModel *m, const mjData *d);
 
+// mujoco_geoms.c
+/// Gives the rig's skeleton its shapes, and the pairs that do not collide. Unless the meshes are
+/// `whole`, a capsule stands for each.
+void poise_take_geoms(poise_pool *pool, poise_rig *rig, const mjData *d, bool whole);
+
 static inline poise_turn poise_turn_of(const mjtNum *quaternion)
 {
     return (poise_turn){quaternion[0], vec_of(quaternion + 1)};

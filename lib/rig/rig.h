@@ -2,8 +2,29 @@
 #ifndef POISE_RIG_RIG_H
 #define POISE_RIG_RIG_H
 
+#include "base/table.h"
 #include "poise/rig.h"
 #include "rig/skeleton.h"
+
+enum { POISE_MOST_BONES = 500 };
+#define POISE_USUAL_GRAVITY 9.81
+
+/// The settings of the Unity or Godot project that a file lies in. Each is 0 if it was not found.
+typedef struct poise_project {
+    const char *engine, *folder;
+    double dt;
+    int iterations;
+    double fastest_spin;
+    bool tgs, selects_jolt;
+} poise_project;
+
+typedef enum poise_rig_format {
+    POISE_BONE_TABLE,
+    POISE_MJCF,
+    POISE_URDF,
+    POISE_PREFAB,
+    POISE_TSCN
+} poise_rig_format;
 
 typedef struct poise_rig_joint {
     const char *name;
@@ -33,8 +54,8 @@ typedef struct poise_dynamics {
     void (*forces)(poise_body *body, double *force, double *springs, double *mass);
     /// One for each bone of the skeleton.
     void (*poses)(poise_body *body, poise_pose *poses);
-    /// Takes over the joints' stiffness and damping.
-    void (*set_gains)(poise_rig *rig);
+    /// Takes over the joints' gains and the bones' masses, in a copy of a rig.
+    void (*take_changes)(poise_pool *pool, poise_rig *rig);
     /// The part of the damping matrix that the file's own integrator treats implicitly. NULL, or
     /// false, if it has no such rule.
     bool (*implicit_damping)(poise_body *body, double *matrix);
@@ -58,10 +79,28 @@ struct poise_rig {
     const char *undecidable; ///< What it has that changes the limit and is not modelled, or NULL.
     bool welded;             ///< Its root is fixed only because URDF has no word on that.
     const poise_rig *freed;  ///< The same with that root free, if it can be had.
+    poise_rig_format format;
+    poise_project project;
+    double weight; ///< The gravity of trials, against `up`.
+    poise_vec up;
+    const char *own_file; ///< As a scene has it, if MuJoCo can run that in trials; or NULL.
+    int own_file_length;
+    bool has_ties; ///< Equality constraints, which only its own file has.
 };
 
+// load.c
 /// What the options make of the file's gravity.
 poise_vec poise_chosen_gravity(const poise_rig_options *options, poise_vec files);
+/// Each is named once.
+__attribute__((format(printf, 3, 4))) void poise_leave_out(poise_pool *pool, poise_rig *rig,
+                                                           const char *format, ...);
+/// The rig as it would have loaded with those options, which have its root and its gravity.
+poise_rig *poise_rig_with(poise_pool *pool, const poise_rig *rig, const poise_rig_options *options);
+
+static inline double poise_or(double given, double otherwise)
+{
+    return given > 0 ? given : otherwise;
+}
 
 // body.c
 poise_body *poise_body_new(poise_pool *pool, const poise_rig *rig);
@@ -74,10 +113,12 @@ poise_pose *poise_body_poses(poise_pool *pool, poise_body *body);
 
 // bones.c
 void poise_read_bones(poise_pool *pool, poise_rig *rig, const char *bytes, size_t length);
+/// The table that it reads, and which of its columns has the masses.
+poise_table poise_bone_table(poise_pool *pool, const char *bytes, size_t length, int *masses);
 
 // tree.c
-/// Gives the rig its joints and dynamics from its skeleton.
-void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig);
+/// Gives the rig its joints and dynamics from its skeleton. `gravity` is the file's.
+void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig, poise_vec gravity);
 
 // urdf.c
 bool poise_is_urdf(const char *xml);

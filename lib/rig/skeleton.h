@@ -4,8 +4,31 @@
 
 #include "base/text.h"
 #include "numeric/space.h"
+#include "poise/engine.h"
 
 enum { POISE_WORLD = -1, POISE_LOOSE = -1 };
+
+/// For a bone: of its centre, and its turn from the file's pose.
+typedef struct poise_pose {
+    poise_vec place;
+    poise_turn turn;
+} poise_pose;
+
+typedef struct poise_shape {
+    poise_shape_kind kind;
+    poise_vec place;
+    poise_turn turn;
+    double radius;
+    poise_vec half;
+    const poise_vec *points; ///< Of a hull, in its own frame.
+    int point_count;
+} poise_shape;
+
+typedef struct poise_surface {
+    double friction, bounce, drag, spin_drag;
+} poise_surface;
+
+#define POISE_USUAL_SURFACE ((poise_surface){0.5, 0, NAN, NAN})
 
 /// Places and directions are in the world, in the file's pose.
 typedef struct poise_bone_spec {
@@ -22,6 +45,17 @@ typedef struct poise_bone_spec {
     double mass;
     double stiffness[3], damping[3];
     double slack[3]; ///< The angle at which each spring is at ease.
+    poise_limit_kind limit;
+    double low[3], high[3];
+    double most_torque; ///< Of its springs, or 0 for no bound.
+    double friction, armature;
+    poise_surface surface;
+    poise_shape *shapes;
+    int shape_count;
+    bool meets_parent;
+    poise_pose in_file; ///< Of its inertia, in MuJoCo's body.
+    double file_mass;
+    int line; ///< Where the file gives that, or 0.
 } poise_bone_spec;
 
 typedef struct poise_skeleton {
@@ -30,13 +64,11 @@ typedef struct poise_skeleton {
     int count;
     poise_vec gravity;
     const char *unfit; ///< Why a game engine cannot take it, or NULL.
+    struct poise_pair {
+        int bones[2];
+    } * apart; ///< They do not collide, as a parent and its child do not.
+    int apart_count;
 } poise_skeleton;
-
-/// Of a bone's centre, and its turn from the file's pose.
-typedef struct poise_pose {
-    poise_vec place;
-    poise_turn turn;
-} poise_pose;
 
 static inline bool poise_falls(const poise_skeleton *s, int bone)
 {
@@ -45,10 +77,33 @@ static inline bool poise_falls(const poise_skeleton *s, int bone)
     return s->bones[bone].turning == POISE_LOOSE;
 }
 
+static inline bool poise_has_limits(const poise_bone_spec *bone)
+{
+    for (int k = 0; k < bone->turning && bone->limit; k++)
+        if (bone->high[k] - bone->low[k] < 2 * M_PI - 1e-6)
+            return true;
+    return false;
+}
+
 /// Where a point of the file's pose has gone.
 static inline poise_vec poise_carried(const poise_bone_spec *bone, poise_pose pose, poise_vec point)
 {
     return vec_add(pose.place, turn_vec(pose.turn, vec_sub(point, bone->centre)));
 }
+
+// shapes.c
+/// How far it extends along that unit vector, from the origin.
+double poise_shape_reach(const poise_shape *shape, poise_vec way);
+/// Half its size along each of its own axes.
+poise_vec poise_shape_extents(const poise_shape *shape);
+/// For each kilogram, about its own axes.
+poise_vec poise_shape_inertia(const poise_shape *shape, double *volume);
+/// How deep they lie in one another; below 0 if they are apart.
+double poise_shapes_overlap(const poise_shape *a, const poise_shape *b);
+poise_shape poise_capsule_between(poise_vec from, poise_vec to, double radius);
+/// Gives it the centre and the inertia of its shapes, at one density.
+void poise_weigh_shapes(poise_bone_spec *bone);
+/// A capsule with about the bone's inertia.
+poise_shape poise_shape_of_inertia(const poise_bone_spec *bone);
 
 #endif

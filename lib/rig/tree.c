@@ -158,20 +158,38 @@ static void find_poses(poise_body *body, poise_pose *poses)
         poses[i] = limbs[i].pose;
 }
 
-static void set_gains(poise_rig *rig)
+static double largest_gain(const double *gains)
 {
+    return fmax(gains[0], fmax(gains[1], gains[2]));
+}
+
+/// The axes of a joint keep their ratios.
+static void scale_gains(double *gains, double largest)
+{
+    const double was = largest_gain(gains);
+    for (int i = 0; i < 3 && largest != was; i++)
+        gains[i] = was > 0 ? gains[i] / was * largest : largest;
+}
+
+static void take_changes(poise_pool *pool, poise_rig *rig)
+{
+    (void)pool;
     for (poise_bone_spec *bone = rig->skeleton.bones;
          bone < rig->skeleton.bones + rig->skeleton.count; bone++) {
-        for (int i = 0; i < 3 && bone->turning; i++) {
-            bone->stiffness[i] = rig->joints[bone->joint].stiffness;
-            bone->damping[i] = rig->joints[bone->joint].damping;
-        }
+        if (!bone->turning)
+            continue;
+        scale_gains(bone->stiffness, rig->joints[bone->joint].stiffness);
+        scale_gains(bone->damping, rig->joints[bone->joint].damping);
     }
 }
 
-void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig)
+void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig, poise_vec gravity)
 {
-    static const poise_dynamics dynamics = {open_body, move, forces, find_poses, set_gains};
+    static const poise_dynamics dynamics = {open_body, move, forces, find_poses, take_changes};
+    bool stands = false;
+    for (int i = 0; i < rig->skeleton.count; i++)
+        stands |= !poise_falls(&rig->skeleton, i);
+    rig->skeleton.gravity = vec_times(poise_chosen_gravity(&rig->options, gravity), stands);
     rig->dynamics = &dynamics;
     for (int k = 0; k < rig->skeleton.count; k++) {
         poise_bone_spec *bone = &rig->skeleton.bones[rig->skeleton.descent[k]];
@@ -183,8 +201,8 @@ void poise_rig_from_skeleton(poise_pool *pool, poise_rig *rig)
                                          count == 6   ? POISE_FREE
                                          : count == 3 ? POISE_BALL
                                                       : POISE_HINGE,
-                                         rig->freedoms, count, -1, 1, *bone->stiffness,
-                                         *bone->damping});
+                                         rig->freedoms, count, -1, 1, largest_gain(bone->stiffness),
+                                         largest_gain(bone->damping)});
         rig->freedoms += count;
     }
 }

@@ -50,8 +50,7 @@ static void read_joint(robot *r)
         if (poise_xml_is(r->xml, "child"))
             poise_names_set(&r->children, attribute(r, "link"), 1);
         if (poise_xml_is(r->xml, "mimic"))
-            POISE_PUSH(r->pool, r->rig->left_out, r->rig->left_out_count,
-                       poise_format(r->pool, "the mimic of '%s' (it moves on its own)", name));
+            poise_leave_out(r->pool, r->rig, "the mimic of '%s' (it moves on its own)", name);
     }
 }
 

@@ -1,6 +1,8 @@
 #include "platform.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -74,4 +76,22 @@ bool poise_os_close_stream(poise_os_stream *stream)
 {
     const bool failed = ferror(stream->file);
     return fclose(stream->file) == 0 && !failed;
+}
+
+bool poise_os_list_folder(const char *path,
+                          void (*take)(void *context, const char *name, bool is_folder),
+                          void *context)
+{
+    struct dirent **entries;
+    const int count = scandir(path, &entries, NULL, NULL);
+    for (int k = 0; k < count; k++) {
+        struct stat about;
+        char whole[PATH_MAX];
+        snprintf(whole, sizeof whole, "%s/%s", path, entries[k]->d_name);
+        if (*entries[k]->d_name != '.' && lstat(whole, &about) == 0)
+            take(context, entries[k]->d_name, S_ISDIR(about.st_mode));
+        free(entries[k]);
+    }
+    free(count < 0 ? NULL : entries);
+    return count >= 0;
 }

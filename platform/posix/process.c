@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,4 +66,14 @@ void poise_os_wait_for_ever(void)
 {
     for (;;)
         pause();
+}
+
+char *poise_os_own_file(void)
+{
+    Dl_info own;
+    struct link_map *map = NULL;
+    // The program itself has no name there.
+    const bool in_library =
+        dladdr1(poise_os_input_name, &own, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
+    return realpath(in_library ? map->l_name : "/proc/self/exe", NULL);
 }

@@ -135,3 +135,20 @@ bool poise_os_close_stream(poise_os_stream *stream)
     fclose(stream->file);
     return written && read;
 }
+
+bool poise_os_list_folder(const char *path,
+                          void (*take)(void *context, const char *name, bool is_folder),
+                          void *context)
+{
+    char pattern[4 * MAX_PATH];
+    WIN32_FIND_DATAA entry;
+    snprintf(pattern, sizeof pattern, "%s\\*", path);
+    HANDLE search = is_folder(path) ? FindFirstFileA(pattern, &entry) : INVALID_HANDLE_VALUE;
+    for (bool more = search != INVALID_HANDLE_VALUE; more; more = FindNextFileA(search, &entry))
+        if (*entry.cFileName != '.')
+            take(context, entry.cFileName,
+                 (entry.dwFileAttributes &
+                  (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT)) ==
+                     FILE_ATTRIBUTE_DIRECTORY);
+    return search != INVALID_HANDLE_VALUE && FindClose(search);
+}

@@ -12,15 +12,22 @@ int _dowildcard = -1;
 
 const char poise_os_input_name[] = "-";
 
-/// From beside the file that holds this code, which need not be the host's program.
-void *poise_os_load(const char *file)
+static HMODULE own_module(void)
 {
     HMODULE own = NULL;
-    wchar_t path[2 * MAX_PATH] = L"";
     GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |
                            GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
                        poise_os_input_name, &own);
-    GetModuleFileNameW(own, path, MAX_PATH);
+    return own;
+}
+
+/// A bare name is looked for beside the file that holds this code, which need not be the host's
+/// program.
+void *poise_os_load(const char *file)
+{
+    wchar_t path[2 * MAX_PATH] = L"";
+    if (!poise_os_is_absolute(file))
+        GetModuleFileNameW(own_module(), path, MAX_PATH);
     wchar_t *slash = wcsrchr(path, '\\');
     MultiByteToWideChar(CP_UTF8, 0, file, -1, slash ? slash + 1 : path, MAX_PATH);
     return LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
@@ -94,4 +101,10 @@ void poise_os_wait_for_ever(void)
 {
     for (;;)
         Sleep(INFINITE);
+}
+
+char *poise_os_own_file(void)
+{
+    char path[4 * MAX_PATH];
+    return GetModuleFileNameA(own_module(), path, sizeof path) ? strdup(path) : NULL;
 }

@@ -60,6 +60,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "exploits": balancing.exploits,
     "levers": balancing.levers,
     "jolt": rigs.jolt,
+    "trials": rigs.trials,
     "rope": rigs.memory,
 }
 COLUMNS = "Work", "Against", "Poise", "Peer", "Ratio", "Target", "Met"

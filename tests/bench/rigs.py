@@ -1,7 +1,7 @@
 """A verdict on a ragdoll, beside real Jolt stepping it."""
 
 import csv
-import shutil
+import os
 from typing import Iterator
 
 from budgets import peak_memory
@@ -17,18 +17,16 @@ JOLT_FLAGS = ["-DNDEBUG", "-mavx2", "-mbmi", "-mpopcnt", "-mlzcnt", "-mf16c", "-
 
 
 def jolt(bench: Bench) -> Iterator[Row]:
-    conda, home = shutil.which("micromamba") or shutil.which("conda"), bench.scratch / "jolt"
-    if not conda:
+    home, program = ROOT / "build-jolt", bench.scratch / "rig"
+    if not (home / "include").exists():
         raise Failure("real Jolt comes from conda-forge, which needs micromamba or conda")
-    bench.once(conda, "create", "-y", "-p", home, "--override-channels", "-c", "conda-forge",
-               "jolt-physics")
     bench.once("c++", "-std=c++17", "-O2", *JOLT_FLAGS, PEERS / "rig_jolt.cpp", f"-I{home}/include",
-               f"-L{home}/lib", f"-Wl,-rpath,{home}/lib", "-lJolt", "-o", home / "rig")
+               f"-L{home}/lib", f"-Wl,-rpath,{home}/lib", "-lJolt", "-o", program)
     bones = list(csv.reader(HUMANOID.read_text().splitlines()))[1:]
     places = {"": -1} | {bone[0]: place for place, bone in enumerate(bones)}
     given = "\n".join(" ".join([str(places[bone[1]]), bone[2].replace("free", "fixed"), *bone[3:]])
                       for bone in bones)
-    seconds, drop = map(float, bench.best(home / "rig", given=given).output.split())
+    seconds, drop = map(float, bench.best(program, given=given).output.split())
     run = bench.poise("check", HUMANOID, *IN_JOLT)
     require_close("the largest drop", [max(bone["drop"] for bone in run.json()["bones"].values())],
                   [drop], 0.02)
@@ -36,6 +34,24 @@ def jolt(bench: Bench) -> Iterator[Row]:
     yield Row("a verdict on the humanoid in Jolt", "real Jolt's 1,800 steps alone",
               duration(run.seconds), duration(seconds), f"{ratio:.1f}x the time", "within 5x",
               ratio <= 5)
+
+
+def trials(bench: Bench) -> Iterator[Row]:
+    sound, broken = (ROOT / f"tests/cli/rigs/limp-{name}.csv"
+                     for name in ("humanoid", "light-spine"))
+    cores = os.cpu_count() or 1
+    run = bench.poise("check", sound, threads=cores)
+    yield Row("trials of a 15-bone humanoid in Jolt, all cores", "", duration(run.seconds), "", "",
+              "under 2 s", run.seconds < 2)
+    run = bench.poise("check", sound)
+    own = run.json()["trials"]["engine_seconds"]
+    yield Row("the same on one thread", "the time inside Jolt's steps", duration(run.seconds),
+              duration(own), f"{run.seconds / own:.2f}x the time", "within 1.2x",
+              run.seconds <= 1.2 * own)
+    if not bench.quick:
+        run = bench.poise("check", broken, threads=cores, statuses=[1])
+        yield Row("remedies for a light spine, all cores", "", duration(run.seconds), "", "",
+                  "under 20 s", run.seconds < 20)
 
 
 def memory(bench: Bench) -> Iterator[Row]:

@@ -78,6 +78,9 @@ static double difference(poise_tape *tape, const double *x, int input, double st
 static void compare_derivatives(void *context)
 {
     trial *t = context;
+    // These round to a type, and are given the slope that they would have without.
+    if (t->op == POISE_OP_NARROW || t->op == POISE_OP_ARGS)
+        return;
     POISE_SCRATCH(pool);
     poise_graph *graph = poise_graph_new(pool);
     // The operands share inputs, so that the chain rule has sums to form.

@@ -1,4 +1,4 @@
-// Any bytes as a bone table.
+// Any bytes as a bone table, a prefab or a Godot scene.
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -33,6 +33,7 @@ OPERANDS = {'compare': ['params.json'], 'levers': ['final(x)'], 'sweep': ['a=0.9
             'tune': ['--population', '4', '--generations', '1'],
             'check': [], 'drift': [], 'equilibria': [], 'export': [], 'margins': [],
             'simulate': [], 'timestep': []}
+OF_RIGS = {'map': ['hz=30:60:2', 'stiffness_factor=1:2:2'], 'report': ['-o', 'r.md']}
 VALUES = {
     'require': 'lowest(x) > 0', 'at': '1', 'hz': '4,8', 'max-jumps': '100', 'show': 'x',
     'every': '1', 'levers': 'final(x)', 'fit': 'seen.csv', 'color': 'final(x)', 'vary': 'a',
@@ -41,6 +42,8 @@ VALUES = {
     'iterations': '4', 'solver': 'tgs', 'max-stretch': '1', 'max-sag': '9', 'root': 'fixed',
     'up': 'y', 'stiffness': '50', 'damping': '5', 'stiffness-times': '1', 'damping-times': '2',
     'gravity': '5', 'kick': '0.1', 'set': 'b=5', 'params': 'params.json', 'method': 'rk4',
+    'substeps': '2', 'trials': '2', 'max-gap': '0.1', 'max-past-limit': '30', 'least-mass': '1',
+    'no-collide': 'upper arm,hand',
     'dt': '1/8', 'until': '2', 'jacobian': 'fd', 'plot': 'p.gp', 'o': 'out.md', 'threads': '2'}
 
 
@@ -52,8 +55,9 @@ def runs_of(poise, command):
                  for flag, value, of_rigs in listed
                  if flag != '--help' and (name == 'rig.csv' or not of_rigs)]
         for first, second in itertools.combinations(flags, 2):
+            operands = OF_RIGS.get(command, []) if name == 'rig.csv' else OPERANDS[command]
             if name != 'rig.csv' or 'RIG' in usage:
-                yield [command, name, *OPERANDS[command], *first, *second]
+                yield [command, name, *operands, *first, *second]
 
 
 def is_sound(poise, args):

@@ -28,34 +28,43 @@ static bool write_cell(void *context, double a, double b, const char *name, bool
 
 static int run(invocation *call)
 {
-    poise_model *model;
+    /// Each cell of a rig is a whole check.
+    enum { SIDE = 100, RIGS_SIDE = 6 };
+    const char *path = *call->operands.items;
+    const bool of_rig = is_rig(call, path);
+    poise_model *model = NULL;
+    const poise_rig *rig = NULL;
     poise_error error;
-    poise_axis axes[2];
+    poise_axis axes[2] = {{.count = of_rig ? RIGS_SIDE : SIDE},
+                          {.count = of_rig ? RIGS_SIDE : SIDE}};
     int status = read_axis(call, call->operands.items[1], true, &axes[0]);
     status = status ? status : read_axis(call, call->operands.items[2], true, &axes[1]);
-    status = status ? status : load_model(call, *call->operands.items, &model);
-    if (status || !call->csv)
-        return status ? status
-                      : show(call, report, model, poise_map(model, axes, &call->options, &error),
-                             &error);
+    status = status   ? status
+             : of_rig ? load_rig(call, path, &(source){0}, &rig)
+                      : load_model(call, path, &model);
+    if (status)
+        return status;
 
     table cells = {call->out, NULL, call->options.colour != NULL, NAN, ""};
     cells.header = format_text(
         call, "%s,%s,class,step_unstable%s\n", escaped(call, axes[0].name, POISE_AS_CSV),
         escaped(call, axes[1].name, POISE_AS_CSV), cells.coloured ? ",value" : "");
     poise_options options = call->options;
-    options.on_cell = write_cell;
+    options.on_cell = call->csv ? write_cell : NULL;
     options.context = &cells;
-    const poise_map_result *result = keep(call, poise_map(model, axes, &options, &error));
-    return result ? show_picture(call, report, model, result)
-                  : report_error(call, *call->operands.items, &error);
+    poise_map_result *result = rig ? poise_rig_verdicts(rig, axes, &options, &error)
+                                   : poise_map(model, axes, &options, &error);
+    if (!call->csv)
+        return show(call, report, model, result, &error);
+    return keep(call, result) ? show_picture(call, report, model, result)
+                              : report_error(call, *call->operands.items, &error);
 }
 
 const command map_command = {"map",
-                             "MODEL A=LO:HI:N B=LO:HI:N",
+                             "MODEL|RIG A=LO:HI:N B=LO:HI:N",
                              "Which combinations are safe?",
                              "elbow.poise stiffness=100:9000:60 dt=0.001:0.02:40 --plot map.png",
-                             "--fate --verdict --edges --color --at " JUDGE_FLAGS,
+                             "--fate --verdict --edges --color --at " JUDGE_FLAGS RIG_FLAGS,
                              3,
                              3,
                              run};

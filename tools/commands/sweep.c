@@ -7,7 +7,7 @@ static int run(invocation *call)
 {
     poise_model *model;
     poise_error error;
-    poise_axis axes[2];
+    poise_axis axes[2] = {0};
     const bool plane = call->operands.count > 2;
     int status = read_axis(call, call->operands.items[1], false, axes);
     status = status || !plane ? status : read_axis(call, call->operands.items[2], false, axes + 1);

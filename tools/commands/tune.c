@@ -70,10 +70,71 @@ static int fit(invocation *call, const poise_model *model)
                : status;
 }
 
+/// Springs that a table gives in hertz follow the masses, so the copy is checked for itself.
+static int save_rig(invocation *call, const poise_rig *rig, const source *file, double least_mass)
+{
+    const char *path = *call->operands.items;
+    poise_error error;
+    poise_options options = call->options;
+    options.no_remedies = true;
+    const poise_bytes *copy = keep(call, poise_rig_copy(rig, file->data, file->length,
+                                                        rig_path(call, path), least_mass, &error));
+    const int status = copy ? load_rig(call, path, &(source){path, copy->data, copy->length}, &rig)
+                            : report_error(call, path, &error);
+    if (status || !copy)
+        return status;
+    const poise_rig_result *again = keep(call, poise_rig_check(rig, &options, &error));
+    return !again ? report_error(call, call->output, &error)
+           : again->verdict == POISE_PASS
+               ? write_file(call, call->output, copy->data, copy->length)
+               : complain(
+                     call, EXIT_FAILED,
+                     "%s is not written: its springs change with its masses, and it does not pass",
+                     call->output);
+}
+
+static int tune_rig(invocation *call)
+{
+    static const char *const masses[] = {"least_mass"};
+    const char *path = *call->operands.items;
+    const poise_rig *rig;
+    source file = {0};
+    poise_error error;
+    double least_mass = 0;
+    if (call->fit || call->population || call->generations)
+        return complain(call, EXIT_BAD_INPUT,
+                        "--fit, --population and --generations are for models");
+    if (call->output && (!has_ending(call->output, strrchr(path, '.')) ||
+                         (call->vary && strcmp(call->vary, *masses) != 0)))
+        return complain(call, EXIT_BAD_INPUT,
+                        "for a rig, -o writes a copy with other masses, so it must end in %s, and "
+                        "only least_mass may vary",
+                        strrchr(path, '.'));
+    int status = load_rig(call, path, &file, &rig);
+    if (status ||
+        (status = read_number(call, "--least-mass", call->least_mass, 0, 1e9, &least_mass)))
+        return status;
+    poise_options options = call->options;
+    options.vary = call->output ? masses : options.vary;
+    options.vary_count = call->output ? 1 : options.vary_count;
+    poise_tune_result *result = poise_rig_tune(rig, &options, &error);
+    if ((status = show(call, report, NULL, result, &error)) || !result)
+        return status;
+    if (call->output && !result->met)
+        fprintf(call->err, "poise: note: %s is not written, since no masses mend it\n",
+                call->output);
+    return !result->met   ? EXIT_FAILED
+           : call->output ? save_rig(call, rig, &file,
+                                     result->param_count ? result->params->value : least_mass)
+                          : EXIT_DONE;
+}
+
 static int run(invocation *call)
 {
     poise_model *model;
     poise_error error;
+    if (is_rig(call, *call->operands.items))
+        return tune_rig(call);
     int status = load_model(call, *call->operands.items, &model);
     status = status ? status : refuse_other_format(call, model);
     if (status || call->fit)
@@ -90,10 +151,10 @@ static int run(invocation *call)
 }
 
 const command tune_command = {"tune",
-                              "MODEL",
+                              "MODEL|RIG",
                               "Which values meet my goals? -o saves them.",
                               "deer-wolves.poise --vary predation,death -o tuned.json",
-                              "--fit --vary --population --generations -o " JUDGE_FLAGS,
+                              "--fit --vary --population --generations -o " JUDGE_FLAGS RIG_FLAGS,
                               1,
                               1,
                               run};

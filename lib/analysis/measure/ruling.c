@@ -13,7 +13,7 @@ static const double LEAST_MARGIN = 1e-12;
 
 const char *poise_aspect_name(poise_aspect aspect)
 {
-    NAME_OF(aspect, "rest", "fate", "step", "uneven", "goals", "exploits", "numbers");
+    NAME_OF(aspect, "rest", "fate", "step", "uneven", "goals", "exploits", "numbers", "trials");
 }
 
 const char *poise_standing_name(poise_standing standing)
@@ -25,7 +25,7 @@ const char *poise_cause_name(poise_cause cause)
 {
     NAME_OF(cause, "none", "fate", "unstable_rest", "nan", "near_rest", "from_start", "pattern",
             "goal", "exploit", "budget", "too_large", "no_bound", "runs_alone", "error", "no_goal",
-            "break");
+            "break", "explosion", "gap", "past_limit", "no_engine");
 }
 
 poise_ruling poise_ruling_of(poise_verdict verdict, double size, poise_cause cause)

@@ -116,7 +116,7 @@ poise_ideal poise_ideal_of(poise_pool *pool, const poise_skeleton *skeleton)
     POISE_SCRATCH(scratch);
     poise_rig rig = {.skeleton = *skeleton};
     rig.skeleton.bones = POISE_CLONE(scratch, skeleton->bones, skeleton->count);
-    poise_rig_from_skeleton(scratch, &rig);
+    poise_rig_from_skeleton(scratch, &rig, skeleton->gravity);
     poise_body *body = poise_body_new(scratch, &rig);
     const poise_rig_matrices r = poise_rig_linearise(scratch, &rig, body);
     const poise_motion motion = poise_rig_motion(scratch, &r, false);

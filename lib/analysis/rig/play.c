@@ -32,7 +32,10 @@ poise_trial poise_try_rig(poise_pool *pool, const poise_skeleton *s, poise_tick 
 
 poise_ruling poise_rule_on_gates(const poise_rig_options *gates, double stretch, double sag)
 {
-    const double limits[] = {gates->max_stretch, gates->max_sag}, values[] = {stretch, sag};
+    const double limits[] = {poise_or(gates->max_stretch,
+                                      stretch > POISE_TORN_STRETCH ? POISE_TORN_STRETCH : 0),
+                             gates->max_sag},
+                 values[] = {stretch, sag};
     poise_ruling ruling = {POISE_NOT_ASKED};
     for (int k = 0; k < POISE_COUNT(limits); k++)
         if (limits[k] > 0 && !isnan(values[k]))
@@ -43,23 +46,19 @@ poise_ruling poise_rule_on_gates(const poise_rig_options *gates, double stretch,
     return ruling;
 }
 
-static void rule_on_trial(const poise_trial *trial, const poise_rig_options *gates,
-                          poise_ruling *rulings)
+void poise_rule_on_trial(const poise_trial *trial, const poise_rig_options *gates,
+                         poise_ruling *rulings)
 {
     rulings[POISE_ASPECT_STEP] = poise_ruling_of(
         trial->conduct ? POISE_FAIL : POISE_PASS, 1,
         trial->conduct == POISE_BUILDS_UP ? POISE_CAUSE_NEAR_REST : POISE_CAUSE_FROM_START);
     rulings[POISE_ASPECT_GOALS] = poise_rule_on_gates(gates, trial->stretch, trial->sag);
+    if (!trial->conduct && gates->max_sag > 0 && isnan(trial->sag))
+        rulings[POISE_ASPECT_GOALS] = poise_worse(
+            rulings[POISE_ASPECT_GOALS], poise_ruling_of(POISE_NO_VERDICT, 1, POISE_CAUSE_GOAL));
 }
 
-bool poise_trial_passes(const poise_trial *trial, const poise_rig_options *gates)
-{
-    poise_ruling rulings[POISE_ASPECTS] = {0};
-    rule_on_trial(trial, gates, rulings);
-    return poise_verdict_of(rulings) == POISE_PASS;
-}
-
-static const char *why_not_played(poise_pool *pool, const poise_rig *rig, poise_tick tick)
+const char *poise_why_not_played(poise_pool *pool, const poise_rig *rig, poise_tick tick)
 {
     const poise_skeleton *s = &rig->skeleton;
     if (s->unfit)
@@ -105,10 +104,6 @@ static void add_notes(poise_pool *pool, const poise_rig *rig, poise_tick tick,
     note(pool, out, hinges,
          "Hinges of one body are taken as one joint, at the first of them. That was not checked "
          "against the real engine.");
-    if (rig->has_armature)
-        POISE_PUSH(pool, out->left_out, out->left_out_count, "armature, which this engine lacks");
-    POISE_PUSH(pool, out->left_out, out->left_out_count, "the engine's own body damping");
-    POISE_PUSH(pool, out->left_out, out->left_out_count, "sleep");
 }
 
 static bool is_at_centres(const poise_skeleton *s, const poise_bone_spec *bone)
@@ -169,11 +164,11 @@ bool poise_is_soft(const poise_skeleton *s, const poise_ideal *ideal, const pois
 }
 
 void poise_play_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick,
-                    const poise_ideal *ideal, const poise_options *options, poise_rig_result *out)
+                    const poise_ideal *ideal, poise_rig_result *out)
 {
     POISE_SCRATCH(scratch);
     const poise_skeleton *s = &rig->skeleton;
-    if ((out->reason = why_not_played(pool, rig, tick)))
+    if ((out->reason = poise_why_not_played(pool, rig, tick)))
         return;
     const poise_trial trial = poise_try_rig(scratch, s, tick, ideal, true);
     const poise_play play = {tick.solver == POISE_PGS   ? "pgs"
@@ -182,29 +177,22 @@ void poise_play_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick,
                              tick.iterations,
                              trial.conduct,
                              trial.failed_at,
-                             trial.radius,
+                             pow(trial.radius, tick.solver == POISE_BOX2D ? 1 : out->substeps),
                              NAN};
     out->play = POISE_CLONE(pool, &play, 1);
     out->play->loaded = vec_length(s->gravity) > 0;
     out->stretch = trial.stretch;
     out->sag = trial.sag;
     out->topples |= trial.topples;
-    rule_on_trial(&trial, &rig->options, out->rulings);
-    if (poise_verdict_of(out->rulings) == POISE_PASS && rig->options.max_sag > 0 &&
-        isnan(trial.sag)) {
-        out->rulings[POISE_ASPECT_GOALS] = poise_ruling_of(POISE_NO_VERDICT, 1, POISE_CAUSE_GOAL);
+    poise_rule_on_trial(&trial, &rig->options, out->rulings);
+    if (out->rulings[POISE_ASPECT_GOALS].standing == POISE_OPEN)
         out->reason = "with exact joints it has no rest, so there is no sag to hold it against";
-    }
+    if (!(out->max_stretch > 0) && trial.stretch > POISE_TORN_STRETCH)
+        out->max_stretch = POISE_TORN_STRETCH;
     describe_bones(rig, tick, &trial, out);
     out->felt_frequency = poise_felt_frequency(s, tick, ideal, &trial);
     out->soft = poise_is_soft(s, ideal, &trial, out->felt_frequency);
     add_notes(pool, rig, tick, out);
     if (trial.conduct || !is_at_centres(s, s->bones))
         out->limit = NAN;
-    if (poise_verdict_of(out->rulings) == POISE_FAIL && !options->no_remedies)
-        poise_find_play_remedies(pool, rig, tick, ideal, options->threads, out);
-    if (rig->options.find_limit && isnan(out->limit))
-        out->limit = poise_longest_tick(rig, tick, ideal, !trial.conduct) / out->substeps;
-    if (options->traced)
-        out->play->map = poise_map_rig(pool, rig, tick, options->threads);
 }

@@ -7,6 +7,9 @@
 /// A run lasts this many seconds.
 #define POISE_PLAY_TIME 30.0
 
+/// Joints that open by this many metres in all fail a rig, unless it is given another bound.
+#define POISE_TORN_STRETCH 0.5
+
 typedef struct poise_trial {
     poise_conduct conduct;
     double failed_at, radius;
@@ -50,7 +53,10 @@ double poise_trial_work(const poise_skeleton *skeleton, poise_tick tick);
 poise_trial poise_try_rig(poise_pool *pool, const poise_skeleton *skeleton, poise_tick tick,
                           const poise_ideal *ideal, bool thorough);
 poise_ruling poise_rule_on_gates(const poise_rig_options *gates, double stretch, double sag);
-bool poise_trial_passes(const poise_trial *trial, const poise_rig_options *gates);
+void poise_rule_on_trial(const poise_trial *trial, const poise_rig_options *gates,
+                         poise_ruling *rulings);
+/// NULL if it can be.
+const char *poise_why_not_played(poise_pool *pool, const poise_rig *rig, poise_tick tick);
 /// Of the slowest mode; NaN unless it holds.
 double poise_felt_frequency(const poise_skeleton *skeleton, poise_tick tick,
                             const poise_ideal *ideal, const poise_trial *trial);
@@ -59,14 +65,6 @@ bool poise_is_soft(const poise_skeleton *skeleton, const poise_ideal *ideal,
                    const poise_trial *trial, double felt);
 /// Gives the verdict, or the reason that there is none.
 void poise_play_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick,
-                    const poise_ideal *ideal, const poise_options *options, poise_rig_result *out);
-
-// retune.c
-/// The longest tick that holds; NaN if the search would cost too much.
-double poise_longest_tick(const poise_rig *rig, poise_tick tick, const poise_ideal *ideal,
-                          bool holds);
-void poise_find_play_remedies(poise_pool *pool, const poise_rig *rig, poise_tick tick,
-                              const poise_ideal *ideal, int threads, poise_rig_result *out);
-poise_rig_map *poise_map_rig(poise_pool *pool, const poise_rig *rig, poise_tick tick, int threads);
+                    const poise_ideal *ideal, poise_rig_result *out);
 
 #endif

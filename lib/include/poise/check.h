@@ -75,6 +75,9 @@ typedef struct poise_remedy {
     double value;                     ///< The param's new value.
     poise_value *stiffness, *damping; ///< Or else, for a rig, these joints' new gains.
     int gain_count;
+    const char *const *apart; ///< Pairs of bones that should not collide, each as "A,B".
+    int apart_count;
+    double cost; ///< After trials: the engine's measured time, over that as shipped. Else 0.
 } poise_remedy;
 
 /// The shipped loop, read at the start and at the end of each frame. Goals also see what sets off a

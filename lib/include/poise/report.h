@@ -98,6 +98,10 @@ POISE_API poise_bytes *poise_report_fit(const poise_model *model, const poise_fi
 POISE_API poise_bytes *poise_report_drift(const poise_model *model,
                                           const poise_drift_result *result, const char *name,
                                           poise_output format, poise_error *error);
+/// The file that the rig was parsed from, with no bone lighter than that, at the same size. All
+/// else stays.
+POISE_API poise_bytes *poise_rig_copy(const poise_rig *rig, const char *bytes, size_t length,
+                                      const char *path, double least_mass, poise_error *error);
 POISE_API poise_bytes *poise_report_rig(const poise_rig_result *result, const char *name,
                                         poise_output format, poise_error *error);
 

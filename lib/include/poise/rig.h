@@ -1,8 +1,11 @@
-/// Ragdolls: the step limit of a whole rig, under the rule that its engine uses.
+/// Ragdolls: whether a whole rig holds in its engine, and at which step.
 #ifndef POISE_RIG_H
 #define POISE_RIG_H
 
+#include "poise/map.h"
 #include "poise/timestep.h"
+#include "poise/trials.h"
+#include "poise/tune.h"
 
 /// It never changes once loaded, so threads can share it.
 typedef struct poise_rig poise_rig;
@@ -26,10 +29,17 @@ typedef struct poise_rig_options {
     int iterations;      ///< Of a game engine's solver; for Box2D, substeps. 0 is the engine's own.
     const char *solver;  ///< For PhysX: "pgs" or "tgs"; may be NULL.
     double max_stretch, max_sag; ///< If positive, the rig fails past these.
-    poise_rig_root root;         ///< Of URDF or a bone table.
+    poise_rig_root root;         ///< Not of MJCF.
     bool y_up;                   ///< Gravity is along -y, not -z.
     bool find_limit; ///< In a game engine: search for the longest tick, even if this one holds.
     double stiffness_times, damping_times; ///< If positive, they multiply every joint's gains.
+    int substeps;                          ///< If positive, each frame is cut into so many steps.
+    int trials;                     ///< If positive, so many of each kind, even without limits.
+    double max_gap, max_past_limit; ///< If positive, the trials' bounds, in metres and degrees.
+    bool stabilise;                 ///< With Jolt's RagdollSettings::Stabilize().
+    double least_mass;              ///< Lighter bones are given this mass, at the same size.
+    const char *const *apart;       ///< Bones that do not collide, each pair as "A,B".
+    int apart_count;
 } poise_rig_options;
 
 static inline poise_rig_options poise_rig_defaults(void)
@@ -39,8 +49,9 @@ static inline poise_rig_options poise_rig_defaults(void)
     return options;
 }
 
-/// Reads MJCF, URDF or a bone table, told apart by their contents. `path` is where included files
-/// and meshes are looked for, and may be NULL. On failure, returns NULL and fills `error`.
+/// Reads MJCF, URDF, a bone table, a Unity prefab or a Godot scene, told apart by their contents.
+/// `path` is where included files, meshes and a project's settings are looked for, and may be NULL.
+/// On failure, returns NULL and fills `error`.
 POISE_API poise_rig *poise_rig_parse(const char *bytes, size_t length, const char *path,
                                      const poise_rig_options *options, poise_error *error);
 POISE_API void poise_rig_free(poise_rig *rig);
@@ -69,6 +80,7 @@ typedef struct poise_bone {
     double share;            ///< Its joint's part in the failure, out of 1.
     double ends[3][2][3];    ///< For each stance: its joint and its tip. NaN where there is none.
     int parent;              ///< -1 for the world.
+    double mass;
 } poise_bone;
 
 typedef enum poise_conduct {
@@ -106,7 +118,7 @@ typedef struct poise_rig_result {
     const char *name; ///< May be NULL.
     poise_verdict verdict;
     poise_ruling
-        rulings[POISE_ASPECTS]; ///< Of the step; and of `max_stretch` and `max_sag`, as goals.
+        rulings[POISE_ASPECTS]; ///< Of the step, of the trials, and of stretch and sag as goals.
     const char *engine,
         *evidence;      ///< "measured" in it, or "read" from source; NULL without an engine.
     const char *reason; ///< Why there is no verdict, or NULL.
@@ -140,10 +152,21 @@ typedef struct poise_rig_result {
     const char **notes;
     int note_count;
     double stiffness_times, damping_times; ///< As asked, or 1.
+    poise_trials *trials;                  ///< NULL unless they were run.
 } poise_rig_result;
 
 /// On failure, returns NULL and fills `error`. Free the result with poise_result_free.
 POISE_API poise_rig_result *poise_rig_check(const poise_rig *rig, const poise_options *options,
+                                            poise_error *error);
+
+/// The next three judge whole checks. A rig's knobs are hz, iterations, substeps, stiffness_factor
+/// (which keeps the damping ratio) and least_mass. Their results are reported with a NULL model.
+POISE_API poise_margins_result *poise_rig_margins(const poise_rig *rig,
+                                                  const poise_options *options, poise_error *error);
+POISE_API poise_map_result *poise_rig_verdicts(const poise_rig *rig, const poise_axis *axes,
+                                               const poise_options *options, poise_error *error);
+/// The cheapest change of one knob, among those that `vary` names, with which it passes.
+POISE_API poise_tune_result *poise_rig_tune(const poise_rig *rig, const poise_options *options,
                                             poise_error *error);
 
 #endif

@@ -14,6 +14,7 @@ typedef enum poise_aspect {
     POISE_ASPECT_GOALS,
     POISE_ASPECT_EXPLOITS,
     POISE_ASPECT_NUMBERS, ///< No typed value overflows or stalls within `until`.
+    POISE_ASPECT_TRIALS,  ///< A rig is dropped and hit in a real engine.
     POISE_ASPECTS
 } poise_aspect;
 
@@ -43,6 +44,10 @@ typedef enum poise_cause {
     POISE_CAUSE_ERROR,   ///< The model cannot be run with those values.
     POISE_CAUSE_NO_GOAL, ///< A workbook does not settle, and nothing says that it should.
     POISE_CAUSE_BREAK,
+    POISE_CAUSE_EXPLOSION,
+    POISE_CAUSE_GAP,
+    POISE_CAUSE_PAST_LIMIT,
+    POISE_CAUSE_NO_ENGINE,
 } poise_cause;
 
 typedef struct poise_ruling {

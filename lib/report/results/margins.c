@@ -104,7 +104,8 @@ static void text(poise_page *p, const void *result)
         p->calendar = r->calendar;
     }
     if (r->unsafe) {
-        poise_say(p, POISE_LINE, "No rest was followed: %s.", r->unsafe);
+        if (p->model)
+            poise_say(p, POISE_LINE, "No rest was followed: %s.", r->unsafe);
         return;
     }
     poise_say(p, POISE_LINE, "Goals aside, its rest%s stays stable this far%s%s.",

@@ -1,3 +1,4 @@
+#include "analysis/measure/ruling.h"
 #include "report/plots/plot.h"
 
 #include <stdlib.h>
@@ -124,11 +125,10 @@ static void say_findings(poise_page *p, const poise_rig_result *r)
     poise_gap(p);
 }
 
-static void text_of_play(poise_page *p, const poise_rig_result *r)
+static void say_played_joints(poise_page *p, const poise_rig_result *r)
 {
     int count;
     poise_joint **joints = sorted_joints(p, r, &count);
-    poise_say_play(p, r);
     poise_say(p, POISE_HEADER_ROW,
               "joint\tshare\tHz\tratio\tfelt Hz\tfelt ratio\tstiffness\tdamping");
     for (int j = 0; j < count && j < POISE_MOST_RIG_ROWS; j++) {
@@ -166,13 +166,32 @@ static void text_of_rule(poise_page *p, const poise_rig_result *r)
 static void text(poise_page *p, const void *result)
 {
     const poise_rig_result *r = result;
-    (r->play ? text_of_play : text_of_rule)(p, r);
+    const bool leads = poise_trials_lead(r);
+    bool springs = false;
+    for (int j = 0; j < r->joint_count; j++)
+        springs |= r->joints[j]->stiffness > 0;
+    if (!leads)
+        (r->play ? poise_say_play : text_of_rule)(p, r);
+    if (r->trials)
+        poise_say_trials(p, r);
+    if (leads && r->rulings[POISE_ASPECT_STEP].standing == POISE_MISSED)
+        poise_say(p, POISE_LINE, "Its step is unstable too, even in free fall.");
+    if (r->play && (!leads || springs))
+        say_played_joints(p, r);
+    else if (leads && springs && r->rulings[POISE_ASPECT_STEP].standing)
+        poise_say(p, POISE_LINE, "With exact joints and %s, its springs are stable %s%s.",
+                  poise_method_name(r->method),
+                  isfinite(r->limit) && r->limit > 0 ? "below " : "at ",
+                  poise_limit_words(p, r->limit));
     poise_text *parts = poise_text_new(p->pool);
     for (int k = 0; k < r->left_out_count; k++) {
         poise_put_separator(parts, k, r->left_out_count);
         poise_put(parts, r->left_out[k]);
     }
-    poise_say(p, POISE_LINE, "Degrees of freedom: %d. Left out: %s.", r->freedoms, parts->data);
+    poise_say(p, POISE_LINE, "Degrees of freedom: %d. Left out: %s.", r->freedoms,
+              parts->length ? parts->data : "nothing");
+    if (leads && (r->trials->is_guide || !r->evidence || *r->evidence == 'm'))
+        return;
     if (r->play)
         poise_say(
             p, POISE_LINE,
@@ -180,7 +199,7 @@ static void text(poise_page *p, const void *result)
                 ? "This model of %s was checked against runs of the real engine."
                 : "%s is taken to be the engine that it is built on; its own build was not run.",
             r->engine);
-    else if (r->engine)
+    else if (r->evidence)
         poise_say(p, POISE_LINE, "The rule of %s for one joint was %s.", r->engine,
                   *r->evidence == 'm' ? "measured in the engine"
                                       : "read from its source, and not run");
@@ -216,12 +235,13 @@ static void json(poise_page *p, const void *result)
     // A program may rely on the key, so a limit that was not sought is null, with that reason.
     const bool unsought = r->play && isnan(r->limit);
     poise_json_step(
-        p,
-        &(poise_step_check){
-            r->method, r->dt, unsought ? INFINITY : r->limit,
-            r->play ? (r->play->conduct ? POISE_FAIL : POISE_PASS) : r->verdict, r->dt >= r->limit,
-            .reason =
-                unsought ? "the limit is not known; 'poise timestep' searches for it" : NULL});
+        p, &(poise_step_check){
+               r->method, r->dt, unsought ? INFINITY : r->limit,
+               r->play ? (r->play->conduct ? POISE_FAIL : POISE_PASS)
+                       : poise_ruled(r->rulings[POISE_ASPECT_STEP]),
+               r->dt >= r->limit,
+               .reason =
+                   unsought ? "the limit is not known; 'poise timestep' searches for it" : NULL});
     if (unsought)
         poise_json_undecided(p, "step.limit");
     poise_json_limits(p, r->limits, r->limit_count, r->dt * r->substeps, false);
@@ -230,8 +250,14 @@ static void json(poise_page *p, const void *result)
         poise_json_settled(p, "stiffness_scale", poise_method_name(r->limits[k]->method),
                            r->stiffness_scale[k]);
     poise_json_close(p, '}');
+    const int bone = r->rulings[POISE_ASPECT_TRIALS].standing == POISE_MISSED
+                         ? r->trials->sets[r->trials->worst].culprit
+                         : -1;
     poise_json_number(p, "stiffness_ratio", r->stiffness_ratio);
-    poise_json_string(p, "culprit", r->culprit >= 0 ? r->joints[r->culprit]->name : NULL);
+    poise_json_string(p, "culprit",
+                      bone >= 0         ? r->bones[bone]->name
+                      : r->culprit >= 0 ? r->joints[r->culprit]->name
+                                        : NULL);
     poise_json_bool(p, "topples", r->topples);
     if (r->pose_count)
         poise_json_number(p, "worst_pose_limit", r->worst_pose_limit);
@@ -243,6 +269,8 @@ static void json(poise_page *p, const void *result)
             json_joint(p, r->joints[j]);
     poise_json_close(p, '}');
     poise_json_play(p, r);
+    if (r->trials)
+        poise_json_trials(p, r);
     poise_json_remedies(p, r->remedies, r->remedy_count);
     poise_json_strings(p, "left_out", r->left_out, r->left_out_count);
 }

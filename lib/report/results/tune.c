@@ -8,8 +8,9 @@ static void text(poise_page *p, const void *result)
     else
         poise_say(p, POISE_HEADLINE, "NOT MET  No values were found with which %s meets its goals.",
                   p->name);
-    poise_say(p, POISE_HEADER_ROW, "param\twas\t%s%s", r->met ? "tuned" : "nearest",
-              r->room ? "\tmay move, by itself\tproved" : "");
+    if (r->param_count)
+        poise_say(p, POISE_HEADER_ROW, "param\twas\t%s%s", r->met ? "tuned" : "nearest",
+                  r->room ? "\tmay move, by itself\tproved" : "");
     for (int k = 0; k < r->param_count; k++) {
         const poise_survey *s = r->room ? r->room[k] : NULL;
         poise_say(p, POISE_ROW, "%s\t%s\t%s%s", r->params[k].name,
@@ -25,6 +26,8 @@ static void text(poise_page *p, const void *result)
     for (int k = 0; k < r->goal_count; k++)
         poise_say(p, POISE_LINE, "require %s: %s; %s.", r->goals[k]->text,
                   r->goals[k]->verdict == POISE_PASS ? "met" : "NOT met", r->goals[k]->measured);
+    if (!p->model)
+        return;
     if (p->model->objective.text)
         poise_say(p, POISE_LINE, "%s %s: %s (was %s).",
                   p->model->maximize ? "maximize" : "minimize", p->model->objective.text,
@@ -70,6 +73,8 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_tune_result *r = result;
+    if (!p->model)
+        POISE_REFUSE("the tuning of a rig has no picture; 'check' draws it");
     const poise_plot_run runs[] = {{r->trace, "tuned"}, {r->trace_before, "before"}};
     const bool scored = !isnan(r->score[r->generation_count - 1]);
     double low = INFINITY, high = -INFINITY;
