@@ -12,7 +12,7 @@ export default [
     },
   },
   {
-    files: ['tests/**/*.js'],
+    files: ['tests/**/*.js', 'adapters/js/*.js'],
     languageOptions: { globals: { ...globals.node, ...globals.browser, Chart: false } },
   },
 ];

@@ -88,6 +88,8 @@ char *poise_os_own_file(void);
 typedef struct poise_os_child poise_os_child;
 /// With no shell. `folder` may be NULL.
 poise_os_child *poise_os_start(char *const *args, const char *folder, FILE *errors);
+/// Writes from `*sent` on as much as goes without waiting, and moves that.
+void poise_os_offer(poise_os_child *child, const char **sent, const char *end);
 enum { POISE_OS_SILENT = -1 };
 /// Writes from `*sent` on, and moves that, until there is something to read. Returns how much it
 /// read: 0 if the child has closed its output, and POISE_OS_SILENT if nothing happened for that

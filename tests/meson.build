@@ -6,7 +6,7 @@ endif
 
 # Only there to end a hang; sanitizers on a busy machine must fit inside it.
 timeout = 900
-long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'frame/back_ends', 'gallery',
+long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'frame/back_ends', 'gallery', 'guest/own_code',
   'judge/agreement', 'live/page', 'report/export', 'report/pages', 'rig-files', 'scale']
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
@@ -67,6 +67,7 @@ foreach group : [
   'language',
   'numbers',
   'one-judge',
+  'own-code',
   'workbook',
   'pages',
   'proof',
@@ -110,7 +111,7 @@ if 'jolt' in modules and 'bullet' in modules and 'mujoco' in modules
     suite: ['cli', 'long'], timeout: timeout)
 endif
 
-foreach name : ['base/workbooks', 'judge/agreement', 'judge/known', 'numbers/odds',
+foreach name : ['base/workbooks', 'guest/logs', 'guest/own_code', 'judge/agreement', 'judge/known', 'numbers/odds',
   'numbers/typed', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
   test(name, python, args: [files(name + '.py'), poise],
     suite: ['cli', name in long ? 'long' : []], timeout: timeout)

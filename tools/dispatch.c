@@ -48,7 +48,7 @@ static int find_command(invocation *call, const char *name)
 static int run_command(invocation *call)
 {
     const command *cmd = call->command;
-    if (call->directory && (call->output || cmd == &notebook_command))
+    if (call->directory && (call->output || call->junit || cmd == &notebook_command))
         return complain(call, EXIT_BAD_INPUT,
                         "a notebook's commands write no files, so they take no -o");
     if (!call->output || strstr(cmd->flags, "-o "))

@@ -43,6 +43,10 @@ static const flag flags[] = {
     {"--markdown", NULL, AT(markdown), FOR_SOME, "write Markdown, as for a pull request"},
     {"--fit", "FILE", AT(fit), FOR_SOME,
      "match a table of observations, in place of meeting the goals"},
+    {"--against", "LOG", AT(against), FOR_SOME,
+     "replay a recording of the game, in place of a second model"},
+    {"--junit", "FILE", AT(junit), FOR_SOME,
+     "also write JUnit XML, with a test case for each goal"},
     {"--hash", NULL, AT(hash), FOR_SOME, "print a hash of the run's bits"},
     {"--text", NULL, AT(text), FOR_SOME, "a summary for a person, in place of CSV"},
     {"--cycles", NULL, AT(options.cycles), FOR_SOME,
@@ -62,7 +66,7 @@ static const flag flags[] = {
     {"--runs", "N", AT(runs), FOR_SOME, "with chance: make this many runs"},
     {"--run", "K", AT(run), FOR_SOME, "with chance: replay that run of the seed"},
     {"--tolerance", "X", AT(tolerance), FOR_SOME,
-     "the gap in any state that counts as parting (0.001)"},
+     "the gap in any state that counts as parting (drift: 0.001; compare: the log's rounding)"},
     {"--lang", "c|csharp|js", AT(lang), FOR_SOME, "the language to write"},
     {"--name", "NAME", AT(name), FOR_SOME, "the prefix or class name (from the file's name)"},
     {"--namespace", "NAME", AT(options.name_space), FOR_SOME, "put the C# class in this namespace"},
@@ -103,6 +107,8 @@ static const flag flags[] = {
     {"--set", "NAME=E...", AT(sets), FOR_ALL, "change a param, a const or a start value",
      .repeats = true},
     {"--params", "FILE...", AT(params), FOR_ALL, "the same from JSON, CSV or TSV", .repeats = true},
+    {"--allow-run", NULL, AT(load.allow_run), FOR_ALL,
+     "let a model start the program that it names"},
     {"--method", "M", AT(method), FOR_ALL, "replace the method of the step line"},
     {"--dt", "E", AT(dt), FOR_ALL, "replace the step, as in 1/60"},
     {"--until", "T", AT(until), FOR_ALL, "replace the until line"},
@@ -266,6 +272,11 @@ static int interpret(invocation *call)
     call->options.progress = show_progress;
     call->options.context = call;
     call->options.traced = call->plot || call->command->own_format;
+    if (call->directory && call->load.allow_run && !call->trusted)
+        return complain(call, EXIT_BAD_INPUT,
+                        "a notebook runs programs only if 'poise notebook' itself has --allow-run");
+    call->load.allow_run |= call->trusted;
+    call->load.folder = call->directory;
     if (call->json + call->csv + call->text + call->markdown > 1)
         return complain(call, EXIT_BAD_INPUT, "choose one of --json, --csv and %s",
                         call->markdown ? "--markdown" : "--text");

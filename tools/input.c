@@ -55,7 +55,8 @@ static const char *read_file(invocation *call, const char *path, bool piped, sou
         length += fread(data + length, 1, room - length, file);
     }
     const int code = ferror(file) ? errno : 0;
-    const bool clash = is_same_file(file, call->output) || is_same_file(file, call->plot);
+    const bool clash = is_same_file(file, call->output) || is_same_file(file, call->plot) ||
+                       is_same_file(file, call->junit);
     if (!piped)
         fclose(file);
     *out = (source){piped ? "<stdin>" : path, data ? data : "", length};
@@ -201,11 +202,12 @@ int load_model(invocation *call, const char *path, poise_model **model)
     return status;
 }
 
-int load_observations(invocation *call, const poise_model *model, poise_observations **seen)
+int load_observations(invocation *call, const char *path, const poise_model *model,
+                      poise_observations **seen)
 {
     source file = {0};
     poise_error error;
-    int status = read_source(call, call->fit, &file);
+    int status = read_source(call, path, &file);
     if (status)
         return status;
     *seen = keep(call, poise_observations_parse(model, file.data, file.length, &error));

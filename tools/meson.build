@@ -18,6 +18,7 @@ tool_sources = files(
   'dispatch.c',
   'document.c',
   'flags.c',
+  'folders.c',
   'input.c',
   'live.c',
   'main.c',
@@ -27,6 +28,9 @@ tool_sources = files(
   'rigs.c',
   'show.c',
 )
+
+host = executable('poise-host', 'host.c', platform_sources, include_directories: private_includes,
+  dependencies: [platform_libraries, dependency('threads'), cc.find_library('m')], install: true)
 
 poise = executable('poise', tool_sources, command_resources,
   dependencies: [poise_static_dep, cc.find_library('m')], link_language: 'c',

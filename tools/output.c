@@ -40,13 +40,13 @@ bool show_progress(void *context, double share_done)
 int complain(invocation *call, int status, const char *format, ...)
 {
     va_list args;
+    char message[1000];
     clear_progress();
     va_start(args, format);
-    fputs("poise: error: ", call->err);
-    vfprintf(call->err, format, args);
-    fputc('\n', call->err);
+    vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    call->complained = true;
+    fprintf(call->err, "poise: error: %s\n", message);
+    call->complained = format_text(call, "%s", message);
     return status;
 }
 
@@ -71,7 +71,9 @@ int report_error(invocation *call, const char *path, const poise_error *error)
     if (error->status != POISE_CANCELLED)
         print_diagnostic(call->err, path && strcmp(path, "-") == 0 ? "<stdin>" : path, "error",
                          error);
-    call->complained = true;
+    call->complained = error->where.line
+                           ? format_text(call, "line %d: %s", error->where.line, error->message)
+                           : format_text(call, "%s", error->message);
     return error->status == POISE_BAD_INPUT ? EXIT_BAD_INPUT : EXIT_UNFINISHED;
 }
 

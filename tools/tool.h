@@ -36,19 +36,20 @@ typedef struct invocation {
     words args; ///< All that follow the command's name.
     words operands, goals, show, sets, params, stiffness, damping, apart;
     const char *method, *dt, *until, *jacobian, *plot, *output, *threads, *seed, *runs, *run, *at,
-        *hz, *max_jumps, *vary, *every, *fit, *measure;
+        *hz, *max_jumps, *vary, *every, *fit, *measure, *against, *junit;
     const char *population, *generations, *tolerance, *gravity, *kick, *engine, *lang, *name;
     const char *iterations, *solver, *max_stretch, *max_sag, *root, *up, *stiffness_times,
         *damping_times, *port, *trials, *max_gap, *max_past_limit, *substeps, *least_mass;
     bool json, csv, text, markdown, ledger, hash, no_open, stabilise, help;
-    const char *patch; ///< A parameter file that comes after all other values.
-    bool complained;   ///< An error has been printed.
-    words read;        ///< The paths that it has tried to read.
+    const char *patch;      ///< A parameter file that comes after all other values.
+    const char *complained; ///< The last error that was printed, or NULL.
+    words read;             ///< The paths that it has tried to read.
     poise_options options;
     poise_load_options load;
 
     // Set by a notebook.
     const char *directory; ///< Where its files are found.
+    bool trusted;          ///< Its own command line has --allow-run.
     const source *sources;
     int source_count;
     picture *picture; ///< Receives the picture, which is then not drawn.
@@ -120,8 +121,13 @@ typedef struct variants {
 } variants;
 int load_variants(invocation *call, const char *path, variants *out);
 int load_model(invocation *call, const char *path, poise_model **model);
-/// From the file that --fit names.
-int load_observations(invocation *call, const poise_model *model, poise_observations **seen);
+int load_observations(invocation *call, const char *path, const poise_model *model,
+                      poise_observations **seen);
+
+// folders.c
+/// Replaces each operand that is a folder by the models and rigs in and under it. `*any` says if
+/// there was one.
+int open_folders(invocation *call, bool *any);
 
 // rigs.c
 /// Of every command that asks for a verdict.

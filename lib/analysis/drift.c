@@ -125,7 +125,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (!s->method || !s->has_tape)
         POISE_REFUSE(s->has_tape
                          ? "drift runs the shipped loop, and the model has no 'step' line; add --dt"
-                         : "a callback model can run only in its own arithmetic");
+                         : "the game's own code can run only in its own arithmetic");
     // A replay is one run, with the same draws on every machine.
     if (s->model->dice) {
         const poise_dice dice = poise_dice_of(s, &request->options, true);

@@ -132,8 +132,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_view view = poise_view_of(scratch, request, NULL, 0, pool, &out->calendar);
     if (request->model->no_mean.line)
         poise_fail(POISE_BAD_INPUT, request->model->no_mean,
-                   "the mean model cannot be formed, since this index would be the mean of a draw; "
-                   "the other commands work by runs");
+                   "the mean model cannot be formed, since %s; the other commands work by runs",
+                   request->model->guest ? "the program rolls its own dice"
+                                         : "this index would be the mean of a draw");
     view.rests.model =
         view.has_rests ? view.rests.model : poise_frozen_at(scratch, request->model, 0);
     poise_system *s = poise_system_for(scratch, &view.rests, NULL, 0),

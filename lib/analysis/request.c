@@ -1,6 +1,7 @@
 #include "analysis/request.h"
 
 #include "base/limits.h"
+#include "guest/guest.h"
 #include "integrate/period.h"
 
 typedef struct call {
@@ -13,6 +14,10 @@ static void fill(poise_pool *pool, void *result, void *context)
     call *c = context;
     poise_listen(c->request.options.progress, c->request.options.context);
     c->analysis(pool, result, &c->request);
+    // Some part may have taken it for a case that cannot be run.
+    const poise_guest *guest = c->request.model ? c->request.model->guest : NULL;
+    if (guest && guest->failure.status)
+        poise_fail_with(&guest->failure);
 }
 
 void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *model,

@@ -174,7 +174,7 @@ static void search(poise_pool *pool, poise_pool *scratch, tuner *t)
 {
     const poise_options *options = &t->request->options;
     // Under chance each candidate costs thousands of runs, and their noise hides fine differences.
-    const bool dear = t->request->model->dice;
+    const bool dear = t->request->model->dice || t->request->model->guest;
     const int generations = options->generations > 0 ? options->generations
                             : dear                   ? 4 + 2 * t->count
                             : t->count > 4           ? 40

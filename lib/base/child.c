@@ -40,6 +40,10 @@ void poise_child_send(poise_child *child, const void *bytes, size_t length)
     }
     if (length)
         poise_put_bytes(child->outbox, bytes, length);
+    const char *next = child->outbox->data + child->sent;
+    if (child->os)
+        poise_os_offer(child->os, &next, child->outbox->data + child->outbox->length);
+    child->sent = (size_t)(next - child->outbox->data);
 }
 
 bool poise_child_listen(poise_child *child, double patience)

@@ -17,7 +17,7 @@ typedef struct poise_child {
 
 /// NULL, with `errno` set, if it cannot be started.
 poise_child *poise_child_start(poise_pool *pool, char *const *args, const char *folder);
-/// The bytes go while an answer is awaited.
+/// What it cannot take at once goes while an answer is awaited.
 void poise_child_send(poise_child *child, const void *bytes, size_t length);
 /// Waits for more in the inbox. False if it has ended, or is silent for that many seconds; the
 /// variable POISE_PATIENCE replaces those.

@@ -1,5 +1,7 @@
 #include "base/disk.h"
 
+#include "config.h"
+
 #include "base/limits.h"
 #include "base/unicode.h"
 
@@ -47,6 +49,23 @@ const char *poise_folder_with(poise_pool *pool, const char *path, const char *na
         at = poise_folder_of(pool, at);
         if (poise_file_exists(poise_format(pool, "%s/%s", at, name)))
             return at;
+    }
+    return NULL;
+}
+
+const char *poise_find_program(poise_pool *pool, const char *name, const char *first)
+{
+    // Where each lies from a command or a library, as built and as installed.
+    static const char *const ways[] = {".", "../engines", "../tools", "../bin"};
+    char *own = poise_os_own_file();
+    const char *home = poise_folder_of(pool, own ? poise_own(pool, own, free) : "");
+    for (int k = first ? -1 : 0; k <= POISE_COUNT(ways); k++) {
+        const char *folder = k < 0                   ? first
+                             : k < POISE_COUNT(ways) ? poise_format(pool, "%s/%s", home, ways[k])
+                                                     : POISE_PROGRAMS,
+                   *path = poise_format(pool, "%s/%s" POISE_PROGRAM_ENDING, folder, name);
+        if (poise_file_exists(path) && (own || k < 0 || k == POISE_COUNT(ways)))
+            return path;
     }
     return NULL;
 }

@@ -15,4 +15,8 @@ const char *poise_folder_with(poise_pool *pool, const char *path, const char *na
 /// none.
 const char **poise_files_under(poise_pool *pool, const char *folder);
 
+/// One of Poise's own programs: in `first`, which may be NULL, or beside this code. NULL if there
+/// is none.
+const char *poise_find_program(poise_pool *pool, const char *name, const char *first);
+
 #endif

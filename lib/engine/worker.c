@@ -1,7 +1,6 @@
 #include "engine/worker.h"
 
 #include "base/disk.h"
-#include "config.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,20 +11,10 @@ static const double PATIENCE = 20, A_BODY = 2e-4;
 
 const char *poise_find_worker(poise_pool *pool, const char *engine)
 {
-    char *own = poise_os_own_file();
-    const char *home = poise_folder_of(pool, own ? poise_own(pool, own, free) : ""),
-               *folders[] = {getenv("POISE_ENGINES"), home,
-                             poise_format(pool, "%s/../engines", home),
-                             poise_format(pool, "%s/../bin", home), POISE_PROGRAMS};
-    for (int k = 0; k < POISE_COUNT(folders) &&
-                    !engine[strspn(engine, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
-         k++) {
-        const char *path = poise_format(pool, "%s/poise-engine-%s" POISE_PROGRAM_ENDING,
-                                        folders[k] ? folders[k] : "", engine);
-        if (folders[k] && poise_file_exists(path))
-            return path;
-    }
-    return NULL;
+    return engine[strspn(engine, "abcdefghijklmnopqrstuvwxyz0123456789_-")]
+               ? NULL
+               : poise_find_program(pool, poise_format(pool, "poise-engine-%s", engine),
+                                    getenv("POISE_ENGINES"));
 }
 
 static bool fail(poise_worker *w, const char *what)

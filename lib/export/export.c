@@ -323,7 +323,7 @@ static void refuse_what_cannot_be(const poise_system *s, const order *o, const c
         POISE_REFUSE("the language is 'c', 'csharp' or 'js', not '%s'", o->language);
     if (!s->has_tape || !s->method)
         POISE_REFUSE(s->has_tape ? "the model has no 'step' line to export; add --dt and --method"
-                                 : "a callback model cannot be exported");
+                                 : "the game's own code cannot be exported");
     if (name_space && !csharp)
         POISE_REFUSE("a namespace is for C#; otherwise, --name sets the prefix");
     if (name_space)

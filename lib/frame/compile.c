@@ -346,7 +346,7 @@ const poise_code *poise_frame_code(poise_pool *pool, poise_system *s, poise_meth
                                    unsigned arithmetic, bool for_lanes)
 {
     if (arithmetic && !s->has_tape)
-        POISE_REFUSE("a callback model can run only in its own arithmetic");
+        POISE_REFUSE("the game's own code can run only in its own arithmetic");
     const poise_code *own = NULL, **code = &own;
     if (poise_program_is_reusable(method)) {
         code = &s->cache->frames[method][arithmetic][for_lanes];

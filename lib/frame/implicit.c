@@ -97,10 +97,11 @@ static void hold_in_slots(poise_builder *b, const char *name, cells m)
     poise_emit_assign_all(b, true, first, values, count);
 }
 
-static void differences(poise_system *s, double t, const double *x, double *out)
+static double differences(poise_system *s, double t, const double *x, double *out)
 {
     poise_jacobian_at(s, t, x, NULL, NULL, 0, out, NULL, NULL);
     poise_hold_delayed(s, out);
+    return 0;
 }
 
 /// At the guess, and the time in that slot.

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "numeric/linear.h"
 
 static void call(poise_builder *b, poise_routine_name routine)
 {
@@ -47,16 +48,31 @@ static void lower_block(poise_builder *b, const poise_block_code *block)
         lower_line(b, &block->lines[k]);
 }
 
-static void host_rates(poise_system *s, double t, const double *x, double *out)
+static double host_rates(poise_system *s, double t, const double *x, double *out)
 {
     poise_change(s, t, x, NULL, out);
+    return 0;
 }
 
-static void host_update(poise_system *s, double t, const double *x, double *out)
+/// Each frame takes one key of the dice.
+static double host_guest(poise_system *s, double t, const double *x, double *out)
+{
+    double work = 0;
+    poise_copy(
+        out,
+        poise_all_finite(x, s->n)
+            ? poise_guest_frames(s, s->model->frozen ? s->model->frozen_at : t, x, &(int){1}, &work)
+            : x,
+        s->n);
+    return work;
+}
+
+static double host_update(poise_system *s, double t, const double *x, double *out)
 {
     const poise_callbacks *callbacks = &s->model->callbacks;
     poise_copy(out, x, s->n);
     POISE_CALL_HOST(callbacks->update(callbacks->context, t, s->dt, s->params, out));
+    return 0;
 }
 
 static void lower_rates(poise_builder *b)
@@ -225,8 +241,10 @@ static void lower_step(poise_builder *b, poise_method method)
         lower_block(b, &s->model->frame);
         lower_clamps(b, false);
     } else {
-        poise_emit(b,
-                   (poise_stmt){POISE_HOST, .number = s->n, .time = b->now, .host = host_update});
+        poise_emit(b, (poise_stmt){POISE_HOST, .number = s->n, .time = b->now,
+                                   .host = s->model->guest ? host_guest : host_update});
+        if (s->model->hidden)
+            poise_emit_assign(b, true, s->n, OP(ADD, SLOT(s->n), POISE_ONE));
     }
     call(b, POISE_CLAMP);
     mark_delays(b, POISE_PASS_LINE);

@@ -85,7 +85,7 @@ static void trace_task(const poise_machine *m, int index, origin *origins)
                                                : (origin){index + 1, .value = m->registers[i]};
 }
 
-static poise_fault describe(const poise_code *code, origin cause)
+static poise_fault describe(const poise_code *code, origin cause, const double *registers)
 {
     const poise_operation *o = &code->operations[cause.operation - 1];
     const poise_span where = code->where[cause.operation - 1];
@@ -93,8 +93,7 @@ static poise_fault describe(const poise_code *code, origin cause)
     if (o->op <= POISE_OP_LAST_OF_GRAPH && where.line)
         return poise_bad_operation(o->op, cause.a, cause.b, cause.value, where);
     if (o->op == POISE_DO_TASK && code->tasks[o->c].kind == POISE_HOST)
-        return (poise_fault){{POISE_NOT_FINITE, where, "the callback's result is not finite", ""},
-                             overflow};
+        return poise_fault_of_code(code->program->system, registers + code->tasks[o->c].to);
     if (overflow && code->arithmetic & POISE_FLOAT32)
         return (poise_fault){{POISE_NOT_FINITE, where, "the run overflows a float", ""}, true};
     if (overflow)
@@ -122,7 +121,7 @@ poise_fault poise_machine_blame(poise_machine *m)
             trace_task(m, index, origins);
         for (int i = 0; o->op == POISE_DO_MARK && i < code->program->system->width; i++)
             if (origins[i].operation)
-                return describe(code, origins[i]);
+                return describe(code, origins[i], r);
         // Only a callback that does not repeat itself gets here.
         if (o->op == POISE_DO_MARK)
             return (poise_fault){{POISE_NOT_FINITE, POISE_NOWHERE, "the state is not finite", ""}};

@@ -90,8 +90,9 @@ typedef struct poise_stmt {
     const int *targets, *values;
     int condition, number, from, to, time;
     const double *matrix;
-    void (*host)(poise_system *system, double t, const double *x, double *out);
-    const char *note; ///< For a reader of exported code.
+    double (*host)(poise_system *system, double t, const double *x,
+                   double *out); ///< Returns its work.
+    const char *note;            ///< For a reader of exported code.
 } poise_stmt;
 
 typedef struct poise_routine {

@@ -89,8 +89,7 @@ static double call_host(poise_workshop *shop, const poise_task *task, const doub
     poise_system *s = shop->code->program->system;
     for (int i = 0; i < s->width; i++)
         shop->x[i] = r[(i < s->n ? task->from + i : i) * stride];
-    task->host(s, r[task->time * stride], shop->x, shop->out);
-    return 20 + 10.0 * task->number;
+    return task->host(s, r[task->time * stride], shop->x, shop->out) + 20 + 10.0 * task->number;
 }
 
 double poise_do_task(poise_workshop *shop, int index, double *registers, int stride)

@@ -130,7 +130,7 @@ void poise_run_follow_partly(poise_run *run, const poise_run *other, const doubl
 bool poise_can_blur(const poise_run *run)
 {
     poise_system *s = run->system;
-    bool smooth = run->frames && !run->options.arithmetic && !s->delay_count;
+    bool smooth = run->frames && !run->options.arithmetic && !s->delay_count && !s->model->guest;
     for (int k = 0; k < s->switch_count && smooth; k++)
         smooth = !s->switches[k].jumps;
     for (int i = s->n; i < s->width && smooth && s->frame; i++)

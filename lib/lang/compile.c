@@ -314,6 +314,8 @@ static void compile_motion(poise_compiler *c)
             end_run_on(c, fault, &jump);
         POISE_PUSH(c->pool, model->jumps, model->jump_count, jump);
     }
+    if (update && update->path)
+        return;
     const int *flowing = poise_compile_flows(c);
     c->in_update = update != NULL;
     if (update)
@@ -482,6 +484,9 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     poise_finish_lags(c);
     if (c->missing)
         return false;
+    const poise_statement *update = only_statement(c, POISE_STMT_UPDATE);
+    if (update && update->path)
+        poise_compile_guest(c, update);
     if (objective && c->rolls) {
         model->objective.node =
             poise_over_runs(c, model->objective.node, &model->objective, true, NULL);

@@ -221,6 +221,9 @@ void poise_check_settings(poise_compiler *c);
 int *poise_compile_flows(poise_compiler *c);
 void poise_add_flows_to_frame(poise_compiler *c, const int *flowing);
 
+// guests.c
+void poise_compile_guest(poise_compiler *c, const poise_statement *update);
+
 // actions.c
 /// Makes vars of the states that only actions change.
 void poise_set_goods_aside(poise_compiler *c);

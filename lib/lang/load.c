@@ -29,7 +29,7 @@ typedef struct source {
     const char *text;
     size_t length;
     const poise_load_options *given;
-    const poise_files *known;
+    const poise_model *known; ///< That this one is made from, or NULL.
     const char *objective, *columns;
     bool imports;
     const poise_retyping *retyping;
@@ -54,6 +54,7 @@ static void keep_options(source *in)
     for (int i = 0; i < options->requirement_count; i++)
         goals[i] = poise_format(in->pool, "%s", options->requirements[i]);
     options->requirements = goals;
+    options->folder = options->folder ? poise_format(in->pool, "%s", options->folder) : NULL;
     options->path = options->path ? poise_format(in->pool, "%s", options->path) : NULL;
 }
 
@@ -128,14 +129,19 @@ static void make_model(poise_pool *pool, void *result, void *context)
     in->pool = pool;
     in->model = result;
     keep_options(in);
-    in->program = (poise_program){
-        .known = in->known, .options = &in->options, in->objective, in->columns, in->imports};
+    in->program = (poise_program){.known = in->known ? &in->known->files : NULL,
+                                  .lasting = pool,
+                                  .guest = in->known ? in->known->guest : NULL,
+                                  .options = &in->options,
+                                  in->objective,
+                                  in->columns,
+                                  in->imports};
     const bool is_workbook = !in->known && in->text && poise_is_workbook(in->text, in->length);
     const char *text =
         in->known || is_workbook ? "" : poise_decode(pool, in->text ? in->text : "", in->length);
     poise_files *files = &in->program.files;
     POISE_PUSH(pool, files->items, files->count,
-               in->known     ? *in->known->items
+               in->known     ? *in->known->files.items
                : is_workbook ? (poise_file){in->options.path,
                                             POISE_CLONE(pool, in->text, in->length), in->length}
                              : (poise_file){in->options.path, text, strlen(text), text});
@@ -158,14 +164,14 @@ poise_model *poise_model_with_objective(poise_pool *pool, const poise_model *mod
     if (!model->source)
         POISE_REFUSE("a callback model has no measures");
     poise_model *copy = POISE_NEW(pool, poise_model, 1);
-    make_model(pool, copy, &(source){NULL, 0, &model->loaded, &model->files, expression});
+    make_model(pool, copy, &(source){NULL, 0, &model->loaded, model, expression});
     return copy;
 }
 
 poise_model *poise_model_retyped(poise_pool *pool, const poise_model *model, poise_retyping change)
 {
     poise_model *copy = POISE_NEW(pool, poise_model, 1);
-    make_model(pool, copy, &(source){NULL, 0, &model->loaded, &model->files, .retyping = &change});
+    make_model(pool, copy, &(source){NULL, 0, &model->loaded, model, .retyping = &change});
     return copy;
 }
 
@@ -173,8 +179,7 @@ poise_model *poise_model_showing(const poise_model *model, const char *columns, 
 {
     return poise_produce(
         sizeof(poise_model), make_model,
-        &(source){NULL, 0, model->source ? &model->loaded : NULL, &model->files, NULL, columns},
-        error);
+        &(source){NULL, 0, model->source ? &model->loaded : NULL, model, NULL, columns}, error);
 }
 
 static void write_text(poise_pool *pool, void *result, void *context)
@@ -185,8 +190,7 @@ static void write_text(poise_pool *pool, void *result, void *context)
     if (!model->source)
         POISE_REFUSE("a callback model has no text");
     if (!model->files.items->text)
-        make_model(scratch, &whole,
-                   &(source){NULL, 0, &model->loaded, &model->files, .imports = true});
+        make_model(scratch, &whole, &(source){NULL, 0, &model->loaded, model, .imports = true});
     *(poise_bytes *)result =
         (poise_bytes){poise_format(pool, "%s", whole.source), strlen(whole.source)};
 }

@@ -377,7 +377,15 @@ static poise_statement *parse_statement(poise_parser *p, bool in_block)
         }
         s->body = parse_block(p);
         break;
-    case POISE_STMT_UPDATE: s->body = parse_block(p); break;
+    case POISE_STMT_UPDATE:
+        if (!poise_accept(p, "from")) {
+            s->body = parse_block(p);
+            break;
+        }
+        s->path = parse_text(p, "a command or a library in double quotes");
+        if ((s->with_chance = poise_accept(p, "with")) && !poise_accept(p, "chance"))
+            poise_unexpected(p, "'chance'");
+        break;
     case POISE_STMT_IF: parse_if(p, s); break;
     case POISE_STMT_REPEAT:
         POISE_PUSH(p->pool, s->target.subscripts, s->target.subscript_count,

@@ -59,6 +59,9 @@ typedef struct poise_program {
     poise_set **sets;
     poise_sheet **sheets;
     int element_count, set_count, sheet_count;
+    poise_pool *lasting;
+    struct poise_guest
+        *guest;    ///< All rounds share it, as do the models that are made from this one.
     int lag_count; ///< As compiling has last found it.
     poise_error *warnings;
     int warning_count;

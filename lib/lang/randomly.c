@@ -19,14 +19,17 @@ static void promote(poise_compiler *c, const poise_statement *body)
 
 void poise_promote_vars(poise_compiler *c)
 {
+    const poise_statement *from = NULL;
     for (const poise_statement *s = c->statements; s; s = s->next) {
+        from = s->kind == POISE_STMT_UPDATE && s->path ? s : from;
         c->random_jumps += s->kind == POISE_STMT_RANDOMLY;
         c->has_states |= s->kind == POISE_STMT_STATE;
         if (s->kind == POISE_STMT_RANDOMLY && s->body)
             promote(c, s->body);
     }
-    c->chances = c->random_jumps;
-    if (!c->has_states)
+    c->chances = c->random_jumps + (from && from->with_chance);
+    // A program may change any of them in any frame.
+    if (!c->has_states || from)
         promote(c, NULL);
 }
 

@@ -84,7 +84,7 @@ typedef struct poise_statement {
     const char *label;       ///< After a jump's `as`.
     poise_reference ends[2]; ///< Of a flow: from, and to. A name is NULL where there is none.
     poise_span range_where;
-    bool clamped, stepped, has_type;
+    bool clamped, stepped, has_type, with_chance;
     poise_type type;
     int sequence; ///< Its place in the whole model.
     struct poise_statement *body, *otherwise, *next;

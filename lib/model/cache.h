@@ -20,6 +20,9 @@ struct poise_system_cache {
     const struct poise_code *frames[POISE_METHOD_COUNT][POISE_ARITHMETICS][2];
     struct poise_batch *measures; ///< Their subjects, on lanes.
     enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
+    struct poise_reels *reels; ///< These three are of a program.
+    struct poise_rehearsal *rehearsal;
+    double *answers;
     poise_totals totals;
     enum {
         POISE_TOTALS_UNKNOWN,
@@ -31,6 +34,14 @@ struct poise_system_cache {
 
 /// For a callback model: sets `uses_time` and `timeless_from`.
 void poise_find_use_of_time(poise_system *system);
+
+/// The same for a program, with `code_period` and `ignores_step`.
+void poise_find_guests_clock(poise_system *system);
+/// The states after one frame of it, with its dice held fixed.
+void poise_guest_change(poise_system *system, double t, const double *x, double *out);
+
+/// Runs `work` on made-up answers, to learn its questions, and asks those all at once.
+void poise_guest_rehearse(poise_system *system, void (*work)(void *context), void *context);
 
 void poise_mapping_turn(poise_system *system, const double *values);
 bool poise_mapping_change(const poise_system *system, const double *x, double *out);

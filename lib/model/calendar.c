@@ -170,7 +170,7 @@ static poise_model *in_the_end(poise_pool *pool, poise_system *s, double late, c
         if (settled[i] != POISE_NO_NODE)
             w.model->states[i].value = settled[i] = poise_constant(w.model->graph, vars[i]);
     rewrite_motion(pool, &w, settled, late);
-    w.model->frozen = !s->has_tape && !(s->model->callbacks.period > 0);
+    w.model->frozen = !s->has_tape && !(s->code_period > 0);
     w.model->frozen_at = isfinite(s->timeless_from) ? 2 * s->timeless_from + 1 : late;
     return w.model;
 }

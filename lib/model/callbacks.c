@@ -59,6 +59,7 @@ void poise_find_use_of_time(poise_system *s)
     enum { FIRST = -20 * 64, LAST = 40 * 64, A_DOUBLING = 64 };
     POISE_SCRATCH(scratch);
     const poise_callbacks *c = &s->model->callbacks;
+    s->code_period = c->period;
     s->timeless_from =
         c->time_use == POISE_USES_TIME ? (c->last_change > 0 ? c->last_change : INFINITY) : 0;
     double *x = POISE_CLONE(scratch, s->start, s->width), *last = poise_vector(scratch, s->n),

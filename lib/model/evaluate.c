@@ -34,7 +34,10 @@ static void call_back(poise_system *s, double t, const double *x, double *out)
         return;
     }
     poise_copy(out, x, s->n);
-    POISE_CALL_HOST(c->update(c->context, t, s->dt, s->params, out));
+    if (s->model->guest)
+        poise_guest_change(s, t, x, out);
+    else
+        POISE_CALL_HOST(c->update(c->context, t, s->dt, s->params, out));
     for (int i = 0; i < s->n; i++) {
         if (s->model->states[i].shipped.clamped && !isnan(out[i]))
             out[i] = fmin(fmax(out[i], s->low[i]), s->high[i]);
@@ -255,6 +258,13 @@ static bool difference_jacobian(point *p, double *jacobian, const double *doubt,
     return true;
 }
 
+static void rehearse_jacobian(void *context)
+{
+    POISE_SCRATCH(scratch);
+    point p = *(const point *)context;
+    difference_jacobian(&p, poise_matrix(scratch, p.s->n + p.extra_count), NULL, NULL);
+}
+
 bool poise_jacobian_into(poise_system *s, double t, const double *x, const double *level,
                          const int *extra, int extra_count, poise_square *jacobian,
                          const double *doubt)
@@ -263,6 +273,8 @@ bool poise_jacobian_into(poise_system *s, double t, const double *x, const doubl
     poise_square_clear(jacobian, s->n + extra_count);
     if (s->mapping)
         return poise_mapping_jacobian(s, x, jacobian->a, jacobian->error);
+    if (s->model->guest)
+        poise_guest_rehearse(s, rehearse_jacobian, &p);
     return s->differences ? difference_jacobian(&p, jacobian->a, doubt, jacobian->error)
                           : exact_jacobian(&p, jacobian, doubt);
 }
@@ -395,12 +407,10 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
 
 poise_fault poise_blame(poise_system *s, double t, const double *x)
 {
-    poise_fault fault = {{POISE_NOT_FINITE, POISE_NOWHERE, "the callback's result is not finite"}};
     if (poise_change(s, t, x, NULL, s->cache->buffer))
         return (poise_fault){0};
-    for (int i = 0; i < s->n; i++)
-        fault.overflow |= isinf(s->cache->buffer[i]) != 0;
-    return s->has_tape ? poise_tape_blame(s->cache->change) : fault;
+    return s->has_tape ? poise_tape_blame(s->cache->change)
+                       : poise_fault_of_code(s, s->cache->buffer);
 }
 
 bool poise_is_population(poise_system *s, int i)

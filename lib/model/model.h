@@ -151,6 +151,7 @@ struct poise_model {
     int *rates;             ///< NULL unless the model has rates as text.
     poise_block_code frame; ///< Its `next` is NULL unless the model has an `update` block.
     poise_callbacks callbacks;
+    struct poise_guest *guest; ///< The game's own code, which makes the frame; or NULL.
     const poise_loop_kind *kind;
     poise_jump *jumps;
     int jump_count;
@@ -176,7 +177,7 @@ struct poise_model {
     /// has `hidden` more quantities after the others, and one more param: the first key of a run.
     struct poise_model *dice;
     int hidden;
-    poise_span no_mean; ///< An index that keeps the mean model from being formed.
+    poise_span no_mean; ///< An index, or a program, that keeps the mean model from being formed.
 
     bool by_period; ///< Its rests are those of its period map.
     bool frozen;    ///< Its callbacks are always told that the time is `frozen_at`.

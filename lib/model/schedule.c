@@ -87,8 +87,8 @@ poise_beat *poise_beats(poise_pool *pool, poise_system *s, int *count)
     poise_beat *beats = NULL;
     int *roots = NULL, root_count = 0, reached;
     *count = 0;
-    if (model->callbacks.period > 0 && !model->frozen)
-        POISE_PUSH(pool, beats, *count, (poise_beat){model->callbacks.period});
+    if (s->code_period > 0)
+        POISE_PUSH(pool, beats, *count, (poise_beat){s->code_period});
     for (int j = 0; j < model->jump_count; j++)
         if (model->jumps[j].kind == POISE_EVERY)
             POISE_PUSH(pool, beats, *count,

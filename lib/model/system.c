@@ -426,7 +426,7 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
     s->has_tape = model->rates || model->frame.next;
     s->differences = !s->has_tape || options->jacobian == POISE_JACOBIAN_DIFFERENCES;
     if (!s->has_tape && options->jacobian == POISE_JACOBIAN_EXACT)
-        POISE_REFUSE("a callback model has no exact Jacobian");
+        POISE_REFUSE("the game's own code has no exact Jacobian");
     s->method = model->method;
     s->change = s->unclamped = POISE_NEW(pool, int, s->n);
     for (int i = 0; i < s->n && model->rates; i++)
@@ -448,7 +448,7 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
     poise_system_turn(s, s->knob_values);
     s->timeless_from = s->uses_time ? INFINITY : 0;
     if (!s->has_tape && !model->frozen)
-        poise_find_use_of_time(s);
+        (model->guest ? poise_find_guests_clock : poise_find_use_of_time)(s);
     return s;
 }
 

@@ -91,7 +91,9 @@ typedef struct poise_system {
     bool differences;
     bool has_tape;        ///< False for callbacks, which have no switches, intervals or float32.
     bool uses_time;       ///< The change depends on t.
-    double timeless_from; ///< For callbacks: from when it no longer does.
+    double timeless_from; ///< Without a tape: from when it no longer does,
+    double code_period;   ///< after what time its use of t repeats, or 0,
+    bool ignores_step;    ///< and whether it is known not to read dt.
     const poise_mapping *mapping; ///< What the change comes from, if not from the model.
     struct poise_system *base;    ///< The system that the mapping runs.
     bool has_clamps, pins;        ///< The second, if they are part of its regime.
@@ -236,6 +238,14 @@ poise_gradient poise_gradient_new(poise_pool *pool, poise_graph *graph, const in
                                   int input_end);
 /// A box of inputs that holds just the loaded point.
 poise_interval *poise_load_box(poise_pool *pool, const poise_system *system);
+
+// guest.c
+/// The states after each of the next frames of the model's program: at least one, and at most
+/// `*count`.
+const double *poise_guest_frames(poise_system *system, double t, const double *x, int *count,
+                                 double *work);
+/// Of a callback or a program that has left those states.
+poise_fault poise_fault_of_code(const poise_system *system, const double *after);
 
 // delays.c
 void poise_list_delays(poise_system *system, const double *lag_times);

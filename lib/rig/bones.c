@@ -1,4 +1,5 @@
 // A bone table, as a skeleton of capsules.
+#include "base/unicode.h"
 #include "numeric/linear.h"
 #include "rig/rig.h"
 #include "sheet/tables.h"
@@ -292,17 +293,35 @@ static void seek_bones(void *context)
     enum { TELLING = 6 };
     POISE_SCRATCH(pool);
     glance *g = context;
-    skeleton s = {pool, poise_glance_at_workbook(pool, g->bytes, g->length)};
-    for (int row = 0; row < s.table.count && !g->found; row++)
+    static const char *const marks[] = {"<mujoco ",
+                                        "<mujoco>",
+                                        "<robot",
+                                        "\nCharacterJoint:",
+                                        "\nConfigurableJoint:",
+                                        "\nHingeJoint:",
+                                        "\"PhysicalBone3D\"",
+                                        "Joint3D\""};
+    const char *text =
+        poise_is_workbook(g->bytes, g->length) ? NULL : poise_decode(pool, g->bytes, g->length);
+    for (int k = 0; k < POISE_COUNT(marks) && text; k++)
+        g->found |= strstr(text, marks[k]) != NULL;
+    skeleton s = {pool, g->found ? (poise_table){0}
+                        : text   ? poise_read_separated(pool, text)
+                                 : poise_glance_at_workbook(pool, g->bytes, g->length)};
+    for (int row = 0; row < s.table.count && row < 100 && !g->found; row++)
         g->found = find_columns(&s, &s.table.rows[row]) >= TELLING ||
                    (s.column[PARENT] >= 0 && s.column[JOINT] >= 0);
 }
 
-bool poise_is_bone_workbook(const char *bytes, size_t length)
+bool poise_looks_like_rig(const char *bytes, size_t length)
 {
     glance g = {bytes, length};
-    return poise_is_workbook(bytes, length) &&
-           poise_job(seek_bones, &g, &(poise_error){0}) == POISE_OK && g.found;
+    return poise_job(seek_bones, &g, &(poise_error){0}) == POISE_OK && g.found;
+}
+
+bool poise_is_bone_workbook(const char *bytes, size_t length)
+{
+    return poise_is_workbook(bytes, length) && poise_looks_like_rig(bytes, length);
 }
 
 poise_table poise_bone_table(poise_pool *pool, const char *bytes, size_t length, int *masses)

@@ -109,6 +109,12 @@ static int64_t transfer(poise_os_child *c, int k, const char *bytes, size_t coun
     return done ? (int64_t)moved : c->pending[k] ? -1 : -2;
 }
 
+void poise_os_offer(poise_os_child *c, const char **sent, const char *end)
+{
+    const int64_t written = *sent < end ? transfer(c, 0, *sent, (size_t)(end - *sent)) : -1;
+    *sent = written == -2 ? end : *sent + max(written, 0);
+}
+
 int64_t poise_os_exchange(poise_os_child *c, const char **sent, const char *end, char *got,
                           size_t room, double seconds)
 {

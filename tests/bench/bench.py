@@ -19,6 +19,7 @@ import budgets
 import chance
 import continuation
 import counting
+import guests
 import maps
 import proof
 import rigs
@@ -61,6 +62,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "levers": balancing.levers,
     "jolt": rigs.jolt,
     "trials": rigs.trials,
+    "library": guests.library,
+    "programs": guests.programs,
     "rope": rigs.memory,
 }
 COLUMNS = "Work", "Against", "Poise", "Peer", "Ratio", "Target", "Met"

@@ -18,7 +18,8 @@ PEER_ENVIRONMENT = {**ENVIRONMENT, "OMP_NUM_THREADS": "1"}
 COMPILE = ["cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp-simd",
            "-Wall", "-Wextra"]
 NUMERIC_LIBRARIES = ["-lopenblas", "-llapacke", "-lgsl", "-lm"]
-POISE_LIBRARIES = ["-fopenmp", "-lgsl", "-lgslcblas", "-lcsv", "-lasmjit", "-lstdc++", "-lm"]
+POISE_LIBRARIES = ["-fopenmp", "-lgsl", "-lgslcblas", "-lcsv", "-ljansson", "-lasmjit", "-lstdc++",
+                   "-lm"]
 
 MOST_REPEATS = 7
 REPEAT_SECONDS = 1.5  # No repeat starts once a measurement has taken this long.

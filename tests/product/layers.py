@@ -3,14 +3,14 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = ['base', 'expr', 'numeric', 'model', 'xmile', 'sheet', 'lang',
+ORDER = ['base', 'expr', 'numeric', 'guest', 'model', 'xmile', 'sheet', 'lang',
          'rig', 'engine', 'frame', 'integrate',
          'analysis/rest', 'analysis/lanes', 'analysis/fate', 'analysis/measure', 'analysis',
          'analysis/chance', 'analysis/exact', 'analysis/breaks', 'analysis/farm',
          'analysis/step', 'analysis/proof', 'analysis/judge',
          'analysis/range', 'analysis/check',
-         'analysis/sweep', 'analysis/plane', 'analysis/map', 'analysis/fit', 'analysis/rig',
-         'report', 'export', 'live']
+         'analysis/sweep', 'analysis/plane', 'analysis/map', 'analysis/fit',
+         'analysis/trial', 'analysis/rig', 'report', 'export', 'live']
 
 
 def rank(path):

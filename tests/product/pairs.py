@@ -43,7 +43,7 @@ VALUES = {
     'up': 'y', 'stiffness': '50', 'damping': '5', 'stiffness-times': '1', 'damping-times': '2',
     'gravity': '5', 'kick': '0.1', 'set': 'b=5', 'params': 'params.json', 'method': 'rk4',
     'substeps': '2', 'trials': '2', 'max-gap': '0.1', 'max-past-limit': '30', 'least-mass': '1',
-    'no-collide': 'upper arm,hand',
+    'against': 'seen.csv', 'junit': 'out.xml', 'no-collide': 'upper arm,hand',
     'dt': '1/8', 'until': '2', 'jacobian': 'fd', 'plot': 'p.gp', 'o': 'out.md', 'threads': '2'}
 
 

@@ -35,13 +35,14 @@ static int print_entry(invocation *call, const entry *e, bool first)
     return e->status;
 }
 
-/// Lines are printed as they come. JSON is one document, and waits for the last.
+/// Lines are printed as they come. JSON and JUnit are each one document, and wait for the last.
 typedef struct batch {
     const poise_checked **held;
     int count;
+    bool several;
 } batch;
 
-static int hold(invocation *call, const entry *e, batch *all)
+static void hold(invocation *call, const entry *e, batch *all)
 {
     poise_checked *item = allocate(call, 1, sizeof *item);
     *item = (poise_checked){e->path,
@@ -50,14 +51,15 @@ static int hold(invocation *call, const entry *e, batch *all)
                             e->status,
                             e->model,
                             e->model ? e->result : NULL,
-                            e->model ? NULL : e->result};
+                            e->model ? NULL : e->result,
+                            e->result ? NULL : call->complained};
     all->held = with_room(call, all->held, all->count, sizeof *all->held);
     all->held[all->count++] = item;
-    return e->status;
 }
 
 static int finish(invocation *call, entry e, bool alone, batch *done)
 {
+    hold(call, &e, done);
     if (alone) {
         int failure = e.result ? show(call,
                                       !e.model       ? report_rig
@@ -68,12 +70,13 @@ static int finish(invocation *call, entry e, bool alone, batch *done)
         return failure ? failure : e.status;
     }
     keep(call, e.result);
-    return call->json ? hold(call, &e, done) : print_entry(call, &e, !done->count++);
+    done->several = true;
+    return call->json ? e.status : print_entry(call, &e, done->count == 1);
 }
 
 static int check_file(invocation *call, const char *path, batch *done)
 {
-    const bool one_file = call->operands.count == 1;
+    const bool one_file = !done->several && call->operands.count == 1;
     variants all = {0};
     if (is_rig(call, path)) {
         if (call->ledger)
@@ -107,27 +110,36 @@ static int check_file(invocation *call, const char *path, batch *done)
 
 static int run(invocation *call)
 {
-    if (call->operands.count > 1 && call->plot)
+    batch done = {0};
+    int status = open_folders(call, &done.several);
+    if (status)
+        return status;
+    if ((call->operands.count > 1 || done.several) && call->plot)
         return complain(call, EXIT_BAD_INPUT, "--plot draws one model, and there are %d",
                         call->operands.count);
-    int status = EXIT_DONE;
-    batch done = {0};
     for (int k = 0; k < call->operands.count; k++)
         status = worse_status(status, check_file(call, call->operands.items[k], &done));
-    if (!done.held)
-        return status;
     poise_error error;
+    const poise_bytes *junit =
+        call->junit ? keep(call, poise_report_junit(done.held, done.count, &error)) : NULL;
+    if (call->junit)
+        status =
+            worse_status(status, junit ? write_file(call, call->junit, junit->data, junit->length)
+                                       : report_error(call, NULL, &error));
+    if (!done.several || !call->json)
+        return status;
     const poise_bytes *text = keep(call, poise_report_checks(done.held, done.count, &error));
     if (text)
         fputs(text->data, call->out);
     return text ? status : report_error(call, NULL, &error);
 }
 
-const command check_command = {"check",
-                               "MODEL|RIG...",
-                               "Is it safe to ship?",
-                               "deer-wolves.poise --dt 7",
-                               "--ledger --ranges --no-remedies --no-rivals " JUDGE_FLAGS RIG_FLAGS,
-                               1,
-                               INT32_MAX,
-                               run};
+const command check_command = {
+    "check",
+    "MODEL|RIG|FOLDER...",
+    "Is it safe to ship?",
+    "deer-wolves.poise --dt 7",
+    "--junit --ledger --ranges --no-remedies --no-rivals " JUDGE_FLAGS RIG_FLAGS,
+    1,
+    INT32_MAX,
+    run};

@@ -1,6 +1,7 @@
 #include "../tool.h"
 
 REPORTER(report, poise_report_comparison)
+REPORTER(report_match, poise_report_match)
 
 static bool is_parameter_file(const char *path)
 {
@@ -11,8 +12,27 @@ static bool is_parameter_file(const char *path)
     return false;
 }
 
+static int replay(invocation *call)
+{
+    poise_model *model;
+    poise_observations *seen = NULL;
+    poise_error error;
+    int status = load_model(call, *call->operands.items, &model);
+    if (status || (status = load_observations(call, call->against, model, &seen)))
+        return status;
+    poise_match *result = poise_match_log(model, seen, &call->options, &error);
+    status = show(call, report_match, model, result, &error);
+    return status || !result ? status : result->agrees ? EXIT_DONE : EXIT_FAILED;
+}
+
 static int run(invocation *call)
 {
+    if (call->operands.count != 2 - !!call->against || (call->tolerance && !call->against))
+        return complain(call, EXIT_BAD_INPUT,
+                        "'compare' takes BEFORE and AFTER; or one model, with --against and "
+                        "perhaps --tolerance");
+    if (call->against)
+        return replay(call);
     const char *first = call->operands.items[0], *second = call->operands.items[1];
     poise_model *before, *after;
     poise_error error;
@@ -33,11 +53,12 @@ static int run(invocation *call)
     return status ? status : status_of(result->checks[1]->verdict);
 }
 
-const command compare_command = {"compare",
-                                 "BEFORE AFTER",
-                                 "What does the patch do? AFTER is a model or a parameter file.",
-                                 "deer-wolves.poise patch.csv --markdown",
-                                 "--markdown --no-remedies " JUDGE_FLAGS,
-                                 2,
-                                 2,
-                                 run};
+const command compare_command = {
+    "compare",
+    "BEFORE [AFTER]",
+    "What does the patch do? With --against: does the model match the game?",
+    "deer-wolves.poise patch.csv --markdown",
+    "--against --tolerance --markdown --no-remedies " JUDGE_FLAGS,
+    1,
+    2,
+    run};

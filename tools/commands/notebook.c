@@ -33,6 +33,7 @@ static int run_line(notebook *book, const char *line, int number)
     invocation call = {.out = capture.file,
                        .err = capture.file,
                        .directory = book->directory,
+                       .trusted = outer->load.allow_run,
                        .sources = book->sources,
                        .source_count = book->source_count,
                        .picture = &shown};

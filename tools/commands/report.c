@@ -55,7 +55,7 @@ static int add_balance(invocation *call, const char *path, const poise_model *mo
         measure ? keep(call, poise_levers(model, measure, &call->options, &error)) : NULL};
     if (call->measure && !parts[LEVERS].result)
         return report_error(call, path, &error);
-    const int status = call->fit ? load_observations(call, model, &seen) : EXIT_DONE;
+    const int status = call->fit ? load_observations(call, call->fit, model, &seen) : EXIT_DONE;
     if (status || !seen)
         return status;
     parts[FIT] = (section){"Fit to the game", report_fit,

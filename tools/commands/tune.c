@@ -60,7 +60,7 @@ static int fit(invocation *call, const poise_model *model)
     if (call->hz || call->population || call->generations)
         return complain(call, EXIT_BAD_INPUT,
                         "--fit takes none of --hz, --population and --generations");
-    int status = load_observations(call, model, &seen);
+    int status = load_observations(call, call->fit, model, &seen);
     if (status)
         return status;
     poise_fit_result *result = poise_fit(model, seen, &call->options, &error);

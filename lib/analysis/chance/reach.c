@@ -62,7 +62,7 @@ static bool can_run(poise_system *s, int jump, const poise_interval *flow,
 bool poise_dice_matter(poise_system *mean, const poise_options *options, bool anywhere)
 {
     POISE_SCRATCH(scratch);
-    if (!mean->model->dice || mean->model->no_mean.line)
+    if (!mean->model->dice || mean->model->no_mean.line || !mean->has_tape)
         return mean->model->dice;
     const poise_dice dice = poise_dice_of(mean, options, false);
     poise_system *s = poise_system_of_run(scratch, &dice, 0);
@@ -94,6 +94,8 @@ bool poise_dice_can_move(poise_system *s, const poise_interval *box, int quantit
 {
     POISE_SCRATCH(scratch);
     const poise_interval *flow = NULL;
+    if (!s->has_tape)
+        return true;
     for (int j = s->model->jump_count; j >= 0; j--) {
         const poise_interval *added = enclose(scratch, changes_by(scratch, s, j), box);
         const bool clamped = quantity < s->n && poise_is_clamped(s, quantity);

@@ -208,6 +208,8 @@ static void check_run(poise_pool *pool, poise_check_result *out, poise_judgement
         (o->failure.where.line || o->failure.status == POISE_NOT_FINITE) &&
         j->verdict != POISE_FAIL && !(s->until > 0 && o->time >= s->until))
         poise_fail_with(&o->failure);
+    if (s->model->guest && j->fault)
+        poise_fail_with(j->fault);
     describe_run(pool, out, j, options);
     take_judgement(pool, out, j);
     const double span = poise_trace_span(out->trace);
@@ -252,9 +254,11 @@ static void describe_mean(poise_pool *pool, poise_check_result *out, const poise
         .fate = POISE_FATE_UNDECIDED,
         j ? poise_format(pool, "it cannot be formed: on %s, %s",
                          poise_error_line_words(pool, j->fault), j->fault->message)
-          : poise_format(pool,
-                         "it cannot be formed: the index on line %d would be the mean of a draw",
-                         mean.no_mean.line),
+        : mean.guest
+            ? "the program's dice cannot be averaged"
+            : poise_format(pool,
+                           "it cannot be formed: the index on line %d would be the mean of a draw",
+                           mean.no_mean.line),
         .settling_time = NAN,
         NAN,
         NAN,

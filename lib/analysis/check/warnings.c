@@ -136,7 +136,12 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, const poise_j
              "short of where it would rest");
     if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
         WARN("the rest holds from this side only: a nudge past it does not come back");
-    if (!s->has_tape && s->model->callbacks.time_use == POISE_TIME_UNDECLARED)
+    if (s->model->guest && s->until == 0)
+        POISE_SKIPPED(pool, out,
+                      "the program's use of t was sampled, so a short event after its first 800 "
+                      "frames can be missed; 'until' runs every frame");
+    else if (!s->has_tape && !s->model->guest &&
+             s->model->callbacks.time_use == POISE_TIME_UNDECLARED)
         POISE_SKIPPED(pool, out,
                       "the callback does not declare its `time_use`, so that was sampled, and a "
                       "change that lasts under 1%% of the time before it can be missed");

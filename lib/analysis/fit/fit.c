@@ -5,6 +5,8 @@
 // simplex.
 #include "poise/fit.h"
 
+#include "analysis/fit/fit.h"
+
 #include "analysis/chance/chance.h"
 #include "analysis/check/check.h"
 #include "analysis/vary.h"
@@ -56,7 +58,7 @@ static const poise_quantity *param_of(const problem *p, int k)
     return &p->varied.request.model->params[p->varied.knobs[k].index].shipped;
 }
 
-static int node_named(const poise_system *s, const char *name)
+int poise_node_named_in(const poise_system *s, const char *name)
 {
     const poise_model *model = s->model;
     for (int i = 0; i < poise_stop_input(model); i++)
@@ -79,7 +81,7 @@ static runner runner_of(poise_pool *pool, const problem *p, const double *times,
     poise_system *own = with_dice ? poise_system_of_run(pool, &dice, 0) : s;
     int *nodes = POISE_NEW(pool, int, series);
     for (int k = 0; k < series; k++)
-        nodes[k] = node_named(own, p->seen->series[k]->name);
+        nodes[k] = poise_node_named_in(own, p->seen->series[k]->name);
     return (runner){p,     s,          poise_tape_new(pool, own->graph, nodes, series),
                     times, time_count, poise_vector(pool, (size_t)series * time_count),
                     dice,  own};

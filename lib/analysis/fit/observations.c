@@ -205,11 +205,32 @@ static double *read_times(const reader *r)
     return times;
 }
 
+/// A column is written to so many decimals, or to so many digits, and may have lost its last zeros.
+static double *rounding_of(const reader *r, int column, const double *values, double offset)
+{
+    double *rounding = poise_vector(r->pool, r->row_count), finest = INFINITY, most = 0;
+    for (int k = 0; k < r->row_count; k++) {
+        const char *text = poise_table_cell(r->rows[k], column);
+        const double size = fabs(values[k] + offset);
+        double digits = 0;
+        for (const char *at = text + strcspn(text, "123456789"); *at && !strchr("eE", *at); at++)
+            digits += *at >= '0' && *at <= '9';
+        if (!(size > 0) || !poise_looks_numeric(text))
+            continue;
+        rounding[k] = pow(10, floor(log10(size) + 1e-14) + 1);
+        finest = fmin(finest, rounding[k] * pow(10, -digits));
+        most = fmax(most, digits);
+    }
+    for (int k = 0; k < r->row_count; k++)
+        rounding[k] = most > 0 ? fmax(finest, rounding[k] * pow(10, -most)) / 2 : 0;
+    return rounding;
+}
+
 /// NULL if the column is all gaps.
 static poise_series *read_series(const reader *r, int column, const char *name)
 {
-    const poise_series series = {poise_format(r->pool, "%s", name),
-                                 poise_filled(r->pool, r->row_count, NAN)};
+    poise_series series = {poise_format(r->pool, "%s", name),
+                           poise_filled(r->pool, r->row_count, NAN)};
     bool any = false;
     for (int k = 0; k < r->row_count; k++) {
         poise_refuse_split_number(r->table, r->rows[k], r->header->count);
@@ -218,6 +239,7 @@ static poise_series *read_series(const reader *r, int column, const char *name)
         series.values[k] = poise_cell_number(r->table, r->rows[k], column, name);
         any = true;
     }
+    series.rounding = rounding_of(r, column, series.values, 0);
     return any ? POISE_CLONE(r->pool, &series, 1) : NULL;
 }
 
@@ -241,6 +263,7 @@ static void parse(poise_pool *pool, void *result, void *context)
         refuse_headings(r, book.sheets);
     list_rows(r);
     *out = (poise_observations){read_times(r), r->row_count};
+    out->time_rounding = rounding_of(r, r->time_column, out->times, r->model->start);
     poise_text *skipped = poise_text_new(scratch);
     for (int c = 0; c < r->header->count; c++) {
         const char *heading = c == r->time_column ? "" : r->header->cells[c],

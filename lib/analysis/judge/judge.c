@@ -209,7 +209,7 @@ poise_judgement *poise_judge_case(poise_pool *pool, const poise_request *request
     order o = {{pool, NULL, &request->options, question}, request, with};
     poise_error error;
     const poise_status status = poise_job(fill_order, &o, &error);
-    if (status == POISE_NO_MEMORY || status == POISE_CANCELLED)
+    if (status == POISE_NO_MEMORY || status == POISE_CANCELLED || status == POISE_PROGRAM_FAILED)
         poise_fail_with(&error);
     if (status == POISE_OK)
         return o.task.out;

@@ -363,7 +363,7 @@ void poise_prove_rests(poise_rests *rests, poise_system *s, double effort)
 {
     rests->incomplete =
         s->mapping ? "a period is known only by running it, so it cannot be searched with intervals"
-        : !s->has_tape ? "a callback model cannot be searched with intervals"
+        : !s->has_tape ? "the game's own code cannot be searched with intervals"
         : s->n + s->switch_count > MOST_UNKNOWNS ? "the model is too large for a proof"
                                                  : NULL;
     if (rests->incomplete)

@@ -14,7 +14,7 @@ bool poise_uses_step(const poise_system *s)
 {
     POISE_SCRATCH(scratch);
     if (!s->frame)
-        return true;
+        return !s->ignores_step;
     bool *uses = poise_graph_depends(scratch, s->graph, s->width + 1, s->width + 2);
     // The length of a delay is no use of the step by itself.
     for (int i = 0; i < s->graph->count && s->delay_count; i++) {

@@ -69,9 +69,10 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                       s->n > MOST_FULLY_SEEDED ? MOST_FULLY_SEEDED : MOST_FREELY_SEEDED,
                       seeding.values);
     if (!s->has_tape && !s->mapping)
-        POISE_SKIPPED(pool, out,
-                      "a callback is seen only at the steps, so a change that comes and goes "
-                      "within 3%% of the interval can be missed");
+        POISE_SKIPPED(
+            pool, out,
+            "the game's own code is seen only at the steps, so a change that comes and goes "
+            "within 3%% of the interval can be missed");
     if (view.has_rests)
         poise_find_branches(pool, out, &view.rests, s, 0, seeding);
     out->with_cycles = request->options.cycles;

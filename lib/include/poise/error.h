@@ -26,8 +26,9 @@ typedef enum poise_status {
     POISE_NOT_FINITE, ///< A run produced NaN or overflowed.
     POISE_UNFINISHED, ///< A run met its limit of steps or jumps, or a solver gave up.
     POISE_NO_MEMORY,
-    POISE_IO_FAILED, ///< A file could not be written, or gnuplot failed.
-    POISE_CANCELLED, ///< A callback asked to stop.
+    POISE_IO_FAILED,      ///< A file could not be written, or gnuplot failed.
+    POISE_CANCELLED,      ///< A callback asked to stop.
+    POISE_PROGRAM_FAILED, ///< The code that a model runs has misbehaved.
 } poise_status;
 
 /// Line and column count from 1; line 0 means no position. Column and length are in characters.

@@ -51,6 +51,9 @@ typedef struct poise_load_options {
     void *loader_context;
     const char *const *requirements; ///< More goals, each as it would stand after `require`.
     int requirement_count;
+    bool allow_run; ///< Without this, a model with `update from` is refused.
+    const char *
+        folder; ///< For such a model: where a relative `path` starts, if not in the working folder.
 } poise_load_options;
 
 static inline poise_load_options poise_load_defaults(void)

@@ -49,7 +49,14 @@ typedef struct poise_checked {
     const poise_model *model;
     const poise_check_result *check;
     const poise_rig_result *rig;
+    const char *trouble; ///< Why it could not; may be NULL.
 } poise_checked;
+/// JUnit XML: a suite for each, with a test case for each goal and one for the whole check.
+POISE_API poise_bytes *poise_report_junit(const poise_checked *const *items, int count,
+                                          poise_error *error);
+POISE_API poise_bytes *poise_report_match(const poise_model *model, const poise_match *result,
+                                          const char *name, poise_output format,
+                                          poise_error *error);
 /// One JSON document, with each of them under `results`.
 POISE_API poise_bytes *poise_report_checks(const poise_checked *const *items, int count,
                                            poise_error *error);

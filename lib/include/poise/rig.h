@@ -55,6 +55,9 @@ static inline poise_rig_options poise_rig_defaults(void)
 POISE_API poise_rig *poise_rig_parse(const char *bytes, size_t length, const char *path,
                                      const poise_rig_options *options, poise_error *error);
 POISE_API void poise_rig_free(poise_rig *rig);
+/// Whether the bytes seem meant as a rig: a bone table, MJCF or URDF, or an editor's file with a
+/// joint.
+POISE_API bool poise_looks_like_rig(const char *bytes, size_t length);
 /// Whether the bytes are a workbook that holds a bone table. Any other is a model.
 POISE_API bool poise_is_bone_workbook(const char *bytes, size_t length);
 

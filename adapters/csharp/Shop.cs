@@ -1,0 +1,12 @@
+public static class Shop
+{
+    public static void Main()
+    {
+        Poise.Serve((s, p, t, dt, dice) =>
+        {
+            s["gold"] += dt * (p["income"] - p["tax"] * s["gold"]);
+            s["stock"] += dt * (5 * s["price"] - 0.2 * s["stock"]);
+            s["price"] += dt * 0.1 * (s["gold"] / (10 + s["stock"]) - s["price"]);
+        });
+    }
+}

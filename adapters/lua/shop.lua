@@ -1,0 +1,5 @@
+require("poise_adapter").serve(function(s, p, _, dt)
+    s.gold = s.gold + dt * (p.income - p.tax * s.gold)
+    s.stock = s.stock + dt * (5 * s.price - 0.2 * s.stock)
+    s.price = s.price + dt * 0.1 * (s.gold / (10 + s.stock) - s.price)
+end)

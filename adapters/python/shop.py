@@ -1,0 +1,10 @@
+from poise_adapter import Values, serve
+
+
+def update(s: Values, p: Values, t: float, dt: float) -> None:
+    s["gold"] += dt * (p["income"] - p["tax"] * s["gold"])
+    s["stock"] += dt * (5 * s["price"] - 0.2 * s["stock"])
+    s["price"] += dt * 0.1 * (s["gold"] / (10 + s["stock"]) - s["price"])
+
+
+serve(update)
