@@ -85,7 +85,8 @@ class Logs(Case):
         rolls = [dice.randint(1, 6) for _ in range(30)]
         self.assertIsNone(self.parts(model, "t,g", [(t, sum(rolls[:t])) for t in range(30)], "{}"))
         rolls[9] = 12
-        self.assertEqual(self.parts(model, "t,g", [(t, sum(rolls[:t])) for t in range(30)], "{}")["t"], 10)
+        self.assertEqual(self.parts(
+            model, "t,g", [(t, sum(rolls[:t])) for t in range(30)], "{}")["t"], 10)
 
 
 class Folders(Case):

@@ -113,7 +113,8 @@ void poise_update(double *x, const double *p, double t, double dt, uint64_t seed
     deer_step(&s, (const deer_params *)p);
     x[0] = s.deer, x[1] = s.wolves;
 }}""")
-            self.write("Game.cs", f"""class Game {{ static void Main() {{ Poise.Serve((x, p, t, dt, _) => {{
+            self.write(
+                "Game.cs", f"""class Game {{ static void Main() {{ Poise.Serve((x, p, t, dt, _) => {{
     var s = new Deer.State {{ deer = x["deer"], wolves = x["wolves"] }};
     Deer.Step(ref s, new Deer.Params {{ {", ".join(f'{n} = p["{n}"]' for n in params)} }});
     x["deer"] = s.deer; x["wolves"] = s.wolves; }}); }} }}""")
@@ -135,7 +136,9 @@ require("./poise-adapter.js").serve((x, p) => {
 
     def test_a_program_answers_as_its_twin_in_text(self):
         for head, frame, code, questions in TWINS:
-            self.write("game.js", f'require("./poise-adapter.js").serve((s, p, t, dt) => {{{code}}})')
+            self.write(
+                "game.js",
+                f'require("./poise-adapter.js").serve((s, p, t, dt) => {{{code}}})')
             text = self.write("text.poise", f"{head}\nupdate {{\n{frame}\n}}")
             game = self.write("game.poise", f'{head}\nupdate from "node game.js"')
             for (command, *words), key in questions:
@@ -144,8 +147,12 @@ require("./poise-adapter.js").serve((x, p) => {
                                       self.found(command, text, *words, key=key))
 
     def test_dice_replay_whatever_the_threads(self):
-        self.write("game.js", 'require("./poise-adapter.js").serve(s => { s.n += Math.random() < 0.25 })')
-        game = self.write("m.poise", 'state n = 0\nuntil 40\nupdate from "node game.js" with chance')
+        self.write(
+            "game.js",
+            'require("./poise-adapter.js").serve(s => { s.n += Math.random() < 0.25 })')
+        game = self.write(
+            "m.poise",
+            'state n = 0\nuntil 40\nupdate from "node game.js" with chance')
         one, two = (self.found("simulate", game, "--runs", "512", "--threads", n, key="spread/n")
                     for n in "12")
         self.assertEqual(one, two)
@@ -193,17 +200,26 @@ void poise_update(double *x) {{ {body} }}""")
     def test_nothing_runs_unasked_and_no_shell_runs_at_all(self):
         game = self.raw(start="open('ran', 'w')")
         book = self.write("book.md", "```poise-run\npoise check m.poise --allow-run\n```\n")
-        for words in ("check", game), ("check", self.folder), ("notebook", book, "-o", self.folder / "o"):
+        for words in ("check", game), ("check", self.folder), ("notebook",
+                                                               book, "-o", self.folder / "o"):
             done = self.start(*words)
             self.assertEqual(done.returncode, 2)
             self.assertIn("--allow-run", done.stdout + done.stderr)
         self.start("check", self.write("s.poise", 'state x = 0\nupdate from "true; touch ran"'),
                    "--allow-run")
         self.assertFalse((self.folder / "ran").exists())
-        self.assertEqual(self.start("notebook", book, "-o", self.folder / "o", "--allow-run").returncode, 0)
+        self.assertEqual(
+            self.start(
+                "notebook",
+                book,
+                "-o",
+                self.folder / "o",
+                "--allow-run").returncode,
+            0)
 
     def test_no_child_outlives_poise(self):
-        game = self.raw(start="import os, time; os.symlink(str(os.getpid()), 'pid'); time.sleep(60)")
+        game = self.raw(
+            start="import os, time; os.symlink(str(os.getpid()), 'pid'); time.sleep(60)")
         for way in signal.SIGKILL, signal.SIGTERM:
             with subprocess.Popen([POISE, "check", game, "--allow-run"], stderr=subprocess.DEVNULL) as poise:
                 while not (self.folder / "pid").is_symlink():

@@ -35,8 +35,14 @@ KNOWN = [
     ("state x = 0\nvar n = 0\nx' = 1\nstep euler 0.5\nevery 2 { n += chance(0.5) }\nuntil 6\n",
      "odds(final(n) == 3)", 1 / 8),
 ]
-DRAWS = ["chance(0.3)", "randint(-1, 2)", "poisson(0.7)", "binomial(3, 0.4)", "round(random(-1, 2))",
-         "if(random() < 0.1 + 0.05 * a, 2, -1)", "(pick(w) - 2)"]
+DRAWS = [
+    "chance(0.3)",
+    "randint(-1, 2)",
+    "poisson(0.7)",
+    "binomial(3, 0.4)",
+    "round(random(-1, 2))",
+    "if(random() < 0.1 + 0.05 * a, 2, -1)",
+     "(pick(w) - 2)"]
 EXTRAS = ["", "when a >= 6 { a = randint(0, 2); b += 1 }", "every 3 { b = max(0, b - 1) }",
           "when b > 7 { stop }"]
 GOALS = ["odds(ever(a >= 5))", "average(final(a + b))", "odds(lowest(a) > 0 and final(b) < 4)",
@@ -47,7 +53,9 @@ GOALS = ["odds(ever(a >= 5))", "average(final(a + b))", "odds(lowest(a) > 0 and 
 def goal_of(poise, path, text, goal, *flags):
     path.write_text(f"{text}require {goal} > -1\n")
     done = subprocess.run([poise, "check", path, "--json", *flags], capture_output=True, text=True)
-    return json.loads(done.stdout)["requirements"][0] if done.stdout else sys.exit(text + done.stderr)
+    return json.loads(
+        done.stdout)["requirements"][0] if done.stdout else sys.exit(
+        text + done.stderr)
 
 
 def main():
@@ -60,17 +68,22 @@ def main():
             if not got["exact"] or not math.isclose(got["value"], wanted, rel_tol=1e-10):
                 faults.append(f"{text}wanted {wanted}, got {got}")
         for number in range(count):
-            text = (f"const w[i in 1..3] = [5, 1, 3]\nstate a = randint(1, 3)\nstate b = 0\nupdate {{\n"
-                    f"a = clamp(a + {dice.choice(DRAWS)}, 0, 8)\n"
-                    f"if a > 2 {{ b = clamp(b + {dice.choice(DRAWS)}, 0, 9) }}\n}}\n"
-                    f"{dice.choice(EXTRAS)}\nuntil {dice.randint(3, 12)}\n")
+            text = (
+                f"const w[i in 1..3] = [5, 1, 3]\nstate a = randint(1, 3)\nstate b = 0\nupdate {{\n"
+                f"a = clamp(a + {dice.choice(DRAWS)}, 0, 8)\n"
+                f"if a > 2 {{ b = clamp(b + {dice.choice(DRAWS)}, 0, 9) }}\n}}\n"
+                f"{dice.choice(EXTRAS)}\nuntil {dice.randint(3, 12)}\n")
             goal = GOALS[number % len(GOALS)]
             exact = goal_of(poise, path, text, goal)
             sampled = goal_of(poise, path, text, goal, "--runs", "100000")
             if (not exact["exact"] or sampled["exact"]
                     or not sampled["low"] - 1e-9 <= exact["value"] <= sampled["high"] + 1e-9):
                 faults.append(f"{text}{exact}\n{sampled}")
-        if goal_of(poise, path, "state x = 0\nupdate { x += random() }\nuntil 3\n", "average(final(x))")["exact"]:
+        if goal_of(
+            poise,
+            path,
+            "state x = 0\nupdate { x += random() }\nuntil 3\n",
+                "average(final(x))")["exact"]:
             faults.append("a sum of uniform draws is called exact")
     print(*faults, f"{len(KNOWN) + count} goals, {len(faults)} faults", sep="\n")
     return bool(faults)

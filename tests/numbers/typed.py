@@ -45,7 +45,8 @@ class Type:
 
     def fit(self, value, cut=math.trunc):
         if self.real:
-            return struct.unpack("f", struct.pack("f", value))[0] if self.bits == 32 else float(value)
+            return struct.unpack("f", struct.pack("f", value))[
+                0] if self.bits == 32 else float(value)
         steps = cut(Fraction(value) * self.unit)
         steps = (min(max(steps, self.low), self.high) if self.saturates
                  else (steps - self.low) % 2 ** self.bits + self.low)

@@ -132,7 +132,8 @@ def c_runs(cases, folder):
             run(compiler, level, *C_FLAGS, source, "-o", program, "-lm")
             yield f"{compiler} {level}", run(program), float.fromhex
     for compiler in installed("x86_64-w64-mingw32-gcc"):
-        run(compiler, *C_FLAGS, "-include", "windows.h", "-fsyntax-only", "-x", "c", folder / "all.h")
+        run(compiler, *C_FLAGS, "-include", "windows.h",
+            "-fsyntax-only", "-x", "c", folder / "all.h")
     for compiler in installed("g++", "clang++"):
         run(compiler, "-x", "c++", "-std=c++20", *C_FLAGS[1:], source, "-o", program)
         yield compiler, run(program), float.fromhex

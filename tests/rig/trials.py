@@ -14,7 +14,8 @@ BELL = RIGS / "bell.csv"
 
 
 def poise(*words):
-    return json.loads(subprocess.run([POISE, *map(str, words), "--json"], capture_output=True).stdout)
+    return json.loads(subprocess.run(
+        [POISE, *map(str, words), "--json"], capture_output=True).stdout)
 
 
 def numbers_of(trial):
