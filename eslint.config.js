@@ -8,11 +8,11 @@ export default [
   {
     files: ['web/*.js'],
     languageOptions: {
-      globals: { ...globals.browser, Chart: false, THEME: false, shipped_loop: false },
+      globals: { ...globals.browser, CodeMirror: false, THEME: false, WORDS: false, shipped_loop: false },
     },
   },
   {
     files: ['tests/**/*.js', 'adapters/js/*.js'],
-    languageOptions: { globals: { ...globals.node, ...globals.browser, Chart: false } },
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -59,6 +59,7 @@ sources = files(
   'analysis/map/map.c',
   'analysis/measure/formula.c',
   'analysis/measure/growth.c',
+  'analysis/measure/levels.c',
   'analysis/measure/measure.c',
   'analysis/measure/reading.c',
   'analysis/measure/ruling.c',
@@ -286,7 +287,6 @@ sources = files(
   'numeric/square.c',
   'report/breaks.c',
   'report/calendar.c',
-  'report/charts.c',
   'report/data.c',
   'report/document.c',
   'report/exploits.c',
@@ -299,13 +299,18 @@ sources = files(
   'report/play.c',
   'report/plots/areas.c',
   'report/plots/diagrams.c',
+  'report/plots/drawing.c',
   'report/plots/fans.c',
+  'report/plots/figure.c',
   'report/plots/limits.c',
+  'report/plots/maps.c',
   'report/plots/plane.c',
-  'report/plots/plot.c',
   'report/plots/portrait.c',
   'report/plots/recipe.c',
+  'report/plots/replay.c',
   'report/plots/runs.c',
+  'report/plots/script.c',
+  'report/plots/series.c',
   'report/plots/skeleton.c',
   'report/plots/stocks.c',
   'report/results/check.c',
@@ -380,8 +385,6 @@ sources = files(
   'xmile/variables.c',
 )
 
-theme = fs.read('../plots/theme.gp').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
-configure_file(input: 'report/plots/theme.h.in', output: 'theme.h', configuration: {'theme': theme})
 
 library_dependencies = [
   dependency('gsl'),
@@ -408,16 +411,16 @@ lazy = {
   'yaml': dependency('yaml-0.1'),
   'glpk': cc.find_library('glpk', has_headers: 'glpk.h'),
 }
-has_charts = fs.is_file(get_option('chart_js'))
+has_editor = fs.is_dir(get_option('codemirror'))
 microhttpd = dependency('libmicrohttpd',
-  required: get_option('serve').require(has_charts, error_message: 'Chart.js is missing'))
+  required: get_option('serve').require(has_editor, error_message: 'CodeMirror is missing'))
 if microhttpd.found()
   lazy += {'microhttpd': microhttpd}
 endif
 sources += files(microhttpd.found() ? 'live/http.c' : 'live/no_http.c')
 sources += custom_target(output: 'assets.c', depfile: 'assets.d',
-  command: [find_program('../web/embed.py'), '@OUTPUT@', '@DEPFILE@', files('../plots/theme.gp'),
-    has_charts ? [get_option('chart_js')] : []])
+  command: [find_program('../web/embed.py'), '@OUTPUT@', '@DEPFILE@', 
+    has_editor ? [get_option('codemirror')] : []])
 
 assimp = dependency('assimp', required: get_option('assimp'))
 if assimp.found()

@@ -78,6 +78,8 @@ int poise_os_run(char *const *args, FILE *const streams[3]);
 void poise_os_open_browser(const char *address);
 /// Sets up the process for the command. `on_stop` runs when the user ends it.
 void poise_os_begin_command(void (*on_stop)(int signal));
+/// Whether it was started from a desktop, and not from a terminal.
+bool poise_os_was_clicked(void);
 _Noreturn void poise_os_wait_for_ever(void);
 
 /// The program or the library that holds this code, to be freed; or NULL.

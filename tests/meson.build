@@ -7,7 +7,7 @@ endif
 # Only there to end a hang; sanitizers on a busy machine must fit inside it.
 timeout = 900
 long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'frame/back_ends', 'gallery', 'guest/own_code',
-  'judge/agreement', 'live/page', 'report/export', 'report/pages', 'rig-files', 'scale']
+  'judge/agreement', 'live/guides', 'live/page', 'live/reports', 'live/rigs', 'report/export', 'report/pages', 'rig-files', 'scale']
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
 # where it is missing or fails, the one test that needs the locale is skipped.
@@ -127,7 +127,7 @@ endforeach
 
 # The page's tests need `npm ci`, which `./run test` calls.
 node = find_program('node', required: false)
-foreach name : microhttpd.found() and node.found() ? ['live/page', 'live/server'] : []
+foreach name : microhttpd.found() and node.found() ? ['live/guides', 'live/page', 'live/reports', 'live/rigs', 'live/server'] : []
   test(name, node, args: [files(name + '.js'), poise],
     suite: ['page', name in long ? 'long' : []], timeout: timeout)
 endforeach

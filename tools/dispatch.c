@@ -80,7 +80,8 @@ static int run(invocation *call, int count, const char *const *args)
     }
     call->args = (words){(const char **)args + 1, count - 1};
     int status = find_command(call, args[wants_help]);
-    status = status || wants_help ? status : parse_flags(call, count - 1, args + 1);
+    status = status || wants_help ? status : take_flags(call, count - 1, args + 1);
+    status = status || wants_help || call->help ? status : finish_flags(call);
     if (status)
         return status;
     const command *cmd = call->command;

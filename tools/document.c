@@ -92,24 +92,66 @@ static const char *as_link(invocation *call, const char *path)
     return link;
 }
 
-/// The Markdown gets the script. So does the HTML, folded away, unless there are charts in its
-/// place.
-static void add_undrawn(document *page, picture undrawn, const poise_error *error)
+static void add_script(document *page, const poise_bytes *script, const poise_error *error)
 {
-    static const char note[] = "gnuplot could not draw this picture. Save the script below and run "
-                               "`gnuplot` on it.";
-    invocation *call = page->call;
     if (!page->warned)
-        fprintf(call->err, "poise: warning: a picture is left as its script: %s\n", error->message);
+        fprintf(page->call->err,
+                "poise: warning: in the Markdown, a picture is left as its script: %s\n",
+                error->message);
     page->warned = true;
-    if (undrawn.charts && !page->chart_script)
-        page->chart_script = keep(call, poise_chart_script(NULL));
-    const bool charts = undrawn.charts && page->chart_script;
-    add_html(page,
-             charts ? undrawn.charts->data
-                    : format_text(call, "<details><summary>%s</summary><pre>%s</pre></details>\n",
-                                  note, escaped(call, undrawn.script->data, POISE_AS_HTML)),
-             format_text(call, "%s\n\n%s", note, fenced(page, "gnuplot", undrawn.script->data)));
+    fprintf(page->markdown.file,
+            "gnuplot could not draw this picture. Save the script below and run `gnuplot` on "
+            "it.\n\n%s",
+            fenced(page, "gnuplot", script->data));
+}
+
+static bool is_own_picture(const char *path)
+{
+    static const char *const endings[] = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"};
+    bool found = false;
+    for (int k = 0; k < COUNT(endings); k++)
+        found |= has_ending(path, endings[k]);
+    return found && !strchr(path, ':') && !poise_os_is_absolute(path);
+}
+
+static const char *unescaped(invocation *call, const char *link, size_t length)
+{
+    char *path = allocate(call, length + 1, 1), *out = path;
+    for (size_t k = 0; k < length; k++) {
+        const bool coded = link[k] == '%' && strspn(link + k + 1, "0123456789abcdefABCDEF") >= 2;
+        *out++ = (char)(coded ? strtol((char[]){link[k + 1], link[k + 2], 0}, NULL, 16) : link[k]);
+        k += coded ? 2 : 0;
+    }
+    return path;
+}
+
+int add_prose(document *page, const char *markdown, const char *folder)
+{
+    invocation *call = page->call;
+    int status = EXIT_DONE;
+    for (const char *at = markdown; !status && (at = strchr(at, ']'));) {
+        if (!*++at || !strchr("(:", *at))
+            continue;
+        at += 1 + strspn(at + 1, " ");
+        const bool bracketed = *at == '<';
+        const size_t length = strcspn(at += bracketed, bracketed ? ">\n" : " )\n");
+        const char *path = unescaped(call, at, length);
+        source file;
+        if (!is_own_picture(path))
+            continue;
+        if (!peek_source(call, format_text(call, "%s/%s", folder, path), &file)) {
+            fprintf(call->err, "poise: warning: the page's picture '%s' cannot be read\n", path);
+            continue;
+        }
+        const char *copy =
+            format_text(call, "%s-%d%s", page->stem, ++page->pictures, strrchr(path, '.'));
+        add_markdown(
+            page, format_text(call, "%.*s%s", (int)(at - markdown), markdown, as_link(call, copy)));
+        markdown = at += length;
+        status = write_file(call, copy, file.data, file.length);
+    }
+    add_markdown(page, markdown);
+    return status;
 }
 
 int add_picture(document *page, picture wanted)
@@ -118,12 +160,16 @@ int add_picture(document *page, picture wanted)
     poise_error error;
     const poise_bytes *svg = keep(call, poise_draw(wanted.script->data, "svg", &error));
     const char *drawing = svg ? strstr(svg->data, "<svg") : NULL;
-    if (!drawing) {
-        add_undrawn(page, wanted, &error);
-        return EXIT_DONE;
-    }
-    add_html(page, format_text(call, "<figure>%s</figure>\n", drawing), "");
-    if (!page->stem)
+    if (!page->chart_script)
+        page->chart_script = keep(call, poise_chart_script(NULL));
+    add_html(page,
+             format_text(call, "%s<noscript>%s</noscript>\n",
+                         wanted.charts ? wanted.charts->data : "",
+                         drawing ? drawing : "This figure needs scripts to be on."),
+             "");
+    if (page->stem && !drawing)
+        add_script(page, wanted.script, &error);
+    if (!page->stem || !drawing)
         return EXIT_DONE;
     const char *path = format_text(call, "%s-%d.svg", page->stem, ++page->pictures);
     fprintf(page->markdown.file, "![Picture %d](%s)\n\n", page->pictures, as_link(call, path));

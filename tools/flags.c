@@ -316,7 +316,7 @@ static const flag *find_flag(invocation *call, const char *name)
     return NULL;
 }
 
-int parse_flags(invocation *call, int count, const char *const *args)
+int take_flags(invocation *call, int count, const char *const *args)
 {
     bool only_operands = false;
     for (int i = 0; i < count; i++) {
@@ -342,5 +342,97 @@ int parse_flags(invocation *call, int count, const char *const *args)
         else
             *(const char **)place = value;
     }
-    return interpret(call);
+    return EXIT_DONE;
+}
+
+static const flag *flag_of(const char *word)
+{
+    for (const flag *f = flags; f < flags + COUNT(flags); f++)
+        if (strlen(f->name) == strcspn(word, "=") && strncmp(word, f->name, strlen(f->name)) == 0)
+            return f;
+    return NULL;
+}
+
+bool is_value_flag(const char *word)
+{
+    const flag *f = flag_of(word);
+    char name[32];
+    snprintf(name, sizeof name, "%s ", f ? f->name : "?");
+    return f && !f->value == !strchr(word, '=') &&
+           (f->users == FOR_RIGS || strstr("--dt --method --until " JUDGE_FLAGS, name));
+}
+
+static bool holds(words list, const char *word)
+{
+    for (int k = 0; k < list.count; k++)
+        if (strcmp(list.items[k], word) == 0)
+            return true;
+    return false;
+}
+
+/// The command line wins over a file, and a command passes over flags that it has no use for.
+static int take_stored(invocation *call, const char *path, bool *alone)
+{
+    source file;
+    poise_error error;
+    int status = read_source(call, path, &file);
+    if (status)
+        return status;
+    const poise_stored_flags *stored =
+        keep(call, poise_params_flags(file.data, file.length, &error));
+    if (!stored)
+        return report_error(call, file.name, &error);
+    *alone = stored->alone;
+    for (int k = 0; k < stored->count && !status; k++) {
+        const char *word = stored->items[k];
+        if (!is_value_flag(word))
+            return complain(call, EXIT_BAD_INPUT, "%s: a parameter file cannot give '%.60s'",
+                            file.name, word);
+        const flag *f = flag_of(word);
+        const void *place = (char *)call + f->offset;
+        const bool given = f->repeats ? holds(*(const words *)place, strchr(word, '=') + 1)
+                                      : f->value && *(const char *const *)place;
+        status = given || !takes(call->command, f) ? EXIT_DONE : take_flags(call, 1, &word);
+    }
+    return status;
+}
+
+int finish_flags(invocation *call)
+{
+    int status = EXIT_DONE;
+    // A later file wins over an earlier one.
+    for (int k = call->params.count - 1; k >= 0 && !status; k--) {
+        bool alone = false;
+        status = take_stored(call, call->params.items[k], &alone);
+        if (alone)
+            memmove(call->params.items + k, call->params.items + k + 1,
+                    (--call->params.count - k) * sizeof *call->params.items);
+    }
+    for (const flag *f = flags; f < flags + COUNT(flags) && call->empty_clears; f++) {
+        const char **place = (const char **)((char *)call + f->offset);
+        if (f->value && !f->repeats && *place && !**place)
+            *place = NULL;
+    }
+    return status ? status : interpret(call);
+}
+
+words flags_in_force(invocation *call, bool only_values)
+{
+    words all = {0};
+    for (const flag *f = flags; f < flags + COUNT(flags); f++) {
+        const void *place = (char *)call + f->offset;
+        const words values = f->repeats ? *(const words *)place
+                             : f->value
+                                 ? (words){(const char **)place, !!*(const char *const *)place}
+                                 : (words){NULL, *(const bool *)place};
+        const bool loads = f->offset == AT(sets) || f->offset == AT(params) ||
+                           f->offset == AT(load.allow_run) || f->offset == AT(jacobian);
+        for (int k = 0; k < values.count; k++) {
+            const char *word =
+                f->value ? format_text(call, "%s=%s", f->name, values.items[k]) : f->name;
+            if (is_value_flag(word) || (loads && !only_values))
+                append(call, &all, word);
+        }
+    }
+    return all;
 }

@@ -29,16 +29,30 @@ static bool is_same_file(FILE *file, const char *path)
     return path && poise_os_is_same_file(file, path);
 }
 
+void hold_source(invocation *call, source file)
+{
+    source *all = allocate(call, call->source_count + 1, sizeof *all);
+    for (int k = 0; k < call->source_count; k++)
+        all[k] = call->sources[k];
+    all[call->source_count++] = file;
+    call->sources = all;
+}
+
 /// Returns NULL, or why it cannot be read.
 static const char *read_file(invocation *call, const char *path, bool piped, source *out)
 {
     // A later block of a notebook replaces an earlier one of the same name.
     for (int k = call->source_count - 1; k >= 0; k--) {
-        if (strcmp(path, call->sources[k].name) == 0) {
+        const char *name = call->sources[k].name;
+        if (call->sealed ? strcmp(poise_os_base_name(path), poise_os_base_name(name)) == 0
+                         : strcmp(piped ? "<stdin>" : path, name) == 0) {
             *out = call->sources[k];
+            out->name = call->sealed ? path : name;
             return NULL;
         }
     }
+    if (call->sealed)
+        return "it has not been dropped on this page; drop it too";
     append(call, &call->read, format_text(call, "%s", path));
     FILE *file = piped
                      ? stdin
@@ -57,9 +71,13 @@ static const char *read_file(invocation *call, const char *path, bool piped, sou
     const int code = ferror(file) ? errno : 0;
     const bool clash = is_same_file(file, call->output) || is_same_file(file, call->plot) ||
                        is_same_file(file, call->junit);
+    const bool seekable = fseek(file, 0, SEEK_SET) == 0;
     if (!piped)
         fclose(file);
     *out = (source){piped ? "<stdin>" : path, data ? data : "", length};
+    // A pipe can be read only once.
+    if (!code && (piped || !seekable))
+        hold_source(call, *out);
     return clash ? is_output : code ? strerror(code) : NULL;
 }
 

@@ -20,14 +20,18 @@ tool_sources = files(
   'flags.c',
   'folders.c',
   'input.c',
-  'live.c',
   'main.c',
   'memory.c',
   'notebook_text.c',
   'output.c',
+  'page/files.c',
+  'page/jobs.c',
   'rigs.c',
   'show.c',
 )
+
+tool_sources += custom_target(output: 'gallery.c', depfile: 'gallery.d',
+  command: [find_program('page/gallery.py'), '@OUTPUT@', '@DEPFILE@'])
 
 host = executable('poise-host', 'host.c', platform_sources, include_directories: private_includes,
   dependencies: [platform_libraries, dependency('threads'), cc.find_library('m')], install: true)

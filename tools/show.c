@@ -6,10 +6,10 @@
 
 poise_output chosen_format(const invocation *call)
 {
-    return call->json       ? POISE_AS_JSON
-           : call->csv      ? POISE_AS_CSV
-           : call->markdown ? POISE_AS_MARKDOWN
-                            : POISE_AS_TEXT;
+    return call->json                            ? POISE_AS_JSON
+           : call->csv                           ? POISE_AS_CSV
+           : call->markdown || call->in_markdown ? POISE_AS_MARKDOWN
+                                                 : POISE_AS_TEXT;
 }
 
 /// The work is not lost: the script is kept beside where the picture would have been.
@@ -39,7 +39,9 @@ int show_picture(invocation *call, reporter *report, const poise_model *model, c
     if (!script)
         return report_error(call, *call->operands.items, &error);
     if (call->picture) {
-        *call->picture = (picture){script, report(model, result, NULL, POISE_AS_CHARTS, NULL)};
+        *call->picture =
+            (picture){script, report(model, result, short_name(call, *call->operands.items),
+                                     POISE_AS_CHARTS, NULL)};
         return EXIT_DONE;
     }
     keep(call, script);
@@ -59,6 +61,7 @@ int show(invocation *call, reporter *report, const poise_model *model, void *res
     if (!keep(call, result))
         return report_error(call, path, failure);
     poise_error error;
+    call->in_markdown = call->picture && !call->json && !call->csv;
     const poise_bytes *text =
         keep(call, report(model, result, short_name(call, path), chosen_format(call), &error));
     if (!text)

@@ -25,7 +25,7 @@ typedef struct source {
     size_t length;
 } source;
 
-/// `charts` stands in where gnuplot cannot draw the script, and may be NULL.
+/// One figure, for gnuplot and for a browser.
 typedef struct picture {
     poise_bytes *script, *charts;
 } picture;
@@ -50,9 +50,15 @@ typedef struct invocation {
     // Set by a notebook.
     const char *directory; ///< Where its files are found.
     bool trusted;          ///< Its own command line has --allow-run.
-    const source *sources;
+    picture *picture;      ///< Receives the picture, which is then not drawn.
+    bool in_markdown;      ///< It has written Markdown in place of text.
+
+    source *sources; ///< Found before any file on disk.
     int source_count;
-    picture *picture; ///< Receives the picture, which is then not drawn.
+
+    // Set by the live page.
+    bool sealed;       ///< It reads no disk, and finds a source by its name alone.
+    bool empty_clears; ///< A flag with an empty value undoes an earlier one.
 
     struct owned *owned;
 } invocation;
@@ -75,7 +81,14 @@ extern const command check_command, equilibria_command, timestep_command, simula
 int dispatch(invocation *call, int count, const char *const *args);
 
 // flags.c
-int parse_flags(invocation *call, int count, const char *const *args);
+int take_flags(invocation *call, int count, const char *const *args);
+/// Adds those that parameter files hold, and works out the options.
+int finish_flags(invocation *call);
+/// Whether it changes what is judged and names no file, so that a page or a stored file may give
+/// it.
+bool is_value_flag(const char *word);
+/// As words of a command line: all that bear on a check, or only the value flags.
+words flags_in_force(invocation *call, bool only_values);
 void print_flags(FILE *out, const command *cmd);
 int read_number(invocation *call, const char *flag, const char *text, double low, double high,
                 double *value);
@@ -106,6 +119,7 @@ void release_all(invocation *call);
 
 // input.c
 bool is_workbook(const char *path);
+void hold_source(invocation *call, source file);
 /// Says nothing if it cannot be read.
 bool peek_source(invocation *call, const char *path, source *out);
 int read_source(invocation *call, const char *path, source *out);
@@ -167,6 +181,8 @@ void add_markdown(document *page, const char *markdown);
 /// A part that each form has in its own words.
 void add_html(document *page, const char *html, const char *markdown);
 void add_code(document *page, const char *language, const char *text);
+/// Prose whose pictures lie in `folder`. They are copied to beside the page.
+int add_prose(document *page, const char *markdown, const char *folder);
 int add_picture(document *page, picture wanted);
 
 // output.c

@@ -38,7 +38,10 @@ export function setChildren(parent, children) {
  */
 export function download(name, blob) {
   const href = URL.createObjectURL(blob);
-  make('a', { href, download: name.replace(/[^\p{L}\p{N}.]+/gu, '-') }).click();
+  make('a', {
+    href,
+    download: name.replace(/[^\p{L}\p{N}._]+/gu, '-').replace(/-\./g, '.'),
+  }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 

@@ -1,7 +1,7 @@
-// The charts of a page that was written without gnuplot.
+// The figures of a report or a notebook.
 import { Charts } from './charts.js';
 
 for (const holder of document.querySelectorAll('div[data-charts]')) {
   if (holder instanceof HTMLElement)
-    new Charts(holder).show(JSON.parse(holder.dataset.charts ?? '').charts, [], '');
+    new Charts(holder, document.title).show(JSON.parse(holder.dataset.charts ?? ''));
 }

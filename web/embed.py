@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: embed.py OUTPUT DEPFILE THEME [CHART_JS]. Writes the page's files as C strings."""
+"""Usage: embed.py OUTPUT DEPFILE [CODEMIRROR]. Writes the page's files as C strings."""
 import base64
 import hashlib
 import json
@@ -8,11 +8,16 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-IMPORT = re.compile(r"^import .* from '\./(.*)';\n", re.MULTILINE)
+PALETTE = HERE.parent / 'lib/report/plots/palette.h'
+LANGUAGE = [HERE.parent / 'lib/lang' / name
+            for name in ('parse_statement.c', 'builtins.c', 'chance.c')]
+IMPORT = re.compile(r"^import [^;]* from '\./(.*)';\n", re.MULTILINE)
+EDITOR_SCRIPTS = ['lib/codemirror.js', 'addon/mode/simple.js', 'addon/hint/show-hint.js']
+EDITOR_STYLES = ['lib/codemirror.css', 'addon/hint/show-hint.css']
 
 
-def read(name: str) -> str:
-    return (HERE / name).read_text(encoding='utf-8')
+def read(path: Path) -> str:
+    return path.read_text(encoding='utf-8')
 
 
 def joined(name: str, done: set[str]) -> str:
@@ -20,47 +25,51 @@ def joined(name: str, done: set[str]) -> str:
     if name in done:
         return ''
     done.add(name)
-    text = read(name)
+    text = read(HERE / name)
     own = re.sub(r'^export ', '', IMPORT.sub('', text), flags=re.MULTILINE)
     return ''.join(joined(other, done) for other in IMPORT.findall(text)) + own
 
 
-def theme_of(gnuplot: str) -> dict[str, object]:
-    theme: dict[str, object] = dict(re.findall(r'(\w+) = "(#\w+)"', gnuplot))
-    for name, colours in re.findall(r'array (\w+)\[\d+\] = (\[.*\])', gnuplot):
-        theme[name] = json.loads(colours)
-    return theme
+def script(name: str, **constants: object) -> str:
+    given = ''.join(f'const {key} = {json.dumps(value)};\n' for key, value in constants.items())
+    return f'(function () {{\n"use strict";\n{given}{joined(name, set())}}})();\n'
 
 
-def assets(theme: dict[str, object], library: str) -> dict[str, str]:
-    def script(name: str) -> str:
-        return (f'{library}\n(function () {{\n"use strict";\nconst THEME = {json.dumps(theme)};\n'
-                f'{joined(name, set())}}})();\n')
+def words_of_language() -> dict[str, list[str]]:
+    """From the compiler's own tables."""
+    statements, *tables = map(read, LANGUAGE)
+    keywords = statements[statements.index('keywords[]'):].split(';')[0]
+    return {'keywords': re.findall(r'"(\w+)"', keywords),
+            'functions': re.findall(r'\{"([a-z]\w*)"[,}]', ''.join(tables))}
 
-    colours = ''.join(f'--{key}:{value};' for key, value in theme.items() if isinstance(value, str))
-    style = f':root{{{colours}}}\n' + read('parts.css')
-    live = script('live.js')
+
+def assets(editor: Path | None) -> dict[str, str]:
+    theme = {name.lower(): value
+             for name, value in re.findall(r'POISE_(\w+) "(#\w+)"', read(PALETTE))}
+    colours = ''.join(f'--{key}:{value};' for key, value in theme.items())
+    style = f':root{{{colours}}}\n' + read(HERE / 'parts.css')
+    library, its_style = (''.join(read(editor / name) for name in names) if editor else ''
+                          for names in (EDITOR_SCRIPTS, EDITOR_STYLES))
+    live = library + script('live.js', THEME=theme, WORDS=words_of_language())
     digest = base64.b64encode(hashlib.sha256(live.encode()).digest()).decode()
     return {
-        'live_page': (f'{read("page.html")}<style>{style}{read("page.css")}</style>\n'
-                      f'<script>{live}</script>\n'),
+        'live_page': (f'{read(HERE / "page.html")}<style>{its_style}{style}'
+                      f'{read(HERE / "page.css")}</style>\n<script>{live}</script>\n'),
         'live_policy': (f"default-src 'none'; script-src 'sha256-{digest}'; connect-src 'self'; "
                         "style-src 'unsafe-inline'; img-src data: blob:; frame-ancestors 'none'"),
         'slider_style': style,
-        'slider_script': script('report.js'),
-        'drawing_script': script('drawn.js'),
+        'slider_script': script('report.js', THEME=theme),
+        'drawing_script': script('drawn.js', THEME=theme),
     }
 
 
-def main(output: str, depfile: str, theme: str, chart_js: str = '') -> None:
-    library = Path(chart_js).read_text(encoding='utf-8') if chart_js else ''
-    library = re.sub(r'//# sourceMappingURL=.*', '', library)
+def main(output: str, depfile: str, editor: str = '') -> None:
     with open(output, 'w', encoding='ascii') as out:
-        for name, text in assets(theme_of(Path(theme).read_text('utf-8')), library).items():
-            data = ''.join(f'\\{byte:03o}' for byte in text.encode()) if library else ''
+        for name, text in assets(Path(editor) if editor else None).items():
+            data = ''.join(f'\\{byte:03o}' for byte in text.encode())
             out.write(f'const char poise_{name}[] = "{data}";\n')
     inputs = [path for path in HERE.iterdir() if path.suffix in ('.js', '.css', '.html')]
-    escaped = ' '.join(str(path).replace(' ', '\\ ') for path in inputs)
+    escaped = ' '.join(str(path).replace(' ', '\\ ') for path in [*inputs, PALETTE, *LANGUAGE])
     Path(depfile).write_text(f'{output}: {escaped}\n', encoding='utf-8')
 
 

@@ -31,10 +31,11 @@ export class Row {
     );
     this.track = make('div', { className: 'track' });
     this.name = make('span', {});
+    this.back = make('button', { type: 'button', hidden: true });
     this.element = make(
       'div',
       { className: 'knob' },
-      this.name,
+      make('span', {}, this.name, this.back),
       ...(knob.choices ? [this.list] : [this.box, this.slider, this.track]),
     );
     this.list.onchange = () => onChange(knob.key, this.list.value);
@@ -43,6 +44,14 @@ export class Row {
         this.valueAt(this.slider.valueAsNumber / NOTCHES),
       );
       onChange(knob.key, this.box.value);
+    };
+    this.box.onkeydown = (event) => {
+      const way = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+      if (!way) return;
+      event.preventDefault();
+      const value = this.box.valueAsNumber || 0;
+      this.box.value = String(Number((value + way * this.notchAt(value)).toPrecision(12)));
+      this.box.dispatchEvent(new Event('change'));
     };
     this.box.onchange = () => {
       if (!this.box.value) return;
@@ -59,8 +68,32 @@ export class Row {
    */
   setRange({ value, low, high }) {
     const reach = Math.abs(value) || 1;
-    this.low = low ?? value - reach;
-    this.high = high ?? value + reach;
+    this.low = Math.min(low ?? (value < 0 ? 2 * value : 0), value);
+    this.high = Math.max(high ?? value + reach, value);
+  }
+
+  /**
+   * One press of an arrow key.
+   * @param {number} value
+   */
+  notchAt(value) {
+    const size = this.byRatio ? Math.abs(value) || this.low : this.high - this.low;
+    return this.knob.whole ? 1 : 10 ** Math.floor(Math.log10(size / (this.byRatio ? 10 : 30)));
+  }
+
+  /**
+   * @param {boolean} changed
+   * @param {string} words For the way back.
+   * @param {() => void} undo
+   */
+  showChange(changed, words, undo) {
+    this.element.classList.toggle('changed', changed);
+    this.back.hidden = !changed;
+    this.back.textContent = words;
+    this.back.onclick = () => {
+      (this.knob.choices ? this.list : this.slider).focus();
+      undo();
+    };
   }
 
   get byRatio() {

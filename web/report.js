@@ -9,7 +9,7 @@ const setup = JSON.parse(part('try').dataset.setup ?? '');
 const fieldOf = new Map(
   Object.entries(shipped_loop.params).map(([field, name]) => [`--set=${name}=`, field]),
 );
-const charts = new Charts(make('div', { className: 'charts' }));
+const charts = new Charts(make('div', { className: 'charts' }), document.title);
 const shipped = plotsOf(shipped_loop, {}, setup);
 /** @type {Fields} */
 let changes = {};
@@ -30,8 +30,8 @@ function redraw() {
   const params = shipped_loop.defaults(changes);
   for (const row of rows) row.showValue(params[fieldOf.get(row.knob.key) ?? '']);
   if (Object.keys(changes).length)
-    charts.show(plotsOf(shipped_loop, changes, setup), shipped, 'shipped values');
-  else charts.show(shipped, [], '');
+    charts.show({ panels: plotsOf(shipped_loop, changes, setup) }, shipped, 'shipped values');
+  else charts.show({ panels: shipped });
 }
 
 function reset() {

@@ -1,7 +1,7 @@
 // The page's values, to take elsewhere.
 import { download } from './dom.js';
 import { paramOf } from './knobs.js';
-import { ask, bodyOf } from './server.js';
+import { ask, bodyOf, post } from './server.js';
 
 /** @param {string} word */
 function quoted(word) {
@@ -12,48 +12,53 @@ function quoted(word) {
       : `"${word}"`;
 }
 
-/** @param {Changes} changes */
-export async function commandFor(changes) {
-  const given = (await ask('command', '')).split('\n').filter(Boolean);
-  const added = Object.entries(changes).flatMap(([key, value]) => [
-    key.slice(0, key.indexOf('=')),
-    key.slice(key.indexOf('=') + 1) + value,
-  ]);
-  return ['poise', 'check', ...given, ...added].map(quoted).join(' ');
+/**
+ * The file, and then every flag in force.
+ * @param {Work} work
+ */
+export async function wordsOf(work, asked = '') {
+  return (await ask('flags', work, { asked })).split('\n').filter(Boolean);
+}
+
+/** @param {Work} work */
+export async function commandFor(work) {
+  const [file, ...flags] = await wordsOf(work);
+  const words = flags.flatMap((flag) => /^(.*?)=(.*)/.exec(flag)?.slice(1) ?? flag);
+  return ['poise', 'check', file, ...words].map(quoted).join(' ');
 }
 
 /**
- * @param {Changes} changes
+ * @param {Work} work
+ * @param {View} view
+ * @param {string} name Of the file.
  * @returns {Promise<string>} What to tell the user.
  */
-export async function saveWorkbook(changes) {
-  const answer = await ask('workbook', bodyOf(changes));
-  const end = answer.lastIndexOf('\n');
-  const bytes = Uint8Array.from({ length: (answer.length - end - 1) / 2 }, (_, k) =>
-    parseInt(answer.slice(end + 1 + 2 * k, end + 3 + 2 * k), 16),
-  );
-  download(answer.slice(0, end), new Blob([bytes]));
-  return 'Saved: a copy of the workbook, with these inputs.';
-}
-
-/**
- * @param {string} name
- * @param {import('./knobs.js').Row[]} rows
- * @param {Changes} changes
- * @returns {string} What to tell the user.
- */
-export function saveParams(name, rows, changes) {
-  const keys = Object.keys(changes);
-  // A param that was left alone is left out, since it may follow another.
-  const values = keys.some(paramOf)
-    ? Object.entries(changes)
-    : rows.map((row) => [row.knob.key, row.box.value]);
-  const params = Object.fromEntries(
-    values.filter(([key]) => paramOf(key)).map(([key, value]) => [paramOf(key), Number(value)]),
-  );
-  download(
-    `${name}.json`,
-    new Blob([`${JSON.stringify(params, null, 2)}\n`], { type: 'application/json' }),
-  );
-  return `Saved, for --params.${keys.every(paramOf) ? '' : ' Such a file cannot hold the step or the method; the command has them.'}`;
+export async function downloadValues(work, view, name) {
+  const flags = await wordsOf(work, 'to store');
+  const [, stem, ending] = /^(.*?)(\.\w+)?$/.exec(name) ?? [];
+  const told = [];
+  if (view.workbook) {
+    const copy = `${stem}-tuned${/^\.(xlsx|xlsm|ods)$/i.test(ending) ? ending : '.xlsx'}`;
+    download(copy, await (await post('workbook', bodyOf(work))).blob());
+    told.push('a copy of the workbook, with these inputs');
+  }
+  if (!view.workbook || flags.length) {
+    // A param that was left alone is left out, since it may follow another.
+    const shipped = view.knobs.flatMap(({ key, value }) =>
+      paramOf(key) ? [[paramOf(key), value]] : [],
+    );
+    const values =
+      Object.keys(view.settings ?? {}).length || flags.length
+        ? view.settings
+        : Object.fromEntries(shipped);
+    const stored = {
+      ...values,
+      ...(flags.length || !view.settings ? { 'poise flags': flags } : {}),
+    };
+    const text = `${JSON.stringify(stored, null, 2)}\n`;
+    download(`${stem}.json`, new Blob([text], { type: 'application/json' }));
+    told.push(`a file for --params${view.workbook ? ', with what a workbook cannot hold' : ''}`);
+  }
+  const unsaved = work.edited === undefined ? '' : ' The text has changes too: save them.';
+  return `Downloaded: ${told.join(', and ')}.${unsaved}`;
 }

@@ -1,7 +1,7 @@
 // Where along each slider the whole check passes, with the others as they stand. A model's tracks
 // are the server's surveys: full colour where a pass is proved, and pale where it was only tried.
 import { brief } from './dom.js';
-import { ask, bodyOf, Mistake } from './server.js';
+import { ask, Mistake } from './server.js';
 
 const RIG_SAMPLES = 16;
 /** A band that fails is drawn at least this share of the track wide. */
@@ -59,33 +59,34 @@ function paint(row, { passing, failing, proofs }) {
 
 /**
  * @param {Row} row
- * @param {Changes} changes
+ * @param {Work} work
  * @param {AbortSignal} signal
  * @returns {Promise<Survey>}
  */
-async function surveyModel(row, changes, signal) {
+async function surveyModel(row, work, signal) {
   // A slider of frames a second turns the step.
   const inverse = row.knob.key.endsWith('1/');
   const turn = (/** @type {Omit<Band, 'proved'>} */ band) =>
     inverse ? { ...band, low: 1 / band.high, high: 1 / band.low } : band;
   const { low, high } = turn({ low: row.low, high: row.high });
-  const body = `${low} ${high} ${row.knob.axis}\n${bodyOf(changes)}`;
-  const survey = JSON.parse(await ask('track', body, signal));
+  const survey = JSON.parse(
+    await ask('track', work, { asked: `${low} ${high} ${row.knob.axis}`, signal }),
+  );
   for (const key of ['passing', 'failing', 'proofs']) survey[key] = survey[key].map(turn);
   return survey;
 }
 
 /**
  * @param {Row} row
- * @param {Changes} changes
+ * @param {Work} work
  * @param {AbortSignal} signal
  */
-async function sampleRig(row, changes, signal) {
+async function sampleRig(row, work, signal) {
   const survey = /** @type {Survey} */ ({ passing: [], failing: [], proofs: [] });
   const valueAt = (/** @type {number} */ k) => row.valueAt(k / RIG_SAMPLES);
   for (let k = 0, last = ''; k <= RIG_SAMPLES; k++) {
-    const body = bodyOf({ ...changes, [row.knob.key]: String(valueAt(k)) });
-    const verdict = (await ask('verdict', body, signal)).split(' ')[0];
+    const changes = { ...work.changes, [row.knob.key]: String(valueAt(k)) };
+    const verdict = (await ask('verdict', { ...work, changes }, { signal })).split(' ')[0];
     const bands = verdict === 'PASS' ? survey.passing : verdict === 'FAIL' ? survey.failing : [];
     const low = (verdict === last && bands.pop()?.low) || valueAt(k);
     bands.push({ low, high: valueAt(k), proved: 0 });
@@ -96,13 +97,13 @@ async function sampleRig(row, changes, signal) {
 
 /**
  * @param {Row[]} rows
- * @param {Changes} changes
+ * @param {Work} work
  * @param {AbortSignal} signal
  */
-export async function followTracks(rows, changes, signal) {
+export async function followTracks(rows, work, signal) {
   for (const row of rows.filter(({ knob }) => !knob.choices)) {
     try {
-      paint(row, await (row.knob.axis ? surveyModel : sampleRig)(row, changes, signal));
+      paint(row, await (row.knob.axis ? surveyModel : sampleRig)(row, work, signal));
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
       paint(row, { passing: [], failing: [], proofs: [] });

@@ -6,13 +6,15 @@ const MARKS = { pass: 'met', fail: 'missed', undecided: 'undecided' };
 /**
  * @param {View} view
  * @param {View | undefined} pinned
+ * @param {string} values Those of the pinned view.
  */
-export function showVerdict(view, pinned) {
+export function showVerdict(view, pinned, values) {
   const [word, ...sentence] = view.headline.split('  ');
   document.title = `${view.name}: Poise`;
   part('verdict').className = view.verdict;
   part('verdict').replaceChildren(make('strong', {}, word), ' ', sentence.join(' '));
-  part('pinned').textContent = pinned ? `Pinned: ${pinned.headline}` : '';
+  part('pinned').textContent = pinned ? `Pinned, with ${values}: ${pinned.headline}` : '';
+  part('reason').textContent = view.reason ? `Why: ${view.reason}.` : '';
   part('goals').replaceChildren(
     ...view.goals.map((goal) => {
       const before = pinned?.goals.find(
@@ -33,19 +35,33 @@ export function showVerdict(view, pinned) {
 }
 
 /**
- * @param {Remedy[]} remedies
- * @param {string} otherwise What to say if there are none.
- * @param {(changes: Changes) => void} apply
+ * @param {View | undefined} view
+ * @param {string} otherwise What to say if it has none.
+ * @param {(remedy: Remedy) => void} apply
  */
-export function showRemedies(remedies, otherwise, apply) {
-  part('remedies').replaceChildren(
-    remedies.length ? 'Any one of these mends it: ' : otherwise,
-    ...remedies.map(({ text, changes }) =>
-      Object.keys(changes).length
-        ? make('button', { type: 'button', onclick: () => apply(changes) }, text)
-        : make('p', {}, `In the file: ${text}`),
-    ),
-  );
+export function showRemedies(view, otherwise, apply) {
+  const list = (/** @type {string} */ heading, /** @type {Remedy[]} */ remedies = []) =>
+    remedies.length
+      ? [
+          make(
+            'div',
+            {},
+            heading,
+            ...remedies.map((remedy) =>
+              Object.keys(remedy.changes).length
+                ? make('button', { type: 'button', onclick: () => apply(remedy) }, remedy.text)
+                : make('div', {}, `In the file: ${remedy.text}`),
+            ),
+          ),
+        ]
+      : [];
+  const lists = [
+    ...list('Any one of these mends it: ', view?.remedies),
+    ...list('Any one of these closes the loop: ', view?.closers),
+  ];
+  const focused = part('remedies').querySelector(':focus')?.textContent;
+  part('remedies').replaceChildren(...(lists.length ? lists : [otherwise]));
+  [...part('remedies').querySelectorAll('button')].find((b) => b.textContent === focused)?.focus();
 }
 
 /** @param {string} text Empty if there is none. */

@@ -242,9 +242,12 @@ poise_digits poise_duration(const char *unit, double time)
         time *= brief ? 1000 : 1;
         unit = brief ? "ms" : "s";
     } else if (time != 1 && strlen(unit) > 2 && !poise_ends_with(unit, "s")) {
-        plural = "s";
+        const char *end = unit + strlen(unit);
+        plural = end[-1] == 'y' && !strchr("aeiou", end[-2])                          ? "ies"
+                 : strchr("xz", end[-1]) || (end[-1] == 'h' && strchr("cs", end[-2])) ? "es"
+                                                                                      : "s";
     }
-    int length = (int)strlen(unit);
+    int length = (int)strlen(unit) - (*plural == 'i');
     for (length = length < 28 ? length : 28; (unit[length] & 0xc0) == 0x80;)
         length--;
     snprintf(out.text, sizeof out.text, "%.14s %.*s%s", poise_rounded(time, 3).text, length, unit,

@@ -37,6 +37,9 @@ void poise_compile_guest(poise_compiler *c, const poise_statement *update)
     if (!options->allow_run)
         POISE_REJECT(update->path->where,
                      "this model runs code from outside it; if you trust that, add --allow-run");
+    if (options->only_program && strcmp(options->only_program, update->path->text) != 0)
+        POISE_REJECT(update->path->where, "this is not the program that was allowed at the start; "
+                                          "save the file, and start Poise again");
     if (model->state_count > POISE_MAX_DENSE)
         POISE_REJECT(update->where, "the limit for a program is %d states", POISE_MAX_DENSE);
     const char *folder = poise_folder_of(c->scratch, options->path ? options->path : "");

@@ -192,3 +192,20 @@ poise_params *poise_params_parse(const poise_model *model, const char *bytes, si
 {
     return poise_produce(sizeof(poise_params), parse, &(file){model, bytes, length}, error);
 }
+
+static void parse_flags(poise_pool *pool, void *result, void *context)
+{
+    POISE_SCRATCH(scratch);
+    const file *in = context;
+    if (in->length > POISE_MAX_FILE_BYTES || poise_is_workbook(in->bytes, in->length))
+        return;
+    const char *text = poise_decode(scratch, in->bytes, in->length);
+    if (is_json(text))
+        poise_read_json_flags(pool, result, text);
+}
+
+poise_stored_flags *poise_params_flags(const char *bytes, size_t length, poise_error *error)
+{
+    return poise_produce(sizeof(poise_stored_flags), parse_flags, &(file){NULL, bytes, length},
+                         error);
+}

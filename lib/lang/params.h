@@ -25,6 +25,7 @@ void poise_begin_variant(poise_matcher *m, const char *name);
 void poise_give(poise_matcher *m, const char *name, const char *value, const char *place, int line);
 void poise_skip(poise_matcher *m, const char *name);
 
+void poise_read_json_flags(poise_pool *pool, poise_stored_flags *out, const char *text);
 void poise_read_json_params(poise_matcher *m, const char *text);
 void poise_read_table_params(poise_matcher *m, const poise_table *table);
 

@@ -10,6 +10,8 @@
 /// Follows a key, with its count, so that the parser keeps each of two that are the same.
 static const char KEY_MARK = '\x7f';
 
+static const char FLAGS_KEY[] = "poise flags";
+
 /// Returns the closing quote. An escape that is no character becomes the replacement character.
 static char *mend_string(char *c)
 {
@@ -179,7 +181,8 @@ static void walk(poise_matcher *m, json_t *value, const char **keys, int depth)
         for (void *entry = json_object_iter(value); entry;
              entry = json_object_iter_next(value, entry)) {
             keys[depth] = key_of(m, entry);
-            walk(m, json_object_iter_value(entry), keys, depth + 1);
+            if (depth || strcmp(*keys, FLAGS_KEY) != 0)
+                walk(m, json_object_iter_value(entry), keys, depth + 1);
         }
     } else if (json_is_array(value) && !holds_only_values(value)) {
         for (size_t i = 0; i < json_array_size(value); i++)
@@ -202,6 +205,20 @@ static json_t *load(poise_pool *pool, const char *text)
         poise_fail(POISE_BAD_INPUT, (poise_span){error.line > 0 ? error.line : 0, error.column, 1},
                    "this is not valid JSON: %s", error.text);
     return poise_own(pool, root, release);
+}
+
+void poise_read_json_flags(poise_pool *pool, poise_stored_flags *out, const char *text)
+{
+    POISE_SCRATCH(scratch);
+    const json_t *root = strstr(text, FLAGS_KEY) ? load(scratch, strictly(scratch, text)) : NULL,
+                 *flags = json_object_get(root, FLAGS_KEY);
+    for (size_t k = 0; k < json_array_size(flags) || (flags && !json_is_array(flags)); k++) {
+        const char *word = json_string_value(json_array_get(flags, k));
+        if (!word)
+            POISE_REFUSE("\"%s\" takes a list of texts, as in [\"--dt=1/30\"]", FLAGS_KEY);
+        POISE_PUSH(pool, out->items, out->count, poise_format(pool, "%s", word));
+    }
+    out->alone = flags && json_object_size(root) == 1;
 }
 
 void poise_read_json_params(poise_matcher *m, const char *text)

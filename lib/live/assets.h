@@ -1,4 +1,4 @@
-/// What `web/embed.py` makes of `web/` and Chart.js. Each is empty in a build without the page.
+/// What `web/embed.py` makes of `web/` and CodeMirror.
 #ifndef POISE_LIVE_ASSETS_H
 #define POISE_LIVE_ASSETS_H
 

@@ -18,7 +18,7 @@
 // clang-format on
 POISE_LIBRARY(http, POISE_MICROHTTPD, CALLS, NULL);
 
-enum { MOST_BODY = 64 << 10, MOST_CONNECTIONS = 32, IDLE_SECONDS = 60, TOKEN_BYTES = 16 };
+enum { MOST_BODY = 10 << 20, MOST_CONNECTIONS = 32, IDLE_SECONDS = 60, TOKEN_BYTES = 16 };
 
 typedef struct server {
     poise_server shown;
@@ -31,12 +31,12 @@ typedef struct server {
 struct poise_exchange {
     struct MHD_Connection *connection;
     enum MHD_Result sent;
-    size_t length;
-    char body[MOST_BODY + 1];
+    size_t length, room;
+    char body[];
 };
 
-static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status,
-                                 const char *text)
+static enum MHD_Result send_bytes(struct MHD_Connection *connection, unsigned status,
+                                  const char *text, size_t length)
 {
     const char *const headers[][2] = {{"Content-Type", text == poise_live_page
                                                            ? "text/html; charset=utf-8"
@@ -46,7 +46,7 @@ static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned sta
                                       {"Referrer-Policy", "same-origin"},
                                       {"Cache-Control", "no-store"}};
     struct MHD_Response *response =
-        http.MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
+        http.MHD_create_response_from_buffer(length, (void *)text, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
     for (int k = 0; k < POISE_COUNT(headers); k++)
@@ -54,6 +54,22 @@ static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned sta
     const enum MHD_Result result = http.MHD_queue_response(connection, status, response);
     http.MHD_destroy_response(response);
     return result;
+}
+
+static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned status,
+                                 const char *text)
+{
+    return send_bytes(connection, status, text, strlen(text));
+}
+
+void poise_exchange_send(poise_exchange *exchange, const char *bytes, size_t length)
+{
+    exchange->sent = send_bytes(exchange->connection, MHD_HTTP_OK, bytes, length);
+}
+
+size_t poise_exchange_length(const poise_exchange *exchange)
+{
+    return exchange->length;
 }
 
 void poise_exchange_reply(poise_exchange *exchange, bool ok, const char *text)
@@ -111,11 +127,14 @@ static enum MHD_Result begin(const server *s, struct MHD_Connection *connection,
         return send_text(connection, MHD_HTTP_OK, poise_live_page);
     if (strcmp(method, "POST") != 0 || *url != '/')
         return send_text(connection, MHD_HTTP_NOT_FOUND, "There is only the one page.\n");
-    if (length && strtoull(length, NULL, 10) > MOST_BODY)
+    const size_t room = length ? strtoull(length, NULL, 10) : MOST_BODY;
+    if (room > MOST_BODY)
         return send_text(connection, MHD_HTTP_CONTENT_TOO_LARGE,
-                         "The limit of a request is 64 KB.\n");
-    *exchange = calloc(1, sizeof(poise_exchange));
-    return *exchange ? MHD_YES : MHD_NO;
+                         "The limit of a request is 10 MB.\n");
+    poise_exchange *made = *exchange = calloc(1, sizeof(poise_exchange) + room + 1);
+    if (made)
+        made->room = room;
+    return made ? MHD_YES : MHD_NO;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
@@ -127,7 +146,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     poise_exchange *exchange = *kept;
     if (!exchange)
         return begin(s, connection, url, method, kept);
-    if (*size > MOST_BODY - exchange->length)
+    if (*size > exchange->room - exchange->length)
         return MHD_NO;
     if (*size) {
         memcpy(exchange->body + exchange->length, data, *size);

@@ -4,7 +4,7 @@
 static void refuse(void *context)
 {
     (void)context;
-    POISE_REFUSE("this build has no live page: it needs libmicrohttpd and Chart.js");
+    POISE_REFUSE("this build has no live page: it needs libmicrohttpd and CodeMirror");
 }
 
 poise_server *poise_serve(int port, poise_answerer *answer, void *context, poise_error *error)
@@ -23,4 +23,15 @@ bool poise_exchange_wanted(void *exchange, double share_done)
 {
     (void)exchange, (void)share_done;
     return false;
+}
+
+void poise_exchange_send(poise_exchange *exchange, const char *bytes, size_t length)
+{
+    (void)exchange, (void)bytes, (void)length;
+}
+
+size_t poise_exchange_length(const poise_exchange *exchange)
+{
+    (void)exchange;
+    return 0;
 }

@@ -11,17 +11,17 @@ static void release(void *bytes)
 
 static void write_setup(poise_page *p, const poise_check_result *r)
 {
-    const poise_run_layout layout = poise_lay_out_runs(p, r->trace, 1);
-    const double end =
-        p->model->until != POISE_NO_NODE
-            ? poise_trace_span(r->trace)
-            : 1.5 * poise_interesting_end(r->trace, &layout, r->rest ? r->rest->state : NULL);
-    double length;
+    const double more = 1.5;
+    const poise_ruler time = poise_time_ruler(
+        p, r->odds && r->odds->bands ? r->odds->bands->until
+           : p->model->until != POISE_NO_NODE
+               ? poise_trace_span(r->trace)
+               : more * poise_interesting_end(r->trace, r->rest ? r->rest->state : NULL));
     poise_json_open(p, NULL, "{{");
     poise_json_knobs(p);
-    poise_json_string(p, "x", poise_time_label(p, end, &length));
-    poise_json_number(p, "unit", length);
-    poise_json_number(p, "end", end);
+    poise_json_string(p, "x", time.label);
+    poise_json_number(p, "unit", time.unit);
+    poise_json_number(p, "end", time.high);
     poise_json_close(p, '}');
 }
 
@@ -30,11 +30,11 @@ static void write_sliders(poise_pool *pool, void *result, const poise_request *r
     const poise_check_result *check = request->argument;
     poise_page page = {pool, request->model, .out = poise_text_new(pool), .fresh = true};
     poise_error error;
-    if (!*poise_slider_script || !check->trace)
-        POISE_REFUSE(check->trace ? "this build has no Chart.js" : "the model has no run");
+    if (!check->trace && !(check->odds && check->odds->bands))
+        POISE_REFUSE("the model has no run");
     write_setup(&page, check);
     if (!strstr(page.out->data, "--set="))
-        POISE_REFUSE("no param has a range");
+        POISE_REFUSE("no param has a range, as in 'param tax = 0.1 in [0, 0.5]'");
     poise_bytes *step = poise_export(request->model, "js", "shipped_loop", NULL, &error);
     if (!step)
         poise_fail_with(&error);
@@ -61,8 +61,6 @@ poise_bytes *poise_report_sliders(const poise_model *model, const poise_check_re
 static void write_chart_script(poise_pool *pool, void *result, void *context)
 {
     (void)context;
-    if (!*poise_drawing_script)
-        POISE_REFUSE("this build has no Chart.js");
     const char *html =
         poise_format(pool, "<style>%s</style>\n<script nonce=\"poise\">%s</script>\n",
                      poise_slider_style, poise_drawing_script);

@@ -1,5 +1,7 @@
 #include "model/model.h"
+
 #include "base/random.h"
+#include "guest/guest.h"
 
 #include "base/limits.h"
 #include "base/names.h"
@@ -280,6 +282,11 @@ void poise_model_free(poise_model *model)
 const char *poise_model_title(const poise_model *model)
 {
     return model->title;
+}
+
+const char *poise_model_program(const poise_model *model)
+{
+    return model->guest ? model->guest->command : NULL;
 }
 
 const char *poise_model_source(const poise_model *model)

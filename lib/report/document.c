@@ -11,14 +11,17 @@ static const char style[] =
     "1rem;overflow-wrap:break-word}\n"
     "h2{border-bottom:1px solid #ccc;margin-top:2.2rem;break-after:avoid}\n"
     ".headline{font-weight:600;font-size:1.1rem}\n"
-    "pre{background:#f5f5f5;padding:.8rem;overflow-x:auto;font-size:.85rem}\n"
-    ".table,figure{overflow-x:auto;margin:1rem 0}\n"
+    "pre{background:#f5f5f5;padding:.8rem;white-space:pre-wrap;overflow-wrap:anywhere;font-size:."
+    "85rem}\n"
+    "table,figure{margin:1rem 0}\n"
     "table{border-collapse:collapse;font-size:.92rem;font-variant-numeric:tabular-nums}\n"
     "th,td{text-align:left;padding:.2rem .9rem .2rem 0;border-bottom:1px solid "
     "#e4e4e4;vertical-align:top}\n"
-    "figure svg{width:100%;min-width:36rem;height:auto}\n"
+    "noscript svg,img{max-width:100%;height:auto}\n"
     "@media "
-    "print{body{margin:0;font-size:11pt}pre{white-space:pre-wrap}figure,tr{break-inside:avoid}}\n";
+    "(max-width:40rem){table{font-size:.75rem}th,td{padding-right:.4rem;overflow-wrap:anywhere}}\n"
+    "@media "
+    "print{body{margin:0;font-size:11pt}figure,tr{break-inside:avoid}}\n";
 
 typedef struct order {
     const char *first, *second;

@@ -134,11 +134,8 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_ledger *ledger = ((const poise_check_result *)result)->ledger;
-    const int areas = poise_area_count(ledger);
-    poise_plot_begin(p, areas + 2);
-    poise_plot_areas(p, ledger, areas, 0, areas + 2);
-    poise_plot_stocks(p, ledger, areas, areas + 2);
-    poise_plot_end(p);
+    poise_plot_areas(p, ledger);
+    poise_plot_stocks(p, ledger);
 }
 
 static void refuse(poise_page *p, const void *result)

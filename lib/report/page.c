@@ -1,6 +1,5 @@
-#include "report/page.h"
-
 #include "base/unicode.h"
+#include "report/plots/figure.h"
 
 #include <stdio.h>
 
@@ -245,13 +244,14 @@ static void write_view(poise_page *page, const order *o)
     poise_json_string(page, "headline", page->headline);
     poise_json_string(page, "html", html);
     o->reporter->view(page, o->result);
+    poise_json_figure(page);
     poise_json_close(page, '}');
 }
 
-static void write_charts(poise_page *page, const order *o)
+static void write_charts(poise_page *page)
 {
     poise_json_open(page, NULL, "{{");
-    o->reporter->view(page, o->result);
+    poise_json_figure(page);
     poise_json_close(page, '}');
     const char *data = page->out->data;
     page->out = poise_text_new(page->pool);
@@ -271,10 +271,10 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
     const order *o = context;
     poise_page page = {scratch, o->model, poise_name_for(o->model, o->name),
                        poise_text_new(scratch), .fresh = true};
+    const bool drawn = o->format == POISE_AS_GNUPLOT || o->format >= POISE_AS_VIEW;
     if ((unsigned)o->format > POISE_AS_CHARTS || !o->result ||
-        (o->format >= POISE_AS_VIEW && !o->reporter->view) ||
-        (o->format == POISE_AS_CSV && !o->reporter->csv) ||
-        (o->format == POISE_AS_GNUPLOT && !o->reporter->plot))
+        (o->format == POISE_AS_VIEW && !o->reporter->view) ||
+        (o->format == POISE_AS_CSV && !o->reporter->csv) || (drawn && !o->reporter->plot))
         POISE_REFUSE("there is no such result or format");
     if (o->format == POISE_AS_JSON) {
         poise_json_result(&page, NULL, o->reporter, o->result);
@@ -285,12 +285,18 @@ static void write_report(poise_pool *pool, void *bytes, void *context)
         o->reporter->text(&page, o->result);
         // A picture's title is the headline.
         page.headline = page.blocks->text;
-        if (o->format == POISE_AS_GNUPLOT)
+        page.is_live = o->format == POISE_AS_VIEW;
+        page.figure = POISE_NEW(scratch, poise_figure, 1);
+        if (drawn) {
             o->reporter->plot(&page, o->result);
+            poise_finish_figure(&page);
+        }
+        if (o->format == POISE_AS_GNUPLOT)
+            poise_write_script(&page);
         else if (o->format == POISE_AS_VIEW)
             write_view(&page, o);
         else if (o->format == POISE_AS_CHARTS)
-            write_charts(&page, o);
+            write_charts(&page);
         else
             poise_write_blocks(&page, o->format);
     }

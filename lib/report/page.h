@@ -26,9 +26,10 @@ typedef struct poise_page {
     bool in_details; ///< What is said now goes at the end, under a heading.
     const char *headline;
     poise_calendar calendar; ///< What it leaves out goes ahead of the headline.
-    struct poise_picture *picture;
-    int depth;  ///< Of JSON.
-    bool fresh; ///< Nothing is yet in the innermost JSON container, or CSV row.
+    struct poise_figure *figure;
+    bool is_live; ///< It is drawn again as a slider moves.
+    int depth;    ///< Of JSON.
+    bool fresh;   ///< Nothing is yet in the innermost JSON container, or CSV row.
     uint32_t inline_levels;
     const char **undecided;
     int undecided_count;
@@ -156,6 +157,8 @@ void poise_json_ledger(poise_page *page, const poise_ledger *ledger);
 // exploits.c
 /// "can be farmed: buy_ore 2 times, smelt, sell_bar: +1 gold each time"
 const char *poise_exploit_words(poise_page *page, const poise_exploits *exploits);
+enum { POISE_MOST_CLOSERS = 6 };
+const char *poise_closer_words(poise_page *page, const poise_closer *closer);
 void poise_say_exploits(poise_page *page, const poise_exploits *exploits);
 void poise_json_exploits(poise_page *page, const poise_exploits *exploits);
 
@@ -185,13 +188,6 @@ void poise_json_trials(poise_page *page, const poise_rig_result *rig);
 void poise_json_knobs(poise_page *page);
 void poise_check_view(poise_page *page, const void *check);
 void poise_rig_view(poise_page *page, const void *rig);
-
-// charts.c
-/// The `charts` of a view.
-void poise_json_check_charts(poise_page *page, const poise_check_result *check);
-void poise_json_run_charts(poise_page *page, const void *simulation);
-void poise_json_spread_charts(poise_page *page, const void *bands);
-void poise_json_rig_charts(poise_page *page, const poise_rig_result *rig);
 
 // breaks.c
 /// "overflows in gold after 6 years"

@@ -2,10 +2,14 @@
 // to join, so the page needs to know nothing of what it changes.
 #include "report/page.h"
 
+#include "base/names.h"
+#include "base/unicode.h"
 #include "engine/engine.h"
 #include "poise/live.h"
 
-enum { MOST_SLIDERS = 40, MOST_FOUND = 30 };
+#include <stdlib.h>
+
+enum { MOST_SLIDERS = 40, MOST_FOUND = 30, MOST_NAMES = 2000 };
 
 static void open_knob(poise_page *p, const char *key, const char *label)
 {
@@ -35,9 +39,18 @@ static void choice(poise_page *p, const char *key, const char *label, const char
     poise_json_close(p, '}');
 }
 
-static void param_slider(poise_page *p, const poise_quantity *q)
+static void param_slider(poise_page *p, const poise_variable *param)
 {
-    slider(p, POISE_WORDS(p, "--set=%s=", q->name), q->name, *q);
+    poise_quantity q = param->shipped;
+    const size_t stem = strcspn(q.name, "[") + 1;
+    // A column of whole numbers may well hold counts or indices.
+    bool whole = param->is_cell && q.name[stem - 1] && !isfinite(q.high - q.low);
+    for (int i = 0; i < p->model->param_count && whole; i++) {
+        const poise_quantity *other = &p->model->params[i].shipped;
+        whole = strncmp(other->name, q.name, stem) != 0 || other->value == floor(other->value);
+    }
+    q.whole |= whole;
+    slider(p, POISE_WORDS(p, "--set=%s=", q.name), q.name, q);
 }
 
 static void change(poise_page *p, const char *key, double value)
@@ -131,7 +144,7 @@ void poise_json_knobs(poise_page *p)
         if (((isfinite(q->high - q->low) && q->high > q->low) ||
              (m->workbook.is_model && m->param_count <= MOST_SLIDERS)) &&
             ++shown)
-            param_slider(p, q);
+            param_slider(p, &m->params[i]);
     }
     const double dt = m->kind->own_method && !m->step_where.line ? 0 : m->shipped_dt;
     if (dt > 0 && poise_is_seconds(m->time_unit))
@@ -149,6 +162,65 @@ void poise_json_knobs(poise_page *p)
     poise_json_bool(p, "workbook", m->files.count && !m->files.items->text);
 }
 
+static void list_closers(poise_page *p, const poise_exploits *e)
+{
+    poise_json_open(p, "closers", "[");
+    for (int k = 0; e && k < e->closer_count && k < POISE_MOST_CLOSERS; k++) {
+        poise_json_open(p, NULL, "{{");
+        poise_json_string(p, "text", poise_closer_words(p, e->closers[k]));
+        poise_json_open(p, "changes", "{");
+        if (e->closers[k]->param)
+            change(p, POISE_WORDS(p, "--set=%s=", e->closers[k]->param), e->closers[k]->value);
+        poise_json_close(p, '}');
+        poise_json_close(p, '}');
+    }
+    poise_json_close(p, ']');
+}
+
+/// Every value that a setting has replaced, as a number, wherever the setting came from.
+static void list_settings(poise_page *p)
+{
+    const poise_model *m = p->model;
+    poise_names listed = {.pool = p->pool};
+    poise_json_open(p, "settings", "{{");
+    for (int k = 0; k < m->param_count + poise_stop_input(m); k++) {
+        const poise_variable *v =
+            k < m->param_count ? &m->params[k] : &m->states[k - m->param_count];
+        const char *name = v->shipped.name;
+        if (!v->is_set)
+            continue;
+        poise_json_number(p, name, v->shipped.value);
+        poise_names_set(&listed, name, 1);
+        poise_names_set(&listed, poise_other_cell_name(p->pool, name), 1);
+        poise_names_set(&listed, poise_substring(p->pool, name, strcspn(name, "[")), 1);
+    }
+    for (int k = m->loaded.setting_count - 1; k >= 0; k--) {
+        const poise_setting *s = &m->loaded.settings[k];
+        const char *name = poise_tight_indices(p->pool, s->name);
+        char *end;
+        double value = strtod(s->value, &end);
+        for (int i = 0; i < m->const_count; i++)
+            if (strcmp(m->consts[i].text, name) == 0)
+                value = m->graph->nodes[m->consts[i].node].value, end = "";
+        if (poise_names_get(&listed, name) < 0 && !*end)
+            poise_json_number(p, name, value);
+        poise_names_set(&listed, name, 1);
+    }
+    poise_json_close(p, '}');
+}
+
+/// What a goal may be about.
+static void list_subjects(poise_page *p)
+{
+    const poise_model *m = p->model;
+    poise_json_open(p, "subjects", "[[");
+    for (int k = 0; k < poise_stop_input(m) + m->let_count && k < MOST_NAMES; k++)
+        poise_json_string(p, NULL,
+                          k < poise_stop_input(m) ? poise_state_name(m, k)
+                                                  : m->lets[k - poise_stop_input(m)].text);
+    poise_json_close(p, ']');
+}
+
 void poise_check_view(poise_page *p, const void *check)
 {
     const poise_check_result *r = check;
@@ -156,7 +228,10 @@ void poise_check_view(poise_page *p, const void *check)
     list_goals(p, r);
     list_remedies(p, r->remedies, r->remedy_count, p->model->shipped_dt, (double[]){1, 1});
     poise_json_knobs(p);
-    poise_json_check_charts(p, r);
+    list_closers(p, r->exploits);
+    list_settings(p);
+    list_subjects(p);
+    poise_json_bool(p, "dice", p->model->dice);
 }
 
 void poise_rig_view(poise_page *p, const void *rig)
@@ -186,18 +261,33 @@ void poise_rig_view(poise_page *p, const void *rig)
            (poise_quantity){"damping, times", r->damping_times, 0.01, 100});
     poise_json_close(p, ']');
     poise_json_number(p, "params", 0);
-    poise_json_rig_charts(p, r);
+    poise_json_string(p, "reason", r->verdict == POISE_NO_VERDICT ? r->reason : NULL);
+}
+
+/// A name is made from the labels of its row and column, so each word of a label is in it.
+static bool has_words(const char *name, const char *words)
+{
+    POISE_SCRATCH(scratch);
+    bool all = strspn(words, "_") < strlen(words);
+    for (size_t length; all && *words; words += length + (words[length] == '_')) {
+        length = strcspn(words, "_");
+        all = strcasestr(name, poise_substring(scratch, words, length));
+    }
+    return all;
 }
 
 static void list_found(poise_page *p, const void *text)
 {
+    const poise_model *m = p->model;
+    const char *words = poise_name_from(p->pool, text, true);
     poise_json_open(p, "knobs", "[");
     // The one with just that name comes first.
-    for (int k = 0, found = 0; k < 2 * p->model->param_count && found < MOST_FOUND; k++) {
-        const poise_quantity *q = &p->model->params[k % p->model->param_count].shipped;
-        if ((strcmp(q->name, text) == 0) == (k < p->model->param_count) &&
-            strcasestr(q->name, text) && ++found)
-            param_slider(p, q);
+    for (int k = 0, found = 0; k < 2 * m->param_count && found < MOST_FOUND; k++) {
+        const poise_variable *v = &m->params[k % m->param_count];
+        const bool exact =
+            strcmp(v->shipped.name, text) == 0 || (v->address && strcasecmp(v->address, text) == 0);
+        if (k < m->param_count ? exact : !exact && has_words(v->shipped.name, words))
+            param_slider(p, v), found++;
     }
     poise_json_close(p, ']');
 }

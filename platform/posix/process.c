@@ -44,6 +44,11 @@ int poise_os_run(char *const *args, FILE *const streams[3])
     return status;
 }
 
+bool poise_os_was_clicked(void)
+{
+    return false;
+}
+
 void poise_os_open_browser(const char *address)
 {
     poise_os_run((char *[]){"xdg-open", (char *)address, NULL}, (FILE *[]){stdin, stdout, stderr});

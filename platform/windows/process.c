@@ -69,6 +69,14 @@ int poise_os_run(char *const *args, FILE *const streams[3])
     return status != 0;
 }
 
+bool poise_os_was_clicked(void)
+{
+    // Explorer gives a program a console of its own.
+    DWORD sharers[2], mode;
+    return GetConsoleProcessList(sharers, 2) == 1 &&
+           GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode);
+}
+
 void poise_os_open_browser(const char *address)
 {
     ShellExecuteA(NULL, "open", address, NULL, NULL, SW_SHOWNORMAL);

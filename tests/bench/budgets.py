@@ -195,6 +195,8 @@ def xmile(bench: Bench) -> Iterator[Row]:
 def live(bench: Bench) -> Iterator[Row]:
     paths = sorted((ROOT / "models").rglob("*.poise"))[::bench.size(1, 20)]
     times = bench.once("node", ROOT / "tests/live/latency.js", bench.tool, *paths).json()
-    median = statistics.median(times.values()) / 1000
-    yield Row(f"a slider's move to the new verdict and charts, median of {len(times)} models", "",
-              duration(median), "", "", "under 100 ms", median < 0.1)
+    for key, what, most in (("moves", "a slider's move to the new verdict and charts", 50),
+                            ("keys", "a keystroke to its error", 100)):
+        median = statistics.median(times[key].values())
+        yield Row(f"{what}, median of {len(times[key])} models", "", duration(median / 1000), "",
+                  "", f"under {most} ms", median < most)

@@ -7,8 +7,8 @@ try {
   const page = await browser.newPage({ viewport: { width: Number(width), height: 560 } });
   page.on('pageerror', console.error);
   await page.goto(server.url.href);
-  await settled(page, true);
-  await page.screenshot({ path, fullPage: true });
+  await (args.length ? settled(page, true) : page.locator('.card svg').nth(7).waitFor());
+  await page.screenshot({ path, fullPage: args.length > 0 });
 } finally {
   server.stop();
   await browser.close();

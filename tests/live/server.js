@@ -1,7 +1,7 @@
 // Usage: server.js POISE. What the live page's server refuses.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { after, test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
@@ -64,7 +64,7 @@ test('no request names a file', async () => {
 });
 
 test('a large request and a bad value are refused', async () => {
-  const body = 'x'.repeat(70000);
+  const body = 'x'.repeat(11 << 20);
   assert.ok([413, 'closed'].includes(await statusOf(`/view${search}`, { body })));
   assert.equal(
     await statusOf(`/view${search}`, { body, headers: { 'Transfer-Encoding': 'chunked' } }),
@@ -72,6 +72,20 @@ test('a large request and a bad value are refused', async () => {
   );
   assert.match((await send(`/view${search}`, { body: '--set=rom=3' }))[1], /did you mean 'room'/);
   assert.match((await send(`/view${search}`, { body: '--dt=-1' }))[1], /--dt must be above 0/);
+});
+
+test('only the served file is ever written, and no edit starts another program', async (t) => {
+  for (const file of ['dropped/a.poise', 'ecosystem/pond.poise', '../a.poise'])
+    assert.match((await send(`/save${search}`, { body: `file=${file}\n\nx` }))[1], /only the text/);
+  const game = fileURLToPath(new URL('../../adapters/python/', import.meta.url));
+  const [name] = readdirSync(game).filter((name) => name.endsWith('.poise'));
+  const trusting = await serve(poise, game + name, '--allow-run');
+  t.after(trusting.stop);
+  const view = (text) =>
+    send(`/view${trusting.url.search}`, { body: `\n\n${text}`, to: trusting.url.port });
+  const text = readFileSync(game + name, 'utf8');
+  assert.equal((await view(text))[0], 200);
+  assert.match((await view(text.replace(/from ".*"/, 'from "true"')))[1], /not the program/);
 });
 
 test('a busy port or a bad one is named', () => {

@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Tunes the walker, runs every notebook and writes reports:  pages.py PATH/TO/poise"""
 import json
+import math
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
+from html import unescape
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -81,8 +83,53 @@ class Pages(PoiseTest):
                     self.assertIn(heading, page)
                 self.assertNotIn("error:", page)
                 self.assert_pictures_exist(folder / notebook.name)
+                self.assertEqual(html.count('<div class="charts"'), source.count("--plot"))
                 if DRAWS:
-                    self.assertEqual(len(re.findall("<svg|<img", html)), source.count("--plot"))
+                    self.assertEqual(html.count("<noscript><svg"), source.count("--plot"))
+
+    def test_own_pictures_are_copied(self):
+        (self.out / "in/art").mkdir(parents=True)
+        (self.out / "in/art/the map.png").write_bytes(b"PNG")
+        notebook = self.out / "in/note.md"
+        notebook.write_text("![map](art/the%20map.png) ![gone](gone.png)\n")
+        done = subprocess.run([self.program, "notebook", notebook, "-o", self.out],
+                              capture_output=True, encoding="utf-8")
+        self.assertIn("'gone.png' cannot be read", done.stderr)
+        link = re.search('<img src="(.*?)" alt="map"', (self.out / "note.html").read_text())[1]
+        self.assertEqual((self.out / link).read_bytes(), b"PNG")
+
+    def panels(self, model, *args):
+        """The figure of one command, as the browser gets it."""
+        notebook = self.out / "in.md"
+        notebook.write_text(f"```poise\n{model}\n```\n\n```poise-run\n"
+                            f"{' '.join(args)} model --plot a.svg\n```\n")
+        self.poise("notebook", notebook, "-o", self.out / "made")
+        page = (self.out / "made/in.html").read_text(encoding="utf-8")
+        return json.loads(unescape(re.search('data-charts="(.*?)"', page, re.S)[1]))["panels"]
+
+    def test_a_goal_has_its_quantity_and_its_band(self):
+        panel = self.panels("time try\nstate a = 1\nstate b = 2\na' = -a\nb' = -b\nuntil 5\n"
+                            "require 0.01 < final(a + b) and final(a + b) < 2", "check")[0]
+        band, _, line = panel["marks"]
+        self.assertEqual((panel["y"]["label"], panel["x"]["label"]), ("a + b", "time (tries)"))
+        self.assertEqual(band["numbers"][1::2], [0.01, 2])
+        for time, value in zip(line["numbers"][::2], line["numbers"][1::2]):
+            self.assertAlmostEqual(value, 3 * math.exp(-time), 5)
+
+    def test_every_prestige_falls_the_whole_way(self):
+        for restart in 0, 1:
+            panel = self.panels("state gold = 1\nuntil 900000\nupdate { gold = "
+                                f"if(mod(t + 1, 100000) == 0, {restart}, gold * 1.0002 + 1) }}",
+                                "simulate --log")[0]
+            powers = panel["marks"][0]["numbers"][1::2]
+            self.assertTrue(panel["y"]["log"])
+            self.assertEqual(sum(a > 12 and b <= 0 for a, b in zip(powers, powers[1:])), 9)
+
+    def test_big_numbers_have_a_log_ruler(self):
+        panel = self.panels("state gold = 1 as big\nupdate { gold = gold * 1e10 }\nuntil 500",
+                            "simulate")[0]
+        self.assertTrue(panel["y"]["log"])
+        self.assertAlmostEqual(panel["marks"][0]["numbers"][-1], 5000, 3)
 
     def test_links_and_comments_span_blocks(self):
         notebook = self.out / "in" / "note.md"

@@ -27,36 +27,40 @@ static int run_line(notebook *book, const char *line, int number)
     if (!args.count)
         return EXIT_DONE;
     picture shown = {0};
-    poise_os_stream capture;
-    if (!poise_os_open_stream(&capture))
+    poise_os_stream capture, remarks;
+    if (!poise_os_open_stream(&capture) || !poise_os_open_stream(&remarks))
         out_of_memory();
     invocation call = {.out = capture.file,
-                       .err = capture.file,
+                       .err = remarks.file,
                        .directory = book->directory,
                        .trusted = outer->load.allow_run,
                        .sources = book->sources,
                        .source_count = book->source_count,
                        .picture = &shown};
     const int outcome = dispatch(&call, args.count - skipped, args.items + skipped);
-    if (!poise_os_close_stream(&capture))
+    if (!poise_os_close_stream(&capture) || !poise_os_close_stream(&remarks))
         out_of_memory();
     keep(outer, shown.script);
     keep(outer, shown.charts);
     char *text = capture.text;
     // A verdict of any sort is the page's content; an error is the page's mistake.
     if (call.complained)
-        fail_at(book, number, format_text(outer, "this command failed:\n%s", text));
+        fail_at(book, number, format_text(outer, "this command failed:\n%s%s", text, remarks.text));
     else
         add_code(&book->page, "console",
-                 format_text(outer, "$ %s%s\n%s", skipped ? "" : "poise ", line, text));
+                 format_text(outer, "$ %s%s\n%s%s", skipped ? "" : "poise ", line, remarks.text,
+                             call.in_markdown ? "" : text));
+    if (call.in_markdown && !call.complained)
+        add_markdown(&book->page, format_text(outer, "%s\n", text));
     free(text);
+    free(remarks.text);
     return call.complained ? outcome : shown.script ? add_picture(&book->page, shown) : EXIT_DONE;
 }
 
 static int run_block(notebook *book, const notebook_block *block)
 {
     if (block->kind == BLOCK_PROSE)
-        add_markdown(&book->page, block->text);
+        return add_prose(&book->page, block->text, book->directory);
     if (block->kind == BLOCK_COMMENT)
         add_html(&book->page, "", block->text);
     if (block->kind == BLOCK_MODEL) {

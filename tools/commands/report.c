@@ -108,6 +108,27 @@ static void add_equations(document *page, const poise_model *model)
     add_markdown(page, table);
 }
 
+static void add_options(document *page)
+{
+    const words given = flags_in_force(page->call, false);
+    for (int k = 0; k < given.count; k++)
+        add_markdown(page, format_text(page->call, "%s%s%s", k ? " " : "Made with ",
+                                       escaped(page->call, given.items[k], POISE_AS_MARKDOWN),
+                                       k + 1 < given.count ? "" : "\n\n"));
+}
+
+static void add_sliders(document *page, const poise_model *model, const poise_check_result *check)
+{
+    poise_error error;
+    const poise_bytes *sliders = keep(page->call, poise_report_sliders(model, check, &error));
+    add_heading(page, "##", "Try other values");
+    add_html(page,
+             sliders ? sliders->data
+                     : format_text(page->call, "<p>There are no sliders here: %s.</p>\n",
+                                   escaped(page->call, error.message, POISE_AS_HTML)),
+             "");
+}
+
 static int run(invocation *call)
 {
     const char *path = *call->operands.items, *output = call->output;
@@ -126,16 +147,11 @@ static int run(invocation *call)
     open_document(&page, call,
                   markdown ? format_text(call, "%.*s", (int)strlen(output) - 3, output) : NULL);
     add_heading(&page, "#", title);
+    add_options(&page);
     for (int k = 0; k < COUNT(parts) && !status; k++) {
         status = parts[k].result ? add_section(&page, model, title, parts[k]) : EXIT_DONE;
-        const poise_bytes *sliders =
-            k == VERDICT && model && !markdown
-                ? keep(call, poise_report_sliders(model, parts[k].result, NULL))
-                : NULL;
-        if (sliders) {
-            add_heading(&page, "##", "Try other values");
-            add_html(&page, sliders->data, "");
-        }
+        if (k == VERDICT && model && !markdown)
+            add_sliders(&page, model, parts[k].result);
     }
     if (model)
         add_equations(&page, model);

@@ -1,32 +1,36 @@
-#include "../live.h"
+#include "../page/page.h"
 
 /// A mistake that is there from the start ends the command, as it does any other.
-static int try_input(invocation *call, const char *path)
+static int try_input(invocation *call, const char *path, live_page *page)
 {
-    poise_model *model;
+    poise_model *model = NULL;
     poise_rig_result *rig = NULL;
     call->options.no_remedies = true;
     call->options.traced = false;
     const int status =
         is_rig(call, path) ? check_rig(call, path, &rig) : load_model(call, path, &model);
     keep(call, rig);
+    page->program = model && poise_model_program(model) ? poise_model_program(model) : "";
     return status == EXIT_BAD_INPUT ? status : EXIT_DONE;
 }
 
 static int run(invocation *call)
 {
-    const char *path = *call->operands.items;
+    const char *path = call->operands.count ? *call->operands.items : NULL;
+    live_page page = {call, "", PTHREAD_MUTEX_INITIALIZER};
     int64_t port = 0;
     poise_error error;
-    if (call->directory || call->output || strcmp(path, "-") == 0)
+    if (call->directory || call->output || (path && strcmp(path, "-") == 0))
         return complain(
             call, EXIT_BAD_INPUT,
             "'serve' watches a file, so it takes no '-' or -o, and cannot stand in a notebook");
+    if (!path && flags_in_force(call, false).count)
+        return complain(call, EXIT_BAD_INPUT, "%s is for a file, and none is given",
+                        *flags_in_force(call, false).items);
     int status = read_count(call, "--port", call->port, 0, 65535, &port);
-    status = status ? status : try_input(call, path);
+    status = status || !path ? status : try_input(call, path, &page);
     if (status)
         return status;
-    live_page page = {.call = call, .lock = PTHREAD_MUTEX_INITIALIZER};
     watch_files(&page, call->read);
     const poise_server *server = keep(call, poise_serve((int)port, answer_page, &page, &error));
     if (!server)
@@ -39,11 +43,11 @@ static int run(invocation *call)
 }
 
 const command serve_command = {"serve",
-                               "MODEL|RIG",
-                               "A live page, with a slider for each param.",
+                               "[MODEL|RIG]",
+                               "A page to open, edit, tune and draw models in.",
                                "deer-wolves.poise",
                                "--port --no-open " JUDGE_FLAGS RIG_FLAGS,
-                               1,
+                               0,
                                1,
                                run,
                                .own_format = true};

@@ -219,6 +219,9 @@ static void check_run(poise_pool *pool, poise_check_result *out, poise_judgement
         (poise_is_approximated(s) || options->float32))
         out->shipped_trace =
             poise_trace_run(pool, s, poise_shipped(s, options->float32), fmax(span, 12 * s->dt));
+    if (options->traced)
+        out->goal_trace =
+            poise_trace_goals(pool, s, (j->judged ? j->judged->outcome : o)->how, span);
     poise_add_warnings(pool, out, j, divisions, division_count);
     if (!options->no_rivals && !o->how.arithmetic)
         poise_find_rivals(pool, out, j);

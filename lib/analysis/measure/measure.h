@@ -68,6 +68,10 @@ poise_trace *poise_trace_run(poise_pool *pool, poise_system *system, poise_run_o
 /// The same, into a trace whose columns are chosen.
 void poise_record_run(poise_trace *trace, poise_system *system, poise_run_options options,
                       double until);
+/// Of the quantities that goals work out from the states; NULL if there are none. A column's
+/// `states` is its place in `poise_goal_levels`.
+poise_trace *poise_trace_goals(poise_pool *pool, poise_system *system, poise_run_options options,
+                               double until);
 /// The time of its last row.
 double poise_trace_span(const poise_trace *trace);
 

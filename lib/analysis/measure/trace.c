@@ -1,4 +1,5 @@
 // Runs thinned for drawing.
+#include "analysis/measure/levels.h"
 #include "analysis/measure/measure.h"
 #include "numeric/cubic.h"
 
@@ -140,6 +141,55 @@ poise_trace *poise_trace_run(poise_pool *pool, poise_system *s, poise_run_option
     poise_trace *trace = poise_trace_new(pool, s);
     poise_record_run(trace, s, options, until);
     return trace;
+}
+
+typedef struct goal_recording {
+    recording run;
+    poise_tape *tape;
+    double *x;
+} goal_recording;
+
+static void add_goal_row(const goal_recording *g, double t, const double *x)
+{
+    poise_tape_run(g->tape, poise_load(g->run.run->system, t, x, NULL),
+                   new_row(g->run.trace, t, false));
+}
+
+static void record_goals(void *context)
+{
+    enum { SAMPLES = 600 };
+    const goal_recording *g = context;
+    poise_run *run = g->run.run;
+    add_goal_row(g, run->t, run->x);
+    for (int next = 1; run->work < POISE_SEARCH_EFFORT && poise_run_next(run, g->run.until);) {
+        for (double t; run->accurate && (t = g->run.until * next / SAMPLES) < run->t; next++) {
+            poise_run_sample(run, t, g->x, NULL);
+            add_goal_row(g, t, g->x);
+        }
+        add_goal_row(g, run->t, run->x);
+    }
+}
+
+poise_trace *poise_trace_goals(poise_pool *pool, poise_system *s, poise_run_options options,
+                               double until)
+{
+    POISE_SCRATCH(scratch);
+    const poise_levels levels = poise_goal_levels(scratch, s->model);
+    int nodes[MOST_COLUMNS], places[MOST_COLUMNS], count = 0;
+    for (int k = 0; k < levels.count && count < MOST_COLUMNS; k++)
+        if (levels.items[k].is_derived)
+            nodes[count] = levels.items[places[count] = k].node, count++;
+    if (!count || !(until > 0))
+        return NULL;
+    poise_trace *trace = poise_trace_of_columns(scratch, 0, count);
+    memcpy(trace->states, places, count * sizeof *places);
+    poise_error ignored;
+    poise_attempt(record_goals,
+                  &(goal_recording){{trace, poise_run_new(scratch, s, options), until},
+                                    poise_system_tape(scratch, s, nodes, count),
+                                    poise_vector(scratch, s->width)},
+                  &ignored);
+    return trace->row_count ? poise_trace_clone(pool, trace) : NULL;
 }
 
 poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace)

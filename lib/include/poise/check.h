@@ -196,7 +196,8 @@ typedef struct poise_check_result {
     int witness_count;
     const char *witness_fault;
     poise_trace *trace,
-        *shipped_trace; ///< The second is NULL unless the loop differs from the rates.
+        *shipped_trace;      ///< The second is NULL unless the loop differs from the rates.
+    poise_trace *goal_trace; ///< With `traced`: what goals measure besides states; or NULL.
 
     const char *grounds; ///< What confirmed the fate, or NULL. `drift` goes on into the vars.
     bool forced;         ///< The cycle has the period of the model's schedule, and attracts.

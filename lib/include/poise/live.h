@@ -7,7 +7,7 @@
 /// One request of the page.
 typedef struct poise_exchange poise_exchange;
 
-/// Called on several threads at once. `job` is a word, and `body` is text.
+/// Called on several threads at once. `job` is a word, and `body` ends with a zero.
 typedef void poise_answerer(void *context, const char *job, const char *body,
                             poise_exchange *exchange);
 
@@ -21,10 +21,14 @@ POISE_API poise_server *poise_serve(int port, poise_answerer *answer, void *cont
                                     poise_error *error);
 /// Copies the text. Unless `ok`, it is a message for the user.
 POISE_API void poise_exchange_reply(poise_exchange *exchange, bool ok, const char *text);
+/// The same for a file.
+POISE_API void poise_exchange_send(poise_exchange *exchange, const char *bytes, size_t length);
+/// Of the body, which may hold zeros.
+POISE_API size_t poise_exchange_length(const poise_exchange *exchange);
 /// Whether the page still waits for the answer. It fits the option `progress`.
 POISE_API bool poise_exchange_wanted(void *exchange, double share_done);
 
-/// The first params whose names hold that text, as JSON for the page.
+/// The first params whose names hold those words, as JSON for the page.
 POISE_API poise_bytes *poise_find_params(const poise_model *model, const char *text,
                                          poise_error *error);
 
@@ -33,8 +37,7 @@ POISE_API poise_bytes *poise_find_params(const poise_model *model, const char *t
 POISE_API poise_bytes *poise_report_sliders(const poise_model *model,
                                             const poise_check_result *check, poise_error *error);
 
-/// HTML for the end of a page, which draws all its POISE_AS_CHARTS. NULL in a build without
-/// Chart.js.
+/// HTML for the end of a page, which draws all its POISE_AS_CHARTS.
 POISE_API poise_bytes *poise_chart_script(poise_error *error);
 
 #endif

@@ -54,6 +54,7 @@ typedef struct poise_load_options {
     bool allow_run; ///< Without this, a model with `update from` is refused.
     const char *
         folder; ///< For such a model: where a relative `path` starts, if not in the working folder.
+    const char *only_program; ///< If set, `update from` may name nothing else.
 } poise_load_options;
 
 static inline poise_load_options poise_load_defaults(void)
@@ -132,6 +133,8 @@ POISE_API const char *poise_model_title(const poise_model *model);
 /// Its text, as UTF-8; for an XMILE file, the translation; for a workbook, that of its loops. NULL
 /// for a callback model.
 POISE_API const char *poise_model_source(const poise_model *model);
+/// What its `update from` names, or NULL.
+POISE_API const char *poise_model_program(const poise_model *model);
 /// Its objective, or else the first measure of its goals that is a number; or NULL.
 POISE_API const char *poise_model_measure(const poise_model *model);
 /// The path of each file that it includes or reads a table from. NULL past the last one.

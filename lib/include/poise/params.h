@@ -22,4 +22,15 @@ typedef struct poise_params {
 POISE_API poise_params *poise_params_parse(const poise_model *model, const char *bytes,
                                            size_t length, poise_error *error);
 
+/// The options that a JSON file holds under the key "poise flags", as the live page writes them.
+typedef struct poise_stored_flags {
+    const char **items;
+    int count;
+    bool alone; ///< The file holds nothing else.
+} poise_stored_flags;
+
+/// Any other file has none. Free the result with poise_result_free.
+POISE_API poise_stored_flags *poise_params_flags(const char *bytes, size_t length,
+                                                 poise_error *error);
+
 #endif

@@ -20,9 +20,7 @@ typedef enum poise_output {
     POISE_AS_HTML,     ///< A fragment, for the body of a page.
     POISE_AS_HEADLINE, ///< The first line of the text.
     POISE_AS_VIEW, ///< Of a check or a rig: the JSON that the live page shows. Its keys may change.
-    /// Of a check, a run or a rig: its main charts, as HTML that `poise_chart_script` draws with no
-    /// gnuplot.
-    POISE_AS_CHARTS,
+    POISE_AS_CHARTS, ///< The script's figure, as HTML that `poise_chart_script` draws.
 } poise_output;
 
 /// Free it with poise_result_free. The bytes end with a zero that `length` does not count.

@@ -3,91 +3,129 @@
 
 enum { MOST_FANS = 6, MOST_HISTOGRAMS = 2, BINS = 40 };
 
-static void draw_fan(poise_page *p, const poise_bands *b, int i, bool keyed)
+static poise_panel *time_panel(poise_page *p, const poise_bands *b, const char *name)
+{
+    poise_panel *panel = poise_panel_new(p, NULL, NULL, name);
+    panel->subject = name;
+    panel->rulers[0] = poise_time_ruler(p, b->until);
+    return panel;
+}
+
+/// `values` holds one run after another.
+static void draw_singles(poise_panel *panel, const poise_bands *b, const double *values,
+                         size_t stride)
+{
+    poise_plot_mark *lines =
+        poise_mark_new(panel, POISE_LINES, "single runs", (poise_pen){POISE_INK, 0.6});
+    for (int k = 0; k < b->single_count * b->time_count; k++) {
+        if (k % b->time_count == 0)
+            POISE_PLOT(lines, NAN, NAN);
+        POISE_PLOT(lines, poise_band_time(b, k % b->time_count), values[k * stride]);
+    }
+}
+
+static void draw_fan(poise_page *p, const poise_bands *b, int i, poise_levels levels,
+                     const double *times)
 {
     const size_t shown = poise_stop_input(p->model);
-    poise_plot_data fan = poise_plot_data_new(p, "fan"),
-                    singles = poise_plot_data_new(p, "singles");
-    double low = INFINITY, high = -INFINITY;
+    const char *name = poise_state_name(p->model, i);
+    const double *last = b->bands[(b->time_count - 1) * shown + i].percentiles;
+    poise_panel *panel = time_panel(p, b, name);
+    panel->title = POISE_WORDS(p, "%s at the end: %s to %s, in 9 runs of 10", name,
+                               POISE_NUM(last[0]), POISE_NUM(last[4]));
+    panel->rulers[1].log = poise_needs_log(
+        (poise_time_series){times, b->bands[i].percentiles + 4, 1,
+                            shown * sizeof(poise_band) / sizeof(double), b->time_count});
+    poise_plot_goals(panel, levels, poise_level_node(p->model, levels, i));
+    poise_plot_mark *outer = poise_mark_new(panel, POISE_AREA, "9 runs in 10",
+                                            (poise_pen){POISE_GOOD, .opacity = 0.25}),
+                    *inner = poise_mark_new(panel, POISE_AREA, "half of them",
+                                            (poise_pen){POISE_BLUE, .opacity = 0.4});
+    draw_singles(panel, b, b->singles + i, shown);
+    poise_plot_mark *median = poise_mark_new(panel, POISE_LINES, "median", poise_line_pen(0));
+    median->is_main = true;
     for (int k = 0; k < b->time_count; k++) {
         const double *at = b->bands[k * shown + i].percentiles;
-        POISE_PLOT_ROW(fan, poise_band_time(b, k), at[0], at[1], at[2], at[3], at[4]);
-        low = fmin(low, at[0]);
-        high = fmax(high, at[4]);
+        POISE_PLOT(outer, times[k], at[0], at[4]);
+        POISE_PLOT(inner, times[k], at[1], at[3]);
+        POISE_PLOT(median, times[k], at[2]);
     }
-    for (int k = 0; k < b->single_count * b->time_count; k++) {
-        const double value = b->singles[k * shown + i];
-        poise_put(singles.rows, k && k % b->time_count == 0 ? "\n" : "");
-        POISE_PLOT_ROW(singles, poise_band_time(b, k % b->time_count), value);
-        low = fmin(low, value);
-        high = fmax(high, value);
+}
+
+/// What a goal works out from the states is known only along the single runs.
+static void draw_subject(poise_page *p, const poise_bands *b, poise_levels levels,
+                         const poise_level *level)
+{
+    const poise_options options = poise_defaults();
+    poise_system *s = poise_system_new(p->pool, p->model, NULL, 0, &options);
+    poise_tape *tape = poise_system_tape(p->pool, s, &level->node, 1);
+    const int shown = poise_stop_input(p->model), count = b->single_count * b->time_count;
+    double *values = poise_vector(p->pool, count), *x = poise_vector(p->pool, s->width);
+    for (int k = 0; k < count; k++) {
+        memcpy(x, b->singles + (size_t)k * shown, shown * sizeof *x);
+        poise_tape_run(tape, poise_load(s, poise_band_time(b, k % b->time_count), x, NULL),
+                       &values[k]);
     }
-    poise_plot_curve(p, fan, keyed ? "9 runs in 10" : NULL,
-                     "using 1:2:6 with filledcurves lt 1 fs transparent solid 0.15 noborder");
-    poise_plot_curve(p, fan, keyed ? "half of them" : NULL,
-                     "using 1:3:5 with filledcurves lt 1 fs transparent solid 0.3 noborder");
-    poise_plot_curve(p, singles, keyed ? "single runs" : NULL, "with lines lw 0.6 dt 1 lc rgb ink");
-    poise_plot_curve(p, fan, keyed ? "median" : NULL, "using 1:4 with lines lt 1");
-    poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_state_name(p->model, i)));
-    poise_plot_range(p, 'y', low, high);
+    const poise_extent e = poise_series_extent((poise_time_series){NULL, values, 0, 1, count});
+    poise_panel *panel = time_panel(p, b, level->subject);
+    panel->title = POISE_WORDS(p, "%s: between %s and %s, in %d runs", level->subject,
+                               POISE_NUM(e.low), POISE_NUM(e.high), b->single_count);
+    poise_plot_goals(panel, levels, level->node);
+    draw_singles(panel, b, values, 1);
 }
 
 static void draw_histogram(poise_page *p, const poise_statistic *s)
 {
-    poise_plot_data bars = poise_plot_data_new(p, "bars"), mark = poise_plot_data_new(p, "mark");
-    double low = INFINITY, high = -INFINITY, tallest = 0, shares[BINS + 1] = {0};
+    const poise_extent e =
+        poise_series_extent((poise_time_series){NULL, s->samples, 0, 1, s->sample_count});
+    double shares[BINS + 1] = {0};
     bool whole = true;
-    for (int k = 0; k < s->sample_count; k++) {
-        low = fmin(low, s->samples[k]);
-        high = isfinite(s->samples[k]) ? fmax(high, s->samples[k]) : high;
+    for (int k = 0; k < s->sample_count; k++)
         whole &= s->samples[k] == floor(s->samples[k]);
-    }
-    if (!isfinite(high - low))
+    if (!isfinite(e.high - e.low))
         return;
     // Whole numbers get bins that each hold as many of them.
-    const double width = whole || high == low ? ceil((high - low + 1) / BINS) : (high - low) / BINS;
+    const double width =
+        whole || e.high == e.low ? ceil((e.high - e.low + 1) / BINS) : (e.high - e.low) / BINS;
     for (int k = 0; k < s->sample_count; k++)
         if (isfinite(s->samples[k]))
-            shares[(int)((s->samples[k] - low) / width)] += 100.0 / s->sample_count;
+            shares[(int)((s->samples[k] - e.low) / width)] += 100.0 / s->sample_count;
+    const char *open = strchr(s->text, '(') + 1;
+    const char *comma = strrchr(open, ','), *close = strrchr(open, ')');
+    const char *end = comma && !strchr(comma, '(') && strchr(comma, ')') == close ? comma : close;
+    poise_panel *panel =
+        poise_panel_new(p, POISE_WORDS(p, "%s is %s", s->text, POISE_NUM(s->value)),
+                        poise_substring(p->pool, open, end ? end - open : 0), "% of runs");
+    poise_plot_mark *bars =
+        poise_mark_new(panel, POISE_BOXES, NULL, (poise_pen){POISE_BLUE, .opacity = 0.5});
     for (int k = 0; k <= BINS; k++) {
-        POISE_PLOT_ROW(bars, low + (k + 0.5) * width - 0.5 * whole, shares[k], width);
-        tallest = fmax(tallest, shares[k]);
+        const double left = e.low + k * width - 0.5 * whole;
+        if (shares[k] > 0)
+            POISE_PLOT(bars, left, 0, left + width, shares[k]);
     }
-    POISE_PLOT_ROW(mark, s->value, 1.1 * tallest);
-    poise_plot_curve(p, bars, NULL, "using 1:2:3 with boxes lt 1 fs solid 0.5 noborder");
-    poise_plot_curve(
-        p, mark,
-        POISE_WORDS(p, "%.*s: %s", (int)strcspn(s->text, "("), s->text, POISE_NUM(s->value)),
-        "with impulses lw 1.5 dt 1 lc rgb ink");
-    poise_plot(p, "set xlabel %s", poise_plot_text(p, poise_plot_cut(p, s->text, 44)));
-    poise_plot_range(p, 'x', low - width, high + width);
-    poise_plot(p, "set yrange [0:%.9e]; set ylabel \"%% of runs\"", 1.1 * tallest);
+    poise_mark_segment(poise_mark_new(panel, POISE_LINES,
+                                      poise_substring(p->pool, s->text, open - 1 - s->text),
+                                      (poise_pen){POISE_INK, 1.5}),
+                       s->value, 0, s->value, INFINITY);
 }
 
 void poise_plot_chance(poise_page *p, const poise_bands *b, const poise_odds *odds)
 {
-    const poise_statistic *drawn[MOST_HISTOGRAMS];
-    int count = 0;
-    for (int k = 0; odds && k < odds->statistic_count && count < MOST_HISTOGRAMS; k++)
-        if (odds->statistics[k]->sample_count)
-            drawn[count++] = odds->statistics[k];
-    const int fans = !b                                       ? 0
-                     : poise_stop_input(p->model) < MOST_FANS ? poise_stop_input(p->model)
-                                                              : MOST_FANS;
-    const double split = !fans ? 0 : count ? 0.56 : 1;
-    poise_plot_begin(p, fans > count ? fans : count);
-    for (int i = 0; i < fans; i++) {
-        poise_plot_panel(p, 0, split, i, fans);
-        draw_fan(p, b, i, i == 0);
-        poise_plot_time_axis(p, b->until, i == fans - 1);
-        if (!i && fans < poise_stop_input(p->model))
-            poise_plot_footnote(
-                p, POISE_WORDS(p, "%d of %d are drawn.", fans, poise_stop_input(p->model)));
-    }
-    for (int k = 0; k < count; k++) {
-        poise_plot_panel(p, split, 1, k, count);
-        poise_plot_leave_room(p, k + 1, count);
-        draw_histogram(p, drawn[k]);
-    }
-    poise_plot_end(p);
+    const poise_levels levels = poise_goal_levels(p->pool, p->model);
+    const int all = b ? poise_stop_input(p->model) : 0;
+    double *times = poise_vector(p->pool, b ? b->time_count : 0);
+    for (int k = 0; b && k < b->time_count; k++)
+        times[k] = poise_band_time(b, k);
+    for (int k = 0; b && k < levels.count; k++)
+        if (levels.items[k].is_derived)
+            draw_subject(p, b, levels, &levels.items[k]);
+    // Those that a goal is about come first.
+    for (int k = 0, fans = 0; k < 2 * all && fans < MOST_FANS; k++)
+        if ((poise_level_node(p->model, levels, k % all) == POISE_NO_NODE) == (k >= all) && ++fans)
+            draw_fan(p, b, k % all, levels, times);
+    if (all > MOST_FANS)
+        p->figure->footnote = POISE_WORDS(p, "%d of %d are drawn.", MOST_FANS, all);
+    for (int k = 0, drawn = 0; odds && k < odds->statistic_count && drawn < MOST_HISTOGRAMS; k++)
+        if (odds->statistics[k]->sample_count && ++drawn)
+            draw_histogram(p, odds->statistics[k]);
 }

@@ -10,6 +10,7 @@ typedef struct plane {
     poise_system *system;
     double low[2], high[2], *x, *rate;
     int state[2];
+    poise_panel *panel;
 } plane;
 
 static void include(plane *v, int axis, double value)
@@ -46,7 +47,10 @@ static bool is_still(plane *v, int state, const double *point, double change)
 static void draw_nullcline(plane *v, int state)
 {
     static const int corners[5][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}};
-    poise_plot_data data = poise_plot_data_new(v->page, "nullcline");
+    poise_plot_mark *pieces =
+        poise_mark_new(v->panel, POISE_LINES,
+                       POISE_WORDS(v->page, "%s steady", poise_state_name(v->page->model, state)),
+                       state ? (poise_pen){POISE_ORANGE, 2.6} : (poise_pen){POISE_GREEN, 1.2});
     for (int cell = 0; cell < GRID * GRID; cell++) {
         const int column = cell / GRID, row = cell % GRID;
         double value[5], point[5][2], crossing[4][2];
@@ -64,46 +68,37 @@ static void draw_nullcline(plane *v, int state)
             count += is_still(v, state, crossing[count], fabs(value[k] - value[k - 1]));
         }
         for (int k = 0; k + 1 < count; k += 2)
-            POISE_PLOT_ROW(data, crossing[k][0], crossing[k][1],
-                           crossing[k + 1][0] - crossing[k][0],
-                           crossing[k + 1][1] - crossing[k][1]);
+            poise_mark_segment(pieces, crossing[k][0], crossing[k][1], crossing[k + 1][0],
+                               crossing[k + 1][1]);
     }
-    poise_plot_curve(v->page, data,
-                     POISE_WORDS(v->page, "%s steady", poise_state_name(v->page->model, state)),
-                     "with vectors nohead lt %d dt 1 lw %s", state ? 5 : 3, state ? "2.6" : "1.2");
 }
 
 static void draw_flow(plane *v)
 {
-    poise_plot_data data = poise_plot_data_new(v->page, "flow");
+    poise_plot_mark *arrows =
+        poise_mark_new(v->panel, POISE_ARROWS, NULL, (poise_pen){POISE_FAINT, 1});
     const double width = v->high[0] - v->low[0], height = v->high[1] - v->low[1];
     for (int k = 0; k < ARROWS * ARROWS; k++) {
         const int column = k / ARROWS;
         const double *rate = rates_at(v, (column + 0.5) / ARROWS, (k % ARROWS + 0.5) / ARROWS);
         double shrink = 0.5 / ARROWS / hypot(rate[0] / width, rate[1] / height);
         if (isfinite(shrink))
-            POISE_PLOT_ROW(data, v->x[0] - shrink * rate[0] / 2, v->x[1] - shrink * rate[1] / 2,
-                           shrink * rate[0], shrink * rate[1]);
+            POISE_PLOT(arrows, v->x[0] - shrink * rate[0] / 2, v->x[1] - shrink * rate[1] / 2,
+                       v->x[0] + shrink * rate[0] / 2, v->x[1] + shrink * rate[1] / 2);
     }
-    poise_plot_curve(v->page, data, NULL,
-                     "with vectors head size screen 0.006,25 fixed lw 1 dt 1 lc rgb faint");
     draw_nullcline(v, 0);
     draw_nullcline(v, 1);
 }
 
 static void draw_rate(plane *v)
 {
-    poise_plot_data data = poise_plot_data_new(v->page, "rate");
+    poise_mark_segment(poise_mark_new(v->panel, POISE_LINES, NULL, (poise_pen){POISE_INK, 1}),
+                       -INFINITY, 0, INFINITY, 0);
+    poise_plot_mark *line = poise_mark_new(v->panel, POISE_LINES, NULL, poise_line_pen(0));
     for (int k = 0; k <= 4 * GRID; k++) {
-        double rate = *rates_at(v, k / (4.0 * GRID), 0);
-        POISE_PLOT_ROW(data, *v->x, rate);
-        if (isfinite(rate))
-            include(v, 1, rate);
+        const double rate = *rates_at(v, k / (4.0 * GRID), 0);
+        POISE_PLOT(line, *v->x, rate);
     }
-    poise_plot(v->page,
-               "set arrow from graph 0, first 0 to graph 1, first 0 nohead lw 1 lc rgb ink");
-    poise_plot_range(v->page, 'y', v->low[1], v->high[1]);
-    poise_plot_curve(v->page, data, NULL, "with lines lt 1");
 }
 
 static void frame_axis(plane *v, int axis)
@@ -116,9 +111,8 @@ static void frame_axis(plane *v, int axis)
     v->low[axis] = v->low[axis] >= s->low[i] ? fmax(v->low[axis] - room, s->low[i] - room / 4)
                                              : v->low[axis] - room;
     v->high[axis] += room;
-    poise_plot(v->page, "set %crange [%.9e:%.9e]; set %clabel %s", "xy"[axis], v -> low[axis],
-               v -> high[axis], "xy"[axis],
-               poise_plot_text(v->page, poise_state_name(v->page->model, i)));
+    v->panel->rulers[axis] =
+        (poise_ruler){poise_state_name(v->page->model, i), v->low[axis], v->high[axis]};
 }
 
 /// A run of one row, for a picture that has none.
@@ -131,23 +125,31 @@ static const poise_trace *start_alone(poise_page *p, const poise_system *s)
 }
 
 void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibrium *const *rests,
-                         int rest_count, double left)
+                         int rest_count)
 {
-    static const int marks[] = {7, 6, 12, 2};
+    static const int glyphs[] = {POISE_DISC, POISE_RING, POISE_DIAMOND, POISE_CROSS};
     poise_options options = poise_defaults();
     poise_system *s = poise_system_new(p->pool, p->model, NULL, 0, &options);
     const bool line = s->n == 1;
     trace = trace ? trace : start_alone(p, s);
+    const char *title = rest_count == 1
+                            ? POISE_WORDS(p, "The rest at %s is %s",
+                                          poise_state_words(p, (*rests)->state, line ? 1 : 2),
+                                          poise_stability_name((*rests)->stability))
+                        : rest_count ? POISE_WORDS(p, "It has %d rests", rest_count)
+                                     : "The run reaches no rest";
     plane v = {p,
                s,
                {INFINITY, line ? 0 : INFINITY},
                {-INFINITY, line ? 0 : -INFINITY},
                POISE_CLONE(p->pool, s->start, s->width),
                poise_vector(p->pool, s->n),
-               {0, line ? 0 : trace->states[1]}};
-    poise_plot_panel(p, left, 1, 0, 1);
-    poise_plot_data run = poise_plot_data_new(p, "run"), start = poise_plot_data_new(p, "start");
-    POISE_PLOT_ROW(start, trace->rows[2], line ? 0 : trace->rows[3]);
+               {0, line ? 0 : trace->states[1]},
+               poise_panel_new(p, title, NULL,
+                               POISE_WORDS(p, "change in %s a %s", poise_state_name(p->model, 0),
+                                           s->kind->domain ? "frame" : poise_time_unit(p)))};
+    v.panel->height = POISE_TALL_PANEL;
+    v.panel->wide = true;
     for (int axis = 0; axis < 2 - line; axis++) {
         for (int row = 0; row < trace->row_count; row++)
             include(&v, axis, POISE_AT(trace->rows, trace->column_count + 2, 2 + axis, row));
@@ -155,28 +157,24 @@ void poise_plot_portrait(poise_page *p, const poise_trace *trace, poise_equilibr
             include(&v, axis, rests[k]->state[v.state[axis]]);
         frame_axis(&v, axis);
     }
-    for (int row = 0; row < trace->row_count && !line; row++)
-        poise_plot_row(run, 2, &POISE_AT(trace->rows, trace->column_count + 2, 2, row));
-    if (line) {
-        poise_plot(
-            p, "set ylabel %s",
-            poise_plot_text(p, POISE_WORDS(p, "change in %s a %s", poise_state_name(p->model, 0),
-                                           s->kind->domain ? "frame" : poise_time_unit(p))));
+    if (line)
         draw_rate(&v);
-    } else if (s->n == 2 && !s->delay_count && !s->uses_time) {
+    else if (s->n == 2 && !s->delay_count && !s->uses_time)
         draw_flow(&v);
-    }
-    poise_plot_curve(p, run, "run",
-                     s->kind->domain && s->dt >= 1 ? "with points lt 1 ps 0.5"
-                                                   : "with lines lt 1 lw 1.3");
-    poise_plot_curve(p, start, "start", "with points pt 5 lc rgb ink");
+    const bool steps = s->kind->domain && s->dt >= 1;
+    poise_plot_mark *run = poise_mark_new(v.panel, steps ? POISE_DOTS : POISE_LINES, "run",
+                                          (poise_pen){POISE_BLUE, steps ? 4 : 1.3});
+    for (int row = 0; row < trace->row_count && !line; row++)
+        poise_mark_row(run, &POISE_AT(trace->rows, trace->column_count + 2, 2, row));
+    POISE_PLOT(poise_mark_new(v.panel, POISE_DOTS, "start",
+                              (poise_pen){POISE_INK, 8, .glyph = POISE_SQUARE}),
+               trace->rows[2], line ? 0 : trace->rows[3]);
     for (poise_stability stability = POISE_STABLE; stability <= POISE_UNDECIDED; stability++) {
-        poise_plot_data data = poise_plot_data_new(p, poise_stability_name(stability));
+        poise_plot_mark *dots = poise_mark_new(
+            v.panel, POISE_DOTS, POISE_WORDS(p, "%s rest", poise_stability_name(stability)),
+            (poise_pen){stability ? POISE_BAD : POISE_INK, 12, .glyph = glyphs[stability]});
         for (int k = 0; k < rest_count; k++)
             if (rests[k]->stability == stability)
-                POISE_PLOT_ROW(data, rests[k]->state[0], line ? 0 : rests[k]->state[v.state[1]]);
-        poise_plot_curve(p, data, POISE_WORDS(p, "%s rest", poise_stability_name(stability)),
-                         "with points pt %d ps 1.5 lw 2 lc rgb %s", marks[stability],
-                         stability ? "bad" : "ink");
+                POISE_PLOT(dots, rests[k]->state[0], line ? 0 : rests[k]->state[v.state[1]]);
     }
 }

@@ -1,203 +1,190 @@
-// States against time. Those of like size share a panel.
-#include "base/unicode.h"
-#include "numeric/linear.h"
+// Runs against time. A state keeps its panel whatever its values, so that nothing jumps about while
+// a slider moves.
+#include "analysis/measure/measure.h"
 #include "report/plots/plot.h"
 
-enum { MOST_PANELS = 4, MOST_COMPARED = 6, MOST_IN_LABEL = 22, MOST_MARKED_JUMPS = 150 };
+enum { MOST_PANELS = 6, MOST_IN_KEY = 8, MOST_MARKED_JUMPS = 150, FEW_ROWS = 40 };
+/// A run this many times as wide as the first would flatten it.
+static const double FLATTENS = 8;
+static const poise_extent ALL = {-INFINITY, INFINITY};
 
-typedef poise_run_layout layout;
+typedef struct plotter {
+    poise_page *page;
+    const poise_plot_run *runs;
+    int count, main;
+    const double *rest;
+    poise_levels levels;
+    double end;
+} plotter;
 
-bool poise_same_array(const poise_model *model, int a, int b)
+double poise_interesting_end(const poise_trace *trace, const double *rest)
 {
-    const char *first = poise_column_name(model, a), *second = poise_column_name(model, b);
-    size_t stem = strcspn(first, "[");
-    return first[stem] && strncmp(first, second, stem + 1) == 0 &&
-           poise_ends_with(first, "'") == poise_ends_with(second, "'");
-}
-
-layout poise_lay_out_runs(poise_page *p, const poise_trace *trace, int runs)
-{
-    const int columns = trace->column_count;
-    layout l = {0, POISE_NEW(p->pool, int, columns), poise_filled(p->pool, columns, INFINITY),
-                poise_filled(p->pool, columns, -INFINITY)};
-    for (int c = 0; c < columns; c++) {
-        for (int row = 0; row < trace->row_count; row++) {
-            l.low[c] = fmin(l.low[c], POISE_AT(trace->rows, columns + 2, c + 2, row));
-            l.high[c] = fmax(l.high[c], POISE_AT(trace->rows, columns + 2, c + 2, row));
-        }
-        l.panel[c] = -1;
-        const bool is_goods = p->model->action_count && l.low[c] == l.high[c] &&
-                              trace->states[c] >= p->model->state_count &&
-                              trace->states[c] < poise_width(p->model);
-        if (c && is_goods)
-            continue;
-        double best = l.count < MOST_PANELS ? 4 : INFINITY;
-        for (int other = 0; other < c && runs == 1; other++) {
-            double span = fmax(l.high[c], l.high[other]) - fmin(l.low[c], l.low[other]);
-            double squeeze = poise_same_array(p->model, trace->states[c], trace->states[other])
-                                 ? 0
-                                 : span / fmin(l.high[c] - l.low[c], l.high[other] - l.low[other]);
-            if (!(squeeze > best) && l.panel[other] >= 0 &&
-                (trace->states[other] >= poise_width(p->model) ||
-                 p->model->states[trace->states[other]].velocity != trace->states[c] ||
-                 l.count == MOST_PANELS)) {
-                best = squeeze;
-                l.panel[c] = l.panel[other];
-            }
-        }
-        if (l.panel[c] < 0 && l.count < (runs > 1 ? MOST_COMPARED : MOST_PANELS))
-            l.panel[c] = l.count++;
-    }
-    return l;
-}
-
-int poise_plot_panel_count(poise_page *p, const poise_plot_run *runs, int count)
-{
-    return poise_lay_out_runs(p, runs->trace, count).count;
-}
-
-static poise_plot_data write_run(poise_page *p, const poise_trace *trace, bool jumps_only)
-{
-    poise_plot_data data = poise_plot_data_new(p, jumps_only ? "jumps" : "run");
-    const int stride = trace->column_count + 2;
-    for (int row = 0, marked = 0; row < trace->row_count && marked < MOST_MARKED_JUMPS; row++) {
-        const double *values = &POISE_AT(trace->rows, stride, 0, row);
-        if (!jumps_only || (values[1] != 0 && ++marked))
-            poise_plot_row(data, stride, values);
-    }
-    return data;
-}
-
-static double end_of(const poise_trace *trace)
-{
-    return POISE_AT(trace->rows, trace->column_count + 2, 0, trace->row_count - 1);
-}
-
-double poise_interesting_end(const poise_trace *trace, const layout *l, const double *rest)
-{
+    const double span = poise_trace_span(trace), near = 0.01, more = 1.6;
     double end = 0;
-    for (int row = 0; row < trace->row_count && rest; row++) {
-        const double *values = &POISE_AT(trace->rows, trace->column_count + 2, 0, row);
-        for (int c = 0; c < trace->column_count; c++)
-            end = fabs(values[c + 2] - rest[trace->states[c]]) > 0.01 * (l->high[c] - l->low[c])
-                      ? values[0]
-                      : end;
+    for (int c = 0; c < trace->column_count && rest; c++) {
+        const poise_time_series s = poise_trace_series(trace, c, INFINITY);
+        const poise_extent e = poise_series_extent(s);
+        for (int row = 0; row < s.count; row++)
+            if (fabs(s.values[row * s.stride] - rest[trace->states[c]]) > near * (e.high - e.low))
+                end = fmax(end, s.times[row * s.stride]);
     }
-    return end > 0 ? fmin(1.6 * end, end_of(trace)) : end_of(trace) > 0 ? end_of(trace) : 1;
+    return end > 0 ? fmin(more * end, span) : span > 0 ? span : 1;
 }
 
-static double least_positive(const poise_trace *trace, const layout *l, int panel)
+/// What it has in common with the other elements of its array.
+static const char *stem_of(const plotter *v, int column)
 {
-    double least = INFINITY;
+    const char *name = poise_column_name(v->page->model, v->runs->trace->states[column]);
+    const int length = (int)strcspn(name, "[");
+    return name[length] && !strpbrk(name, " (")
+               ? POISE_WORDS(v->page, "%.*s%s", length, name, poise_ends_with(name, "'") ? "'" : "")
+               : name;
+}
+
+static int node_of(const plotter *v, int column)
+{
+    const poise_model *m = v->page->model;
+    const int index = v->runs->trace->states[column];
+    return index < poise_width(m) ? poise_level_node(m, v->levels, index)
+                                  : m->columns[index - poise_width(m)].node;
+}
+
+/// The range past which a run of that column is cut off.
+static poise_extent shown_of(const plotter *v, int run, int column)
+{
+    const poise_time_series own = poise_trace_series(v->runs[run].trace, column, v->end);
+    const poise_extent all = poise_series_extent(own), telling = poise_telling_extent(own),
+                       first =
+                           poise_telling_extent(poise_trace_series(v->runs->trace, column, v->end));
+    const double span = first.high - first.low;
+    if (run && !v->runs[run].whole && span > 0 && all.high - all.low > FLATTENS * span &&
+        (all.low < first.low - span || !poise_needs_log(own) || v->runs->is_ideal))
+        return (poise_extent){first.low - span, first.high + span};
+    return telling.low > all.low ? telling : ALL;
+}
+
+static void mark_jumps(poise_panel *panel, const poise_trace *trace, int column, double end,
+                       bool keyed)
+{
+    poise_plot_mark *dots = poise_mark_new(panel, POISE_DOTS, keyed ? "jump" : NULL,
+                                           (poise_pen){POISE_INK, 6, .glyph = POISE_RING});
     for (int row = 0; row < trace->row_count; row++) {
-        for (int c = 0; c < trace->column_count; c++) {
-            const double value = POISE_AT(trace->rows, trace->column_count + 2, c + 2, row);
-            least = l->panel[c] == panel && value > 0 ? fmin(least, value) : least;
-        }
+        const double *at = &POISE_AT(trace->rows, trace->column_count + 2, 0, row);
+        if (at[1] != 0 && at[0] <= end)
+            POISE_PLOT(dots, at[0], at[column + 2]);
     }
-    return least;
+    dots->count = dots->count > 2 * MOST_MARKED_JUMPS ? 0 : dots->count;
 }
 
-static void set_log_axis(poise_page *p, double low, double high)
+static void add_column(const plotter *v, poise_panel *panel, int column, int member, int members)
 {
-    const double few_decades = 300;
-    poise_plot(p, "set logscale y; set ytics autofreq; set yrange [%.9e:%.9e]", low, high);
-    for (int power = (int)floor(log10(low)); high < few_decades * low && pow(10, power) < high;
-         power++)
-        poise_plot(p, "set ytics add (2e%d, 5e%d)", power, power);
-}
-
-const char *poise_panel_label(poise_page *p, const poise_trace *trace, const layout *l, int panel)
-{
-    poise_text *names = poise_text_new(p->pool);
-    int first = -1;
-    bool one_array = true;
-    for (int c = 0; c < trace->column_count; c++) {
-        if (l->panel[c] != panel)
-            continue;
-        first = first < 0 ? c : first;
-        one_array &= poise_same_array(p->model, trace->states[first], trace->states[c]);
-        poise_putf(names, "%s%s", c > first ? ", " : "",
-                   poise_column_name(p->model, trace->states[c]));
+    poise_page *p = v->page;
+    const int index = v->runs->trace->states[column];
+    const char *name = poise_column_name(p->model, index);
+    poise_plot_goals(panel, v->levels, node_of(v, column));
+    for (int k = 0; k < v->count; k++) {
+        const poise_plot_run *run = &v->runs[k];
+        const poise_time_series s = poise_trace_series(run->trace, column, v->end);
+        const poise_extent shown = shown_of(v, k, column);
+        poise_pen pen = run->is_ideal ? (poise_pen){POISE_INK, 1.2, POISE_DASHED}
+                                      : poise_line_pen(members > 1 ? member : k - v->main);
+        if (members > 1 && v->count > 1 && !run->is_ideal)
+            pen.dash = (k - v->main) % POISE_DASHES;
+        const char *label = members == 1 || (k != v->main && !member) ? run->label
+                            : k == v->main && member < MOST_IN_KEY    ? name
+                                                                      : NULL;
+        poise_plot_mark *line = poise_mark_new(panel, POISE_LINES, label, pen);
+        line->is_main = k == v->main;
+        poise_plot_series(p, panel, line, s, shown);
+        panel->rulers[1].log |= run->log_axis || (isinf(shown.high) && poise_needs_log(s));
+        if (k == v->main && !member)
+            panel->title = poise_series_finding(p, name, s, shown);
     }
-    const bool several =
-        first >= 0 && strcmp(names->data, poise_column_name(p->model, trace->states[first])) != 0;
-    return several && one_array ? poise_substring(p->pool, names->data, strcspn(names->data, "["))
-           : several && poise_character_count(names->data) > MOST_IN_LABEL
-               ? "value"
-               : poise_plot_cut(p, names->data, MOST_IN_LABEL);
+    mark_jumps(panel, v->runs[v->main].trace, column, v->end, member + 1 == members);
+    if (v->rest && index < p->model->state_count)
+        poise_mark_segment(poise_mark_new(panel, POISE_LINES, member + 1 == members ? "rest" : NULL,
+                                          (poise_pen){POISE_INK, 1, POISE_DOTTED}),
+                           0, v->rest[index], v->end, v->rest[index]);
 }
 
-static void note_left_out(poise_page *p, const poise_trace *trace, const layout *l)
+static bool has_goal(const plotter *v, int column)
 {
+    return v->runs->trace->states[column] < poise_width(v->page->model) &&
+           node_of(v, column) != POISE_NO_NODE;
+}
+
+/// Goods that only actions change lie flat.
+static bool is_dull(const plotter *v, int column)
+{
+    const poise_model *m = v->page->model;
+    const poise_extent e = poise_series_extent(poise_trace_series(v->runs->trace, column, v->end));
+    const int index = v->runs->trace->states[column];
+    return column && m->action_count && e.low == e.high && index >= m->state_count &&
+           index < poise_width(m);
+}
+
+static void add_goal_panels(const plotter *v, const poise_trace *trace)
+{
+    for (int c = 0; trace && c < trace->column_count; c++) {
+        const char *name = v->levels.items[trace->states[c]].subject;
+        const poise_time_series s = poise_trace_series(trace, c, v->end);
+        const poise_extent telling = poise_telling_extent(s),
+                           shown = telling.low > poise_series_extent(s).low ? telling : ALL;
+        poise_panel *panel =
+            poise_panel_new(v->page, poise_series_finding(v->page, name, s, shown), NULL, name);
+        panel->subject = name;
+        panel->rulers[0] = poise_time_ruler(v->page, v->end);
+        panel->rulers[1].log = poise_needs_log(s);
+        poise_plot_goals(panel, v->levels, v->levels.items[trace->states[c]].node);
+        poise_plot_mark *line = poise_mark_new(panel, POISE_LINES, NULL, poise_line_pen(0));
+        line->is_main = true;
+        poise_plot_series(v->page, panel, line, s, shown);
+    }
+}
+
+void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count,
+                     const poise_check_result *check)
+{
+    const poise_model *m = p->model;
+    const int columns = runs->trace->column_count;
+    plotter v = {p,
+                 runs,
+                 count,
+                 runs->is_ideal,
+                 check && check->rest ? check->rest->state : NULL,
+                 poise_goal_levels(p->pool, m)};
+    v.end =
+        poise_interesting_end(runs->trace, m->shipped_until > 0 && v.levels.count ? NULL : v.rest);
+    for (int k = 1; k < count; k++)
+        if (runs[k].trace->row_count < FEW_ROWS)
+            v.end = fmax(v.end, poise_trace_span(runs[k].trace) / 2);
+    add_goal_panels(&v, check ? check->goal_trace : NULL);
+    bool *drawn = POISE_NEW(p->pool, bool, columns);
     int shown = 0;
-    for (int c = 0; c < trace->column_count; c++)
-        shown += l->panel[c] >= 0 && (trace->states[c] < p->model->state_count ||
-                                      trace->states[c] >= poise_width(p->model));
-    const int all = p->model->column_count ? p->model->column_count : p->model->state_count;
-    if (shown < all)
-        poise_plot_footnote(
-            p, POISE_WORDS(p, "%d of %d are drawn; 'simulate --show' chooses.", shown, all));
-}
-
-void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count, const double *rest,
-                     double right, int rows)
-{
-    const poise_trace *first = runs->trace;
-    const layout l = poise_lay_out_runs(p, first, count);
-    layout *others = POISE_NEW(p->pool, layout, count);
-    poise_plot_data *data = POISE_NEW(p->pool, poise_plot_data, count),
-                    jumps = write_run(p, first, true);
-    double end = poise_interesting_end(first, &l, count == 1 ? rest : NULL);
-    for (int k = 0; k < count; k++) {
-        others[k] = poise_lay_out_runs(p, runs[k].trace, count);
-        data[k] = write_run(p, runs[k].trace, false);
-        end = k && runs[k].trace->row_count < 40 ? fmax(end, end_of(runs[k].trace) / 2) : end;
-    }
-    for (int panel = 0; panel < l.count; panel++) {
-        poise_plot_panel(p, 0, right, panel, rows);
-        if (!panel)
-            note_left_out(p, first, &l);
-        double low = INFINITY, high = -INFINITY;
-        int members = 0, last = 0;
-        for (int c = 0; c < first->column_count; c++)
-            members += l.panel[c] == panel;
-        poise_plot_data rests = poise_plot_data_new(p, "rest");
-        for (int c = 0, style = 0; c < first->column_count; c++) {
-            if (l.panel[c] != panel)
+    // Those that a goal is about come first.
+    for (int k = 0, panels = 0; k < 2 * columns && panels < MOST_PANELS; k++) {
+        const int first = k % columns;
+        if (drawn[first] || (k < columns ? !has_goal(&v, first) : is_dull(&v, first)))
+            continue;
+        const char *stem = stem_of(&v, first);
+        poise_panel *panel = poise_panel_new(p, NULL, NULL, stem);
+        panel->subject = poise_column_name(m, runs->trace->states[first]);
+        panel->rulers[0] = poise_time_ruler(p, v.end);
+        int members = 0;
+        for (int c = 0; c < columns; c++)
+            members += strcmp(stem_of(&v, c), stem) == 0;
+        for (int c = 0, member = 0; c < columns; c++) {
+            if (strcmp(stem_of(&v, c), stem) != 0)
                 continue;
-            const char *name = poise_column_name(p->model, last = first->states[c]);
-            low = fmin(low, l.low[c]);
-            high = fmax(high, l.high[c]);
-            // Another run is shown whole, unless it would flatten the first.
-            for (int k = 1; k < count; k++) {
-                const double span = l.high[c] - l.low[c];
-                const double room = runs[k].whole ? INFINITY : 8 * span;
-                low = fmin(low, l.low[c] - others[k].low[c] < room ? others[k].low[c]
-                                                                   : l.low[c] - 0.4 * span);
-                high = fmax(high, others[k].high[c] - l.high[c] < room ? others[k].high[c]
-                                                                       : l.high[c] + 0.4 * span);
-            }
-            style++;
-            for (int k = 0; k < count; k++)
-                poise_plot_curve(p, data[k],
-                                 count > 1     ? (panel ? NULL : runs[k].label)
-                                 : members > 1 ? name
-                                               : NULL,
-                                 "using 1:%d with lines lt %d", c + 3, count > 1 ? k + 1 : style);
-            poise_plot_curve(p, jumps, panel || style < members ? NULL : "jump",
-                             "using 1:%d with points pt 6 ps 0.8 lw 1 lc rgb ink", c + 3);
-            if (rest)
-                POISE_PLOT_ROW(rests, 0, rest[last], end, 0);
+            add_column(&v, panel, c, member++, members);
+            drawn[c] = true;
+            shown +=
+                runs->trace->states[c] < m->state_count || runs->trace->states[c] >= poise_width(m);
         }
-        poise_plot_curve(p, rests, panel ? NULL : "rest",
-                         "with vectors nohead dt 3 lw 1 lc rgb ink");
-        poise_plot_time_axis(p, end, panel == rows - 1);
-        const double least = runs->log_axis ? least_positive(first, &l, panel) : INFINITY;
-        if (isfinite(least))
-            set_log_axis(p, least / 1.2, high * 1.2);
-        else
-            poise_plot_range(p, 'y', low, high);
-        poise_plot(p, "set ylabel %s", poise_plot_text(p, poise_panel_label(p, first, &l, panel)));
+        panels++;
     }
+    const int all = m->column_count ? m->column_count : m->state_count;
+    if (shown < all)
+        p->figure->footnote =
+            POISE_WORDS(p, "%d of %d are drawn; 'simulate --show' chooses.", shown, all);
 }

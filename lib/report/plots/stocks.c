@@ -1,179 +1,101 @@
-// Stocks and flows, with each flow as wide as its amount (a Sankey diagram). Stocks that no flow
-// joins may have different units, so each group has a strip and a scale of its own.
+// Stocks and flows, with each flow as wide as its amount (a Sankey diagram). Stocks may have
+// different units, so each has a strip and a scale of its own, and each flow has a line there for
+// its name.
 #include "report/plots/plot.h"
 
-enum { MOST_BANDS = 24, BAND_POINTS = 24 };
+enum { MOST_STOCKS = 12, MOST_NAMED = 6, BAND_POINTS = 24, LONGEST_NAME = 26 };
+/// In pixels.
+enum { THICKEST = 44, LINE = 18, GAP = 3 };
+/// Across the panel, which runs from -1 to 1: a stock's edge, and where its flows have fanned out.
+static const double BOX = 0.03, FANNED = 0.35;
 
-/// In columns, and as shares of a strip.
-static const double BOX = 0.05, FILLED = 0.55;
+typedef struct side {
+    poise_value flows[MOST_NAMED + 2];
+    int count;
+    double total;
+} side;
 
-typedef struct node {
-    int state; ///< -1 for where one flow comes from or goes.
-    int column, group;
-    double through[2], used[2]; ///< What leaves, and what arrives.
-    double top;
-} node;
-
-typedef struct band {
-    const char *name;
-    double amount;
-    int ends[2];
-} band;
-
-typedef struct diagram {
-    poise_page *page;
-    node nodes[2 * MOST_BANDS];
-    band bands[MOST_BANDS];
-    int node_count, band_count, left_out;
-} diagram;
-
-static int node_of(diagram *d, int state)
+/// The largest flows in (`way` 1) or out, and the others as one.
+static side side_of(poise_page *p, const poise_account *a, int way)
 {
-    for (int k = 0; k < d->node_count && state >= 0; k++)
-        if (d->nodes[k].state == state)
-            return k;
-    d->nodes[d->node_count] = (node){state, 1, d->node_count};
-    return d->node_count++;
+    side s = {0};
+    double others = 0;
+    int unnamed = 0;
+    for (int k = 0; k < a->count; k++) {
+        const poise_entry *e = a->entries[k];
+        int larger = 0;
+        for (int other = 0; other < a->count && larger < MOST_NAMED; other++)
+            larger += way * a->entries[other]->amount > way * e->amount;
+        if (!(way * e->amount > 0))
+            continue;
+        if (larger < MOST_NAMED && s.count < MOST_NAMED)
+            s.flows[s.count++] = (poise_value){e->flow, fabs(e->amount)};
+        else
+            others += fabs(e->amount), unnamed++;
+    }
+    if (unnamed)
+        s.flows[s.count++] = (poise_value){POISE_WORDS(p, "%d more", unnamed), others};
+    if (way * a->other > 0)
+        s.flows[s.count++] = (poise_value){"(other)", fabs(a->other)};
+    for (int k = 0; k < s.count; k++)
+        s.total += s.flows[k].value;
+    return s;
 }
 
-static void add_band(diagram *d, const char *name, double amount, int state, int other)
+/// Returns how far down it reaches.
+static double draw_side(poise_page *p, poise_panel *panel, const side *s, int way, double scale,
+                        double top)
 {
-    d->left_out += d->band_count == MOST_BANDS;
-    if (d->band_count == MOST_BANDS)
-        return;
-    band *b = &d->bands[d->band_count++];
-    *b = (band){name,
-                fabs(amount),
-                {node_of(d, amount > 0 ? other : state), node_of(d, amount > 0 ? state : other)}};
-    const int joined = d->nodes[b->ends[1]].group, into = d->nodes[b->ends[0]].group;
-    for (int k = 0; k < d->node_count; k++)
-        d->nodes[k].group = d->nodes[k].group == joined ? into : d->nodes[k].group;
-    for (int end = 0; end < 2; end++)
-        d->nodes[b->ends[end]].through[end] += b->amount;
-}
-
-/// A stock stands to the right of those declared before it that feed it.
-static int assign_columns(diagram *d)
-{
-    int last = 0;
-    for (int pass = 0; pass <= d->band_count; pass++) {
-        for (const band *b = d->bands; b < d->bands + d->band_count; b++) {
-            node *from = &d->nodes[b->ends[0]], *to = &d->nodes[b->ends[1]];
-            node *earlier = to->state < 0 || from->state < to->state ? from : to,
-                 *later = earlier == from ? to : from;
-            if (from->state < 0)
-                from->column = to->column - 1;
-            else
-                later->column =
-                    later->column > earlier->column ? later->column : earlier->column + 1;
-            last = later->column > last ? later->column : last;
+    double inner = top, outer = top;
+    for (const poise_value *flow = s->flows; flow < s->flows + s->count; flow++) {
+        const double width = scale * flow->value, room = fmax(width, LINE),
+                     far = outer + (room - width) / 2;
+        poise_plot_mark *band =
+            poise_mark_new(panel, POISE_AREA, NULL,
+                           (poise_pen){way > 0 ? POISE_GREEN : POISE_BAD, .opacity = 0.4});
+        for (int k = 0; k <= BAND_POINTS; k++) {
+            const double share = (double)k / BAND_POINTS,
+                         y = inner + (far - inner) * share * share * (3 - 2 * share);
+            POISE_PLOT(band, -way * (BOX + (FANNED - BOX) * share), -y, -y - width);
         }
+        POISE_PLOT(band, -way, -far, -far - width);
+        poise_caption_add(
+            panel,
+            (poise_caption){POISE_WORDS(p, "%s %s", poise_cut(p->pool, flow->name, LONGEST_NAME),
+                                        POISE_NUM(flow->value)),
+                            {-way, -outer - room / 2},
+                            -way});
+        inner += width;
+        outer += room + GAP;
     }
-    return last;
+    return outer;
 }
 
-static double height_of(const node *n)
+void poise_plot_stocks(poise_page *p, const poise_ledger *ledger)
 {
-    return fmax(n->through[0], n->through[1]);
-}
-
-/// Stacks the group's nodes in their columns. Returns the height of a unit amount.
-static double stack_nodes(diagram *d, int group, int last, double top)
-{
-    double *sums = poise_vector(d->page->pool, 3 * ((size_t)last + 1)), *counts = sums + last + 1,
-           *at = counts + last + 1, tallest = 0;
-    for (const node *n = d->nodes; n < d->nodes + d->node_count; n++) {
-        tallest = fmax(tallest, sums[n->column] += n->group == group ? height_of(n) : 0);
-        counts[n->column] += n->group == group;
-    }
-    const double scale = FILLED / tallest;
-    for (node *n = d->nodes; n < d->nodes + d->node_count; n++) {
-        if (n->group != group)
-            continue;
-        at[n->column] += (1 - scale * sums[n->column]) / (counts[n->column] + 1);
-        n->top = top - at[n->column];
-        at[n->column] += scale * height_of(n);
-    }
-    return scale;
-}
-
-static void draw_band(diagram *d, const band *b, double scale)
-{
-    poise_page *p = d->page;
-    node *from = &d->nodes[b->ends[0]], *to = &d->nodes[b->ends[1]];
-    const double way = to->column > from->column ? 1 : -1, width = scale * b->amount;
-    const double x[] = {from->column + way * BOX * (from->state >= 0),
-                        to->column - way * BOX * (to->state >= 0)},
-                 y[] = {from->top - scale * from->used[0], to->top - scale * to->used[1]};
-    poise_plot_data data = poise_plot_data_new(p, "flow");
-    for (int k = 0; k <= BAND_POINTS; k++) {
-        const double share = (double)k / BAND_POINTS,
-                     top = y[0] + (y[1] - y[0]) * share * share * (3 - 2 * share);
-        POISE_PLOT_ROW(data, x[0] + (x[1] - x[0]) * share, top - width, top);
-    }
-    poise_plot_curve(
-        p, data, NULL,
-        "using 1:2:3 with filledcurves fs transparent solid 0.45 noborder lc rgb fill[%d]",
-        from->state < 0 ? 3
-        : to->state < 0 ? 5
-                        : 2);
-    const double along = from->state < 0 ? 0 : to->state < 0 ? 1 : 0.5;
-    poise_plot(p, "set label %s at %.4f, %.4f %s front font \",10\"",
-               poise_plot_text(p, POISE_WORDS(p, "%s%s %s", way < 0 ? "← " : "", b->name,
-                                              POISE_NUM(b->amount))),
-               x[0] + (x[1] - x[0]) * along, y[0] + (y[1] - y[0]) * along - width / 2,
-               along == 0   ? "left"
-               : along == 1 ? "right"
-                            : "center");
-    from->used[0] += b->amount;
-    to->used[1] += b->amount;
-}
-
-static void draw_group(diagram *d, int group, int last, double top)
-{
-    poise_page *p = d->page;
-    const double scale = stack_nodes(d, group, last, top);
-    for (const band *b = d->bands; b < d->bands + d->band_count; b++)
-        if (d->nodes[*b->ends].group == group)
-            draw_band(d, b, scale);
-    for (const node *n = d->nodes; n < d->nodes + d->node_count; n++) {
-        if (n->group != group || n->state < 0)
-            continue;
-        poise_plot_data box = poise_plot_data_new(p, "stock");
-        for (int side = -1; side <= 1; side += 2)
-            POISE_PLOT_ROW(box, n->column + side * BOX, n->top - scale * height_of(n), n->top);
-        poise_plot_curve(p, box, NULL,
-                         "using 1:2:3 with filledcurves fs solid noborder lc rgb ink");
-        poise_plot(p, "set label %s at %d, %.4f center offset 0, 0.6 front font \":Bold\"",
-                   poise_plot_text(p, poise_state_name(p->model, n->state)), n->column, n->top);
-    }
-}
-
-void poise_plot_stocks(poise_page *p, const poise_ledger *ledger, int row, int rows)
-{
-    diagram d = {p};
-    for (int k = 0; k < ledger->count; k++) {
+    poise_panel *panel = poise_panel_new(
+        p, POISE_WORDS(p, "What comes in and what leaves, %s", poise_basis_words(p, ledger)),
+        POISE_WORDS(p, "amounts each %s: in from the left, and out to the right",
+                    poise_time_unit(p)),
+        "");
+    double top = 0;
+    for (int k = 0; k < ledger->count && k < MOST_STOCKS; k++) {
         const poise_account *a = ledger->accounts[k];
-        for (int e = 0; e < a->count; e++)
-            if (a->entries[e]->amount < 0 ||
-                (a->entries[e]->amount > 0 && a->entries[e]->other_end < 0))
-                add_band(&d, a->entries[e]->flow, a->entries[e]->amount, a->state,
-                         a->entries[e]->other_end);
-        if (a->other != 0)
-            add_band(&d, "(other)", a->other, a->state, -1);
+        const side in = side_of(p, a, 1), out = side_of(p, a, -1);
+        const double most = fmax(in.total, out.total), scale = most > 0 ? THICKEST / most : 0;
+        poise_caption_add(
+            panel, (poise_caption){poise_state_name(p->model, a->state), {0, -top - LINE / 2.0}});
+        top += LINE + GAP;
+        const double end = fmax(draw_side(p, panel, &in, 1, scale, top),
+                                draw_side(p, panel, &out, -1, scale, top));
+        POISE_PLOT(poise_mark_new(panel, POISE_BOXES, NULL, (poise_pen){POISE_INK}), -BOX, -top,
+                   BOX, -top - THICKEST);
+        top = fmax(end, top + THICKEST) + LINE / 2.0;
     }
-    const int last = assign_columns(&d);
-    int strips = 0;
-    poise_plot_panels(p, -0.07, 1, row, rows, rows);
-    for (int k = 0; k < d.node_count; k++)
-        if (d.nodes[k].group == k)
-            draw_group(&d, k, last, -strips++);
-    poise_plot(p, "unset border; unset tics; unset grid; set xrange [0:%d]; set yrange [%d:0]",
-               last ? last : 1, strips ? -strips : -1);
-    poise_plot(
-        p, "set xlabel %s",
-        poise_plot_text(
-            p, POISE_WORDS(
-                   p, "amounts each %s, %s%s", poise_time_unit(p), poise_basis_words(p, ledger),
-                   d.left_out ? POISE_WORDS(p, "; %d more flows are not drawn", d.left_out) : "")));
+    panel->rulers[0].low = -(panel->rulers[0].high = 1);
+    panel->rulers[1].low = -(panel->height = (int)top + 1);
+    panel->wide = panel->bare = true;
+    if (ledger->count > MOST_STOCKS)
+        p->figure->footnote =
+            POISE_WORDS(p, "%d of %d stocks are drawn.", MOST_STOCKS, ledger->count);
 }

@@ -442,29 +442,23 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_check_result *r = result;
-    if (p->model->idle) {
-        poise_plot_loop(p, r->exploits);
-        return;
-    }
-    if (r->odds && (r->odds->bands || !r->trace)) {
-        poise_plot_chance(p, r->odds->bands, r->odds);
-        return;
-    }
-    poise_plot_run runs[] = {{r->trace, r->shipped_trace ? "equations" : NULL},
-                             {r->shipped_trace, "as shipped"}};
-    const int areas = poise_area_count(r->ledger), count = 1 + !!r->shipped_trace;
-    const bool portrait = p->model->state_count == 2 && r->fate != POISE_RUNAWAY &&
-                          !r->shipped_trace && !areas && !p->model->jump_count;
+    const poise_plot_run runs[] = {
+        {r->trace, r->shipped_trace ? "equations" : NULL, .is_ideal = r->shipped_trace},
+        {r->shipped_trace, "as shipped"}};
     poise_equilibrium *rest = r->rest ? r->rest : r->centre;
-    const int panels = poise_plot_panel_count(p, runs, count);
-    poise_plot_begin(p, panels + areas);
-    poise_plot_runs(p, runs, count, r->rest ? r->rest->state : NULL, portrait ? 0.56 : 1,
-                    panels + areas);
-    if (areas)
-        poise_plot_areas(p, r->ledger, areas, panels, panels + areas);
-    if (portrait)
-        poise_plot_portrait(p, r->trace, &rest, rest != NULL, 0.56);
-    poise_plot_end(p);
+    if (p->model->idle || (r->exploits && r->exploits->exploit))
+        poise_plot_loop(p, r->exploits);
+    if (p->model->idle)
+        return;
+    if (r->odds && (r->odds->bands || !r->trace))
+        poise_plot_chance(p, r->odds->bands, r->odds);
+    else if (r->trace && r->trace->row_count)
+        poise_plot_runs(p, runs, 1 + !!r->shipped_trace, r);
+    poise_plot_areas(p, r->ledger);
+    if (p->model->state_count == 2 && r->fate != POISE_RUNAWAY && r->trace && !r->odds &&
+        !r->shipped_trace && !r->ledger && !p->model->jump_count && !p->model->has_big &&
+        !p->is_live)
+        poise_plot_portrait(p, r->trace, &rest, rest != NULL);
 }
 
 const poise_reporter poise_check_reporter = {text, json, csv, plot, poise_check_view};

@@ -263,10 +263,7 @@ static void plot(poise_page *p, const void *result)
         {c->traces[1], "after", .whole = c->checks[1]->fate != POISE_RUNAWAY}};
     if (!*c->traces)
         POISE_REFUSE("there is no run of a state that both models have, so nothing to draw");
-    const int panels = poise_plot_panel_count(p, runs, 2);
-    poise_plot_begin(p, panels);
-    poise_plot_runs(p, runs, 2, NULL, 1, panels);
-    poise_plot_end(p);
+    poise_plot_runs(p, runs, 2, NULL);
 }
 
 poise_bytes *poise_report_comparison(const poise_model *model, const poise_comparison *result,

@@ -91,31 +91,21 @@ static void plot(poise_page *p, const void *result)
 {
     static const char *const titles[] = {"float", "fused multiply-add", "maths library"};
     const poise_drift_result *r = result;
-    double low = r->tolerance, high = r->tolerance;
-    poise_plot_begin(p, 1);
-    poise_plot_panel(p, 0, 1, 0, 1);
+    poise_panel *panel = poise_panel_new(p, NULL, NULL, "largest gap in any state");
+    panel->rulers[0] = poise_time_ruler(p, r->duration);
+    panel->rulers[1].log = true;
     for (int k = 0; k < POISE_COUNT(titles); k++) {
-        poise_plot_data data = poise_plot_data_new(p, "gap");
-        for (int i = 0; i < r->sample_count; i++) {
-            double gap = r->pairs[k]->gaps[i];
-            if (gap > 0) {
-                POISE_PLOT_ROW(data, time_of(r, i), gap);
-                low = fmin(low, gap);
-                high = fmax(high, gap);
-            }
-        }
-        poise_plot_curve(p, data, k ? titles[k] : (*r->pairs)->name, "with lines lt %d", k + 1);
+        poise_plot_mark *line = poise_mark_new(
+            panel, POISE_LINES, k ? titles[k] : (*r->pairs)->name, poise_line_pen(k));
+        for (int i = 0; i < r->sample_count; i++)
+            if (r->pairs[k]->gaps[i] > 0)
+                POISE_PLOT(
+                    line, time_of(r, i),
+                    fmin(fmax(r->pairs[k]->gaps[i], 1e-20 * r->tolerance), 1e30 * r->tolerance));
     }
-    poise_plot_data tolerance = poise_plot_data_new(p, "tolerance");
-    POISE_PLOT_ROW(tolerance, 0, r->tolerance);
-    POISE_PLOT_ROW(tolerance, r->duration, r->tolerance);
-    poise_plot_curve(p, tolerance, "tolerance", "with lines dt 3 lw 1.2 lc rgb ink");
-    poise_plot(p, "set logscale y; set yrange [%.3e:%.3e]; set xrange [0:%.9e]",
-               fmax(low, 1e-20 * r->tolerance) / 3, fmin(high, 1e30 * r->tolerance) * 3,
-               r->duration);
-    poise_plot(p, "set ylabel \"largest gap in any state\"");
-    poise_plot_time_axis(p, r->duration, true);
-    poise_plot_end(p);
+    poise_mark_segment(
+        poise_mark_new(panel, POISE_LINES, "tolerance", (poise_pen){POISE_INK, 1.2, POISE_DOTTED}),
+        0, r->tolerance, r->duration, r->tolerance);
 }
 
 poise_bytes *poise_report_drift(const poise_model *model, const poise_drift_result *result,

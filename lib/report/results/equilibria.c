@@ -104,9 +104,7 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_equilibria *r = result;
-    poise_plot_begin(p, 2);
-    poise_plot_portrait(p, r->trace, r->items, r->count, 0);
-    poise_plot_end(p);
+    poise_plot_portrait(p, r->trace, r->items, r->count);
 }
 
 poise_bytes *poise_report_equilibria(const poise_model *model, const poise_equilibria *result,

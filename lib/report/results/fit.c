@@ -94,32 +94,27 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_fit_result *r = result;
-    const int count = r->series_count < MOST_PANELS ? r->series_count : MOST_PANELS;
-    poise_plot_begin(p, count);
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < r->series_count && k < MOST_PANELS; k++) {
         const poise_fitted_series *s = r->series[k];
-        const poise_plot_data seen = poise_plot_data_new(p, "seen"),
-                              curves = poise_plot_data_new(p, "model");
-        double low = INFINITY, high = -INFINITY;
-        poise_plot_panel(p, 0, 1, k, count);
-        for (int row = 0; row < r->time_count + r->curve_count; row++) {
-            const int at = row - r->time_count;
-            const double value = at < 0 ? s->seen.values[row] : s->fitted[at];
-            if (at < 0)
-                POISE_PLOT_ROW(seen, r->times[row], value);
-            else
-                POISE_PLOT_ROW(curves, r->curve_times[at], value, s->before[at]);
-            low = fmin(low, value);
-            high = fmax(high, value);
-        }
-        poise_plot_curve(p, seen, k ? NULL : "observed", "with points pt 7 ps 0.6 lc rgb ink");
-        poise_plot_curve(p, curves, k ? NULL : "fitted", "using 1:2 with lines lt 1");
-        poise_plot_curve(p, curves, k ? NULL : "before", "using 1:3 with lines lt 2");
-        poise_plot_range(p, 'y', low, high);
-        poise_plot(p, "set ylabel %s", poise_plot_text(p, s->seen.name));
-        poise_plot_time_axis(p, r->curve_times[r->curve_count - 1], k + 1 == count);
+        poise_panel *panel = poise_panel_new(
+            p,
+            POISE_WORDS(p, "%s: the model misses by %s, where it missed by %s", s->seen.name,
+                        POISE_NUM(s->error), POISE_NUM(s->error_before)),
+            NULL, s->seen.name);
+        panel->rulers[0] = poise_time_ruler(p, r->curve_times[r->curve_count - 1]);
+        poise_plot_mark *seen =
+            poise_mark_new(panel, POISE_DOTS, "observed", (poise_pen){POISE_INK, 5});
+        for (int row = 0; row < r->time_count; row++)
+            POISE_PLOT(seen, r->times[row], s->seen.values[row]);
+        poise_time_series curve = {r->curve_times, s->fitted, 1, 1, r->curve_count};
+        const poise_extent e = poise_series_extent(curve);
+        const double room = 4 * (e.high - e.low) + fabs(e.high);
+        for (int before = 0; before < 2; before++, curve.values = s->before)
+            poise_plot_series(p, panel,
+                              poise_mark_new(panel, POISE_LINES, before ? "before" : "fitted",
+                                             poise_line_pen(before)),
+                              curve, (poise_extent){e.low - room, e.high + room});
     }
-    poise_plot_end(p);
 }
 
 poise_bytes *poise_report_fit(const poise_model *model, const poise_fit_result *result,

@@ -157,39 +157,29 @@ static void plot(poise_page *p, const void *result)
 {
     const poise_levers_result *r = result;
     const int count = (int)fmin(active_count(r) ? active_count(r) : r->count, MOST_BARS);
-    poise_plot_begin(p, count > 10 ? 2 : 1);
-    poise_plot_panel(p, 0.2, 1, 0, 1);
-    const poise_plot_data bars[] = {poise_plot_data_new(p, "less"), poise_plot_data_new(p, "more")},
-                          errors = poise_plot_data_new(p, "errors");
-    double reach = 0;
-    poise_plot(p, "set ytics scale 0 (\"\" 1)");
+    const char **names = POISE_NEW(p->pool, const char *, count);
+    poise_panel *panel =
+        poise_bar_panel(p, NULL, POISE_WORDS(p, "change in %s (%%)", r->measure), names, count);
+    poise_plot_mark *bars[] = {poise_mark_new(panel, POISE_BOXES, "1% less",
+                                              (poise_pen){POISE_ORANGE}),
+                               poise_mark_new(panel, POISE_BOXES, "1% more",
+                                              (poise_pen){POISE_BLUE})},
+                    *errors = poise_mark_new(panel, POISE_LINES, "two standard errors",
+                                             (poise_pen){POISE_INK, 1.5});
     for (int k = 0; k < count; k++) {
         const poise_lever *l = r->levers[k];
-        poise_plot(p, "set ytics add (%s %d)",
-                   poise_plot_tic(p, POISE_WORDS(p, "%s%s", l->name,
-                                                 l->kind == POISE_LEVER_JUMPS  ? " (jumps)"
-                                                 : l->kind == POISE_LEVER_ZERO ? " (at 0)"
-                                                                               : "")),
-                   -k);
-        for (int up = 0; up < 2 && l->kind < POISE_LEVER_ZERO; up++) {
-            const double change = l->kind == POISE_LEVER_SMOOTH ? (2 * up - 1) * l->effect
-                                                                : one_sided(r, l, 2 * up - 1);
-            POISE_PLOT_ROW(bars[up], change / 2, -k, fabs(change) / 2, 0.32);
-            reach = isfinite(change) ? fmax(reach, fabs(change) + 2 * l->error) : reach;
-        }
+        names[k] = POISE_WORDS(p, "%s%s", l->name,
+                               l->kind == POISE_LEVER_JUMPS  ? " (jumps)"
+                               : l->kind == POISE_LEVER_ZERO ? " (at 0)"
+                                                             : "");
+        for (int up = 0; up < 2 && l->kind < POISE_LEVER_ZERO; up++)
+            POISE_PLOT(bars[up], 0, k - 0.32,
+                       l->kind == POISE_LEVER_SMOOTH ? (2 * up - 1) * l->effect
+                                                     : one_sided(r, l, 2 * up - 1),
+                       k + 0.32);
         if (l->error > 0)
-            POISE_PLOT_ROW(errors, l->effect, -k, 2 * l->error);
+            poise_mark_segment(errors, l->effect - 2 * l->error, k, l->effect + 2 * l->error, k);
     }
-    poise_plot_curve(p, bars[1], "1% more",
-                     "using 1:2:3:4 with boxxyerror fs solid noborder lc rgb fill[1]");
-    poise_plot_curve(p, bars[0], "1% less",
-                     "using 1:2:3:4 with boxxyerror fs solid noborder lc rgb fill[4]");
-    poise_plot_curve(p, errors, "two standard errors",
-                     "using 1:2:3 with xerrorbars pt 0 lw 1.5 lc rgb ink");
-    poise_plot_range(p, 'x', -reach, reach);
-    poise_plot(p, "set yrange [%.1f:0.6]; set xlabel %s", 0.4 - count,
-               poise_plot_text(p, POISE_WORDS(p, "change in %s (%%)", r->measure)));
-    poise_plot_end(p);
 }
 
 poise_bytes *poise_report_levers(const poise_model *model, const poise_levers_result *result,

@@ -1,4 +1,4 @@
-#include "report/page.h"
+#include "report/plots/plot.h"
 
 enum { MOST_NAMED = 6 };
 
@@ -75,8 +75,29 @@ static void csv(poise_page *p, const void *result)
     }
 }
 
+static void plot(poise_page *p, const void *result)
+{
+    const poise_match *r = result;
+    poise_panel *panel = poise_panel_new(p, NULL, NULL, "miss, in tolerances");
+    panel->rulers[0] = poise_time_ruler(p, r->worst[r->steps - 1].t - p->model->start);
+    panel->rulers[1].log = !r->agrees;
+    poise_plot_mark *dots[] = {
+        poise_mark_new(panel, POISE_DOTS, "agrees", (poise_pen){POISE_BLUE, 4}),
+        poise_mark_new(panel, POISE_DOTS, "parts",
+                       (poise_pen){POISE_BAD, 7, .glyph = POISE_SQUARE})};
+    for (const poise_parting *own = r->worst; own < r->worst + r->steps; own++) {
+        const double miss =
+            own->model == own->log ? 0 : fabs(own->model - own->log) / own->tolerance;
+        POISE_PLOT(dots[miss > 1], own->t - p->model->start, miss);
+    }
+    poise_mark_segment(
+        poise_mark_new(panel, POISE_LINES, "tolerance", (poise_pen){POISE_INK, 1.2, POISE_DOTTED}),
+        -INFINITY, 1, INFINITY, 1);
+}
+
 poise_bytes *poise_report_match(const poise_model *model, const poise_match *result,
                                 const char *name, poise_output format, poise_error *error)
 {
-    return poise_report(&(poise_reporter){text, json, csv}, model, result, name, format, error);
+    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
+                        error);
 }

@@ -291,14 +291,13 @@ static void plot(poise_page *p, const void *result)
     poise_joint **joints = sorted_joints(p, r, &count);
     for (; shown <= count && shown < MOST_BARS; shown++)
         bars[shown] = (poise_plot_bar){joints[shown - 1]->name, joints[shown - 1]->limit};
-    const int rows = r->play ? 1 + 2 * !!r->play->map : 2 + shown / 8;
-    poise_plot_begin(p, rows + 1);
-    poise_plot_skeleton(p, r, 2, rows + 1);
-    if (!r->play)
-        poise_plot_limits(p, bars, shown, r->dt, 0, 2, rows + 1);
-    else if (r->play->map)
-        poise_plot_rig_map(p, r, 2, rows + 1);
-    poise_plot_end(p);
+    poise_plot_replays(p, r);
+    if (r->bone_count)
+        poise_plot_skeleton(p, r);
+    if (r->play && r->play->map)
+        poise_plot_rig_map(p, r);
+    else if (!r->play && !r->trials && r->verdict != POISE_NO_VERDICT)
+        poise_plot_limits(p, bars, shown, r->dt);
 }
 
 const poise_reporter poise_rig_reporter = {text, json, csv, plot, poise_rig_view};

@@ -72,11 +72,7 @@ static void csv(poise_page *p, const void *result)
 static void plot(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
-    poise_plot_run run = {r->trace, NULL, r->log_axis};
-    const int panels = poise_plot_panel_count(p, &run, 1);
-    poise_plot_begin(p, panels);
-    poise_plot_runs(p, &run, 1, NULL, 1, panels);
-    poise_plot_end(p);
+    poise_plot_runs(p, &(poise_plot_run){r->trace, NULL, r->log_axis}, 1, NULL);
 }
 
 poise_bytes *poise_report_simulation(const poise_model *model, const poise_simulation *result,
@@ -84,6 +80,6 @@ poise_bytes *poise_report_simulation(const poise_model *model, const poise_simul
 {
     if (result->bands)
         return poise_report(&poise_spread_reporter, model, result->bands, name, format, error);
-    return poise_report(&(poise_reporter){text, json, csv, plot, poise_json_run_charts}, model,
-                        result, name, format, error);
+    return poise_report(&(poise_reporter){text, json, csv, plot}, model, result, name, format,
+                        error);
 }

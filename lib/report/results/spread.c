@@ -69,4 +69,4 @@ static void plot(poise_page *p, const void *result)
     poise_plot_chance(p, result, NULL);
 }
 
-const poise_reporter poise_spread_reporter = {text, json, csv, plot, poise_json_spread_charts};
+const poise_reporter poise_spread_reporter = {text, json, csv, plot};

@@ -208,20 +208,17 @@ static void plot(poise_page *p, const void *result)
         bars[k] =
             (poise_plot_bar){poise_method_name(r->limits[k]->method), poise_tightest(r->limits[k])};
     const bool spectrum = r->rest && r->rest->eigenvalue_count && r->calendar.period == 0;
-    poise_plot_begin(p, r->rate_count ? poise_plot_panel_count(p, runs, r->rate_count) : 2);
     if (r->rate_count) {
-        poise_plot_runs(p, runs, r->rate_count, NULL, 1,
-                        poise_plot_panel_count(p, runs, r->rate_count));
-    } else {
-        if (spectrum)
-            poise_plot_spectrum(p, r->rest,
-                                r->dt > 0                                  ? r->dt
-                                : bars->limit > 0 && isfinite(bars->limit) ? bars->limit
-                                                                           : 0,
-                                r->method);
-        poise_plot_limits(p, bars, r->limit_count, r->dt, spectrum ? 0.5 : 0, 0, 1);
+        poise_plot_runs(p, runs, r->rate_count, NULL);
+        return;
     }
-    poise_plot_end(p);
+    if (spectrum)
+        poise_plot_spectrum(p, r->rest,
+                            r->dt > 0                                  ? r->dt
+                            : bars->limit > 0 && isfinite(bars->limit) ? bars->limit
+                                                                       : 0,
+                            r->method);
+    poise_plot_limits(p, bars, r->limit_count, r->dt);
 }
 
 poise_bytes *poise_report_timestep(const poise_model *model, const poise_timestep_result *result,

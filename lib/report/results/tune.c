@@ -77,30 +77,21 @@ static void plot(poise_page *p, const void *result)
         POISE_REFUSE("the tuning of a rig has no picture; 'check' draws it");
     const poise_plot_run runs[] = {{r->trace, "tuned"}, {r->trace_before, "before"}};
     const bool scored = !isnan(r->score[r->generation_count - 1]);
-    double low = INFINITY, high = -INFINITY;
-    poise_plot_begin(p, poise_plot_panel_count(p, runs, 2));
-    poise_plot_runs(p, runs, 2, NULL, r->generation_count > 1 ? 0.6 : 1,
-                    poise_plot_panel_count(p, runs, 2));
-    if (r->generation_count == 1) {
-        poise_plot_end(p);
+    const double *values = scored ? r->score : r->shortfall;
+    const char *what = !scored                    ? "shortfall from the goals"
+                       : p->model->objective.text ? "objective"
+                                                  : "distance from the shipped values";
+    poise_plot_runs(p, runs, 2, NULL);
+    if (r->generation_count == 1)
         return;
-    }
-    poise_plot_panel(p, 0.6, 1, 0, 1);
-    poise_plot_data data = poise_plot_data_new(p, "fitness");
-    for (int k = 0; k < r->generation_count; k++) {
-        double value = (scored ? r->score : r->shortfall)[k];
-        POISE_PLOT_ROW(data, k + 1, value);
-        low = fmin(low, value);
-        high = fmax(high, value);
-    }
-    poise_plot_range(p, 'y', low, high);
-    poise_plot(p, "set xrange [0:%d]; set xlabel \"generation\"; set ylabel \"%s\"",
-               r->generation_count + 1,
-               !scored                    ? "shortfall from the goals"
-               : p->model->objective.text ? "objective"
-                                          : "distance from the shipped values");
-    poise_plot_curve(p, data, "best", "with linespoints lt 1 ps 0.5");
-    poise_plot_end(p);
+    poise_plot_mark *best =
+        poise_mark_new(poise_panel_new(p,
+                                       POISE_WORDS(p, "The %s ends at %s", what,
+                                                   POISE_NUM(values[r->generation_count - 1])),
+                                       "generation", what),
+                       POISE_LINES, "best", poise_line_pen(0));
+    for (int k = 0; k < r->generation_count; k++)
+        POISE_PLOT(best, k + 1, values[k]);
 }
 
 poise_bytes *poise_report_tune(const poise_model *model, const poise_tune_result *result,
