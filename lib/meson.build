@@ -481,8 +481,9 @@ if mujoco.found()
   mujoco_version = cc.get_define('mjVERSION_HEADER', prefix: prefix, dependencies: mujoco_headers).to_int()
   config.set('POISE_MUJOCO_COUNTS_ACTUATORS',
     cc.has_member('mjModel', 'nactuator', prefix: prefix, dependencies: mujoco_headers))
-  config.set_quoted('POISE_MUJOCO', mujoco_dir != '' ? mujoco_dir / 'lib/libmujoco.so'
-    : run_command(soname, 'mujoco', '', cc.cmd_array(), check: true).stdout().strip())
+  file = mujoco_dir != '' ? mujoco_dir / 'lib/libmujoco.so' : meson.get_external_property('mujoco_file', '')
+  config.set_quoted('POISE_MUJOCO',
+    file != '' ? file : run_command(soname, 'mujoco', '', cc.cmd_array(), check: true).stdout().strip())
   config.set_quoted('POISE_MUJOCO_PLUGINS', mujoco_dir == '' ? '' : mujoco_dir / 'bin/mujoco_plugin')
   # Built apart, since the folder of its headers may hold another iconv.h.
   mujoco_objects = static_library('rigs', 'rig/mujoco.c', 'rig/mujoco_geoms.c', 'rig/mujoco_model.c',

@@ -59,8 +59,8 @@ for (const guide of readdirSync(join(root, 'docs/guides')))
 test('a designer with a workbook', async (t) => {
   const page = await open(t, []);
   await page
-    .locator('.card svg')
-    .nth(pictures ? 17 : 0)
+    .locator('.card svg[role]')
+    .nth(pictures ? 11 : 0)
     .waitFor();
   await show(page, 'start.png', 500);
   await page.locator('#pick').setInputFiles(join(folder, 'models/economy/season.xlsx'));

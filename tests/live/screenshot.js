@@ -7,7 +7,7 @@ try {
   const page = await browser.newPage({ viewport: { width: Number(width), height: 560 } });
   page.on('pageerror', console.error);
   await page.goto(server.url.href);
-  await (args.length ? settled(page, true) : page.locator('.card svg').nth(7).waitFor());
+  await (args.length ? settled(page, true) : page.locator('.card svg[role]').nth(7).waitFor());
   await page.screenshot({ path, fullPage: args.length > 0 });
 } finally {
   server.stop();
