@@ -450,7 +450,7 @@ foreach name, found : lazy
 endforeach
 
 # C++'s small runtime is linked in, as loading the whole of it would slow every start.
-native = get_option('native').require(host_machine.cpu_family() == 'x86_64')
+native = get_option('native').require(host_machine.cpu_family() in ['x86_64', 'aarch64'])
 asmjit = []
 if add_languages('cpp', native: false, required: native)
   asmjit = [cc.find_library('asmjit', static: true, required: native),

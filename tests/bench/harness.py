@@ -14,7 +14,9 @@ ROOT = HERE.parent.parent
 PEERS = HERE / "peers"
 
 ENVIRONMENT = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "LC_ALL": "C"}
-PEER_ENVIRONMENT = {**ENVIRONMENT, "OMP_NUM_THREADS": "1"}
+# `auto-07p` runs the first python3 that it finds, and needs Debian's, which has NumPy.
+PEER_ENVIRONMENT = {**ENVIRONMENT, "OMP_NUM_THREADS": "1",
+                    "PATH": os.pathsep.join(["/usr/bin", os.environ["PATH"]])}
 COMPILE = ["cc", "-std=c11", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp-simd",
            "-Wall", "-Wextra"]
 NUMERIC_LIBRARIES = ["-lopenblas", "-llapacke", "-lgsl", "-lm"]
@@ -97,7 +99,8 @@ class Bench:
         done = subprocess.run(words, input=given, capture_output=True, text=True,
                               cwd=self.scratch, env=environment)
         seconds = time.perf_counter() - start
-        if done.returncode not in statuses:
+        # AUTO ends with 0 even when its script has failed.
+        if done.returncode not in statuses or "Traceback" in done.stderr:
             raise Failure(f"{words[0]} exited with {done.returncode}: {done.stderr.strip()}")
         return Run(seconds, done.stdout)
 

@@ -4,7 +4,7 @@
 #include "expr/kernel.h"
 
 /// More registers than the CPU has, so that values are spilled.
-enum { REGISTERS = 40, LENGTH = 150, KERNELS = 12 };
+enum { REGISTERS = 40, LENGTH = 150, KERNELS = 12, FAR_APART = 120 };
 
 static struct operation {
     const char *name;
@@ -29,7 +29,7 @@ static double any_number(uint64_t *seed)
 }
 
 /// The operation that is tested, among others. The first half of the registers is never written.
-static poise_operation *random_operations(poise_pool *pool, trial *t)
+static poise_operation *random_operations(poise_pool *pool, trial *t, int apart, int banks)
 {
     poise_operation *list = POISE_NEW(pool, poise_operation, LENGTH);
     for (poise_operation *o = list; o < list + LENGTH; o++) {
@@ -39,6 +39,9 @@ static poise_operation *random_operations(poise_pool *pool, trial *t)
         o->a = below(&t->seed, REGISTERS);
         o->b = below(&t->seed, REGISTERS);
         o->c = below(&t->seed, REGISTERS);
+        int *places[] = {&o->out, &o->a, &o->b, &o->c};
+        for (int k = 0; k < POISE_COUNT(places); k++)
+            *places[k] = *places[k] * apart + *places[k] % banks * POISE_BANK_SIZE;
     }
     return list;
 }
@@ -48,8 +51,12 @@ static void compare(void *context)
     trial *t = context;
     for (int k = 0; k < KERNELS; k++) {
         POISE_SCRATCH(pool);
-        const poise_kernel kernel = {pool, random_operations(pool, t), LENGTH, k % 2, REGISTERS};
-        const int count = REGISTERS * (kernel.lanes ? POISE_LANES : 1);
+        // The last two reach further than one instruction's offset does.
+        const int apart = k < KERNELS - 2 ? 1 : FAR_APART;
+        const poise_kernel kernel = {pool,
+                                     random_operations(pool, t, apart, k % 2 ? POISE_BANKS : 1),
+                                     LENGTH, k % 2, REGISTERS * apart};
+        const int count = REGISTERS * apart * (kernel.lanes ? POISE_LANES : 1);
         double *slow = poise_vector(pool, count);
         for (int i = 0; i < count; i++)
             slow[i] = any_number(&t->seed);
@@ -58,9 +65,10 @@ static void compare(void *context)
         if (!native)
             continue;
         t->compiled++;
-        native((double *const[POISE_BANKS]){fast});
-        (kernel.lanes ? poise_interpret_lanes : poise_interpret)(
-            kernel.operations, kernel.operations + LENGTH, (double *const[POISE_BANKS]){slow});
+        native((double *const[POISE_BANKS]){fast, fast, fast});
+        (kernel.lanes ? poise_interpret_lanes
+                      : poise_interpret)(kernel.operations, kernel.operations + LENGTH,
+                                         (double *const[POISE_BANKS]){slow, slow, slow});
         for (int i = 0; i < count; i++)
             t->differing += !same_bits(slow[i], fast[i]);
     }
