@@ -225,6 +225,7 @@ sources = files(
   'integrate/strobe_system.c',
   'integrate/zeno.c',
   'lang/actions.c',
+  'lang/aggregates.c',
   'lang/block.c',
   'lang/builtins.c',
   'lang/cells.c',

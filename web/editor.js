@@ -3,7 +3,8 @@ import { make } from './dom.js';
 
 const NAME = /[\p{L}_][\p{L}\p{N}_]*/gu;
 const MEASURES = ['final', 'lowest', 'highest', 'mean', 'first', 'ever', 'settling', 'swing'];
-const LINKS = ['in', 'as', 'from', 'to', 'and', 'or', 'not', 'else'];
+const OVER_MANY = ['sum', 'count', 'median', 'quantile', 'gini', 'argmin', 'argmax'];
+const LINKS = ['in', 'as', 'from', 'to', 'and', 'or', 'not', 'else', 'where'];
 
 const anyOf = (/** @type {string[]} */ names) => new RegExp(`(?:${names.join('|')})\\b`);
 
@@ -19,7 +20,7 @@ export class Editor {
         { regex: /"[^"]*"?/, token: 'string' },
         { regex: /\d[\d_]*\.?\d*(?:e[+-]?\d+)?|\.\d+/i, token: 'number' },
         { regex: anyOf([...WORDS.keywords, ...LINKS]), token: 'keyword' },
-        { regex: anyOf([...WORDS.functions, ...MEASURES]), token: 'builtin' },
+        { regex: anyOf([...WORDS.functions, ...MEASURES, ...OVER_MANY]), token: 'builtin' },
         { regex: /[\w\u0080-\uffff]+/, token: null },
       ],
     });
@@ -63,7 +64,7 @@ export class Editor {
       const before = this.area.getLine(to.line).slice(0, to.ch);
       const typed = /[\p{L}\p{N}_]*$/u.exec(before)?.[0] ?? '';
       const own = this.text.replace(/#.*|".*?"/g, '').match(NAME) ?? [];
-      const known = new Set([...own, ...WORDS.keywords, ...MEASURES, ...WORDS.functions]);
+      const known = new Set([...own, ...WORDS.keywords, ...MEASURES, ...OVER_MANY, ...WORDS.functions]);
       // A word that is already whole gets no list, so that Enter ends the line.
       const whole =
         own.filter((name) => name === typed).length > 1 || WORDS.functions.includes(typed);

@@ -119,14 +119,22 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
         assign_chosen(c, s, &choice);
         return;
     }
-    for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+    poise_elements e = poise_elements_of(c, &s->target);
+    for (e.masks = true; poise_elements_next(c, &e);) {
         const poise_local *local = poise_local_find(c, s->target.name);
         const poise_assignment outer =
             c->has_types ? begin_assignment(c, s, place_of(c, &s->target)) : c->assignment;
         int value = (local && local->element && !s->operation ? poise_lower_any : poise_lower)(
             c, poise_list_item(s->value, e.ordinal, e.total));
         int *place = place_of(c, &s->target);
-        store(c, place, assigned(c, s, place, value));
+        // What a member that is left out would have been given breaks no type.
+        value = c->has_types && e.kept != POISE_ONE
+                    ? poise_choose(c, e.kept, value,
+                                   !s->operation                 ? *place
+                                   : strchr("*/", *s->operation) ? POISE_ONE
+                                                                 : POISE_ZERO)
+                    : value;
+        store(c, place, POISE_CHOOSE(c->graph, e.kept, assigned(c, s, place, value), *place));
         c->assignment = outer;
     }
 }

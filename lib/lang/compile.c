@@ -243,13 +243,15 @@ static void compile_rates(poise_compiler *c, const int *flowing)
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (s->kind != POISE_STMT_ASSIGN)
             continue;
-        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+        poise_elements e = poise_elements_of(c, &s->target);
+        for (e.masks = true; poise_elements_next(c, &e);) {
             const poise_symbol *state = rate_target(c, s);
             const poise_assignment outer =
                 poise_begin_assignment(c, state->name, s->where, poise_declared_type(c, state), -1);
             int fault, rate = poise_lower_guarded(c, poise_list_item(s->value, e.ordinal, e.total),
                                                   &fault);
             c->assignment = outer;
+            rate = poise_choose(c, e.kept, rate, POISE_ZERO);
             rate = fault == POISE_ZERO ? rate : poise_apply(c, POISE_OP_ADD, rate, fault);
             if (s->target.primes == 2) {
                 set_rate(c, s, state->input, c->cells[velocity_of(c, state)->input], lines);

@@ -159,6 +159,8 @@ typedef struct poise_elements {
     int ordinal, total, local_count;
     const poise_reference *ref;
     poise_turn_of_loop outer;
+    bool masks; ///< Set by a caller that heeds `kept`. Others get only a `where` that is fixed.
+    int kept;   ///< Whether its `where` holds for the present element.
 } poise_elements;
 
 poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref);
@@ -243,6 +245,9 @@ void poise_finish_lags(poise_compiler *c);
 // curves.c
 int poise_lower_curve(poise_compiler *c, poise_symbol *curve, const poise_expr *call);
 void poise_check_curves(poise_compiler *c);
+
+// aggregates.c
+int poise_lower_aggregate(poise_compiler *c, const poise_expr *e);
 
 // lower.c
 int poise_lower(poise_compiler *c, const poise_expr *e);

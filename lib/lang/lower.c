@@ -254,30 +254,6 @@ static int lower_call(poise_compiler *c, const poise_expr *e)
                  poise_guess_hint(c->scratch, &guess));
 }
 
-static int lower_sum(poise_compiler *c, const poise_expr *e)
-{
-    // Leading constants are added up here, so that the graph does not keep each partial sum.
-    int total = POISE_NO_NODE;
-    double leading = 0;
-    float leading32 = 0;
-    for (poise_elements terms = poise_elements_of(c, &e->ref); poise_elements_next(c, &terms);) {
-        const int term = poise_lower(c, e->args[0]);
-        const poise_node node = c->graph->nodes[term];
-        c->graph->where = e->ref.where;
-        if (total == POISE_NO_NODE && node.op == POISE_OP_CONST && !isnan(leading + node.value)) {
-            leading += node.value;
-            leading32 += node.value32;
-        } else {
-            total = poise_apply(
-                c, POISE_OP_ADD,
-                total == POISE_NO_NODE ? poise_constant_pair(c->graph, leading, leading32) : total,
-                term);
-        }
-    }
-    c->element = false;
-    return total == POISE_NO_NODE ? poise_constant_pair(c->graph, leading, leading32) : total;
-}
-
 static int lower_text(poise_compiler *c, const poise_expr *e)
 {
     const int element = poise_find_element(c->program, e->ref.name);
@@ -303,7 +279,7 @@ int poise_lower_any(poise_compiler *c, const poise_expr *e)
     case POISE_EXPR_NUMBER: node = poise_lower_number(c, e); break;
     case POISE_EXPR_NAME: node = lower_name(c, e); break;
     case POISE_EXPR_CALL: node = lower_call(c, e); break;
-    case POISE_EXPR_SUM: node = lower_sum(c, e); break;
+    case POISE_EXPR_AGGREGATE: node = poise_lower_aggregate(c, e); break;
     case POISE_EXPR_TEXT: node = lower_text(c, e); break;
     case POISE_EXPR_LIST:
         POISE_REJECT(e->ref.where, "a list can only be an array's whole value; use ( ) to group");

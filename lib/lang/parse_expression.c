@@ -97,6 +97,8 @@ poise_subscript poise_parse_subscript(poise_parser *p)
         poise_expect(p, "..");
         subscript.to = poise_parse_expression(p);
     }
+    if (subscript.name && poise_accept(p, "where"))
+        subscript.condition = poise_parse_expression(p);
     return subscript;
 }
 
@@ -129,11 +131,21 @@ poise_reference poise_parse_reference(poise_parser *p)
     return ref;
 }
 
+static bool is_aggregate(const char *name)
+{
+    static const char *const names[] = {"sum", "count", "mean",     "median", "min",
+                                        "max", "gini",  "quantile", "argmin", "argmax"};
+    for (int k = 0; k < POISE_COUNT(names); k++)
+        if (strcmp(name, names[k]) == 0)
+            return true;
+    return false;
+}
+
 static poise_expr *parse_items(poise_parser *p, poise_expr *e, const char *closing)
 {
     const poise_token *opening = p->token++;
-    if (e->kind == POISE_EXPR_CALL && strcmp(e->ref.name, "sum") == 0 && starts_loop(p->token)) {
-        e->kind = POISE_EXPR_SUM;
+    if (e->kind == POISE_EXPR_CALL && is_aggregate(e->ref.name) && starts_loop(p->token)) {
+        e->kind = POISE_EXPR_AGGREGATE;
         POISE_PUSH(p->pool, e->ref.subscripts, e->ref.subscript_count, poise_parse_subscript(p));
         poise_expect(p, ",");
     }
@@ -143,8 +155,10 @@ static poise_expr *parse_items(poise_parser *p, poise_expr *e, const char *closi
             break;
     }
     expect_closing(p, opening, closing);
-    if (e->kind == POISE_EXPR_SUM && e->arg_count != 1)
-        poise_fail(POISE_BAD_INPUT, e->ref.where, "a sum is written sum(j in 1..n, term)");
+    const bool has_share = e->kind == POISE_EXPR_AGGREGATE && strcmp(e->ref.name, "quantile") == 0;
+    if (e->kind == POISE_EXPR_AGGREGATE && e->arg_count != 1 + has_share)
+        poise_fail(POISE_BAD_INPUT, e->ref.where, "this is written %s(j in 1..n, term%s)",
+                   e->ref.name, has_share ? ", share" : "");
     e->end = p->token[-1].end;
     return e;
 }

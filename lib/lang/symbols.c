@@ -102,7 +102,7 @@ static void bind_indices(poise_compiler *c, const poise_reference *ref, const in
     }
 }
 
-bool poise_elements_next(poise_compiler *c, poise_elements *e)
+static bool next_element(poise_compiler *c, poise_elements *e)
 {
     poise_locals_pop_to(c, e->local_count);
     poise_take_turn(c, e->outer, ++e->ordinal, e->total, e->ref->where);
@@ -115,6 +115,31 @@ bool poise_elements_next(poise_compiler *c, poise_elements *e)
     }
     bind_indices(c, e->ref, e->index);
     return true;
+}
+
+bool poise_elements_next(poise_compiler *c, poise_elements *e)
+{
+    while (next_element(c, e)) {
+        e->kept = POISE_ONE;
+        for (int i = 0; i < e->ref->subscript_count; i++) {
+            const poise_expr *condition = e->ref->subscripts[i].condition;
+            if (!condition)
+                continue;
+            const bool fixing = c->fixing;
+            c->fixing |= !e->masks;
+            const int drawn = c->chances,
+                      holds = poise_plain_node(c, poise_lower_condition(c, condition));
+            c->fixing = fixing;
+            if (!e->masks && (!poise_is_constant(c->graph, holds) || c->chances > drawn))
+                POISE_REJECT(condition->ref.where,
+                             "this 'where' is fixed on loading, so it can use only numbers, loop "
+                             "indices and consts");
+            e->kept = POISE_BINARY(c->graph, AND, e->kept, holds);
+        }
+        if (!poise_is_constant(c->graph, e->kept) || c->graph->nodes[e->kept].value != 0)
+            return true;
+    }
+    return false;
 }
 
 const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total)

@@ -11,6 +11,7 @@ typedef struct poise_expr poise_expr;
 typedef struct poise_subscript {
     const char *name;
     poise_expr *from, *to;
+    poise_expr *condition; ///< After `where`, or NULL.
 } poise_subscript;
 
 /// `heat[i in 1..n]'`, wherever a name can stand.
@@ -22,12 +23,13 @@ typedef struct poise_reference {
 } poise_reference;
 
 struct poise_expr {
-    /// An operator is a call to its own symbol. A sum has its loop as a subscript.
+    /// An operator is a call to its own symbol. An aggregate, such as a sum, has its loop as a
+    /// subscript.
     enum {
         POISE_EXPR_NUMBER,
         POISE_EXPR_NAME,
         POISE_EXPR_CALL,
-        POISE_EXPR_SUM,
+        POISE_EXPR_AGGREGATE,
         POISE_EXPR_LIST,
         POISE_EXPR_TEXT ///< An element, spelt as in its sheet.
     } kind;
