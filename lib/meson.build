@@ -454,7 +454,8 @@ endforeach
 native = get_option('native').require(host_machine.cpu_family() in ['x86_64', 'aarch64'])
 asmjit = []
 if add_languages('cpp', native: false, required: native)
-  asmjit = [cc.find_library('asmjit', static: true, required: native),
+  asmjit = [cc.find_library('asmjit', static: true, required: native,
+      dirs: meson.get_external_property('library_dir', [])),
     cc.find_library('supc++', static: true, required: native)]
 endif
 native_objects = []

@@ -64,7 +64,13 @@ export class Editor {
       const before = this.area.getLine(to.line).slice(0, to.ch);
       const typed = /[\p{L}\p{N}_]*$/u.exec(before)?.[0] ?? '';
       const own = this.text.replace(/#.*|".*?"/g, '').match(NAME) ?? [];
-      const known = new Set([...own, ...WORDS.keywords, ...MEASURES, ...OVER_MANY, ...WORDS.functions]);
+      const known = new Set([
+        ...own,
+        ...WORDS.keywords,
+        ...MEASURES,
+        ...OVER_MANY,
+        ...WORDS.functions,
+      ]);
       // A word that is already whole gets no list, so that Enter ends the line.
       const whole =
         own.filter((name) => name === typed).length > 1 || WORDS.functions.includes(typed);

@@ -94,7 +94,8 @@ class Folders(Case):
         found = self.poise({
             "d/a.poise": 'include "parts/tax.poise"\nstate x = 0\nx\' = 1 - tax * x\n'
                          "require final(x) < 1\nrequire final(x) > 1",
-            "d/parts/tax.poise": "param tax = 0.1", "d/notes.csv": "a,b\n1,2", "d/junit.xml": "<a/>",
+            "d/parts/tax.poise": "param tax = 0.1", "d/notes.csv": "a,b\n1,2",
+            "d/junit.xml": "<a/>",
             "d/deep/b & c.poise": "state x = 1\nx' = -x", "d/broken.poise": "state x =",
             "d/arm.csv": (Path(__file__).parents[1] / "cli/rigs/arm.csv").read_text(),
         }, "check", "d", "--junit", "out.xml")

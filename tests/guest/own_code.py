@@ -31,7 +31,8 @@ for line in sys.stdin:
 # Declarations; a frame in Poise's own words; the same in JavaScript; and a command's words.
 TWINS = [
     ("param k = 400 in [10, 20000]\nstate x = 1\nstate v = 0\nstep 1/60",
-     "v += dt * (-k * x - 4 * v)\nx += dt * v", "s.v += dt * (-p.k * s.x - 4 * s.v); s.x += dt * s.v",
+     "v += dt * (-k * x - 4 * v)\nx += dt * v",
+     "s.v += dt * (-p.k * s.x - 4 * s.v); s.x += dt * s.v",
      [(["timestep"], "limits"), (["check", "--set", "k=15000", "--no-remedies"], "fate"),
       (["sweep", "k=10:20000"], "bifurcations/0/at"),
       (["map", "k=100:20000:6", "dt=0.005:0.03:5"], "counts")]),
@@ -39,11 +40,13 @@ TWINS = [
      "gold += 10 - 0.1 * gold + if(mod(t, 7) == 6, bonus, 0)",
      "s.gold += 10 - 0.1 * s.gold + (t % 7 == 6 ? p.bonus : 0)",
      [(["check"], "period"), (["check"], "pass")]),
-    ("param k[i in 1..2] = [0.1, 0.2]\nstate h[i in 1..2, j in 1..2] = i + 2 * j in [1, 9] clamped\n"
+    ("param k[i in 1..2] = [0.1, 0.2]\n"
+     "state h[i in 1..2, j in 1..2] = i + 2 * j in [1, 9] clamped\n"
      "every 10 { h[1, 1] += 4 }\nuntil 25", "h[i in 1..2, j in 1..2] *= 1 - k[i] / j",
      "for (const i of [0, 1]) for (const j of [0, 1]) s.h[i][j] *= 1 - p.k[i] / (j + 1)",
      [(["simulate"], "hash"), (["levers", "final(h[1,1])"], "value")]),
-    ("state x = 5", "x = if(t >= 500, 1.1 * x, x / 2 + 1)", "s.x = t >= 500 ? 1.1 * s.x : s.x / 2 + 1",
+    ("state x = 5", "x = if(t >= 500, 1.1 * x, x / 2 + 1)",
+     "s.x = t >= 500 ? 1.1 * s.x : s.x / 2 + 1",
      [(["check"], "fate")]),
 ]
 
@@ -114,7 +117,8 @@ void poise_update(double *x, const double *p, double t, double dt, uint64_t seed
     x[0] = s.deer, x[1] = s.wolves;
 }}""")
             self.write(
-                "Game.cs", f"""class Game {{ static void Main() {{ Poise.Serve((x, p, t, dt, _) => {{
+                "Game.cs", f"""class Game {{ static void Main() {{
+    Poise.Serve((x, p, t, dt, _) => {{
     var s = new Deer.State {{ deer = x["deer"], wolves = x["wolves"] }};
     Deer.Step(ref s, new Deer.Params {{ {", ".join(f'{n} = p["{n}"]' for n in params)} }});
     x["deer"] = s.deer; x["wolves"] = s.wolves; }}); }} }}""")
@@ -221,7 +225,8 @@ void poise_update(double *x) {{ {body} }}""")
         game = self.raw(
             start="import os, time; os.symlink(str(os.getpid()), 'pid'); time.sleep(60)")
         for way in signal.SIGKILL, signal.SIGTERM:
-            with subprocess.Popen([POISE, "check", game, "--allow-run"], stderr=subprocess.DEVNULL) as poise:
+            with subprocess.Popen([POISE, "check", game, "--allow-run"],
+                                  stderr=subprocess.DEVNULL) as poise:
                 while not (self.folder / "pid").is_symlink():
                     time.sleep(0.05)
                 poise.send_signal(way)

@@ -29,7 +29,8 @@ KNOWN = [
     (DICE, "percentile(final(sum), 50)", 10),
     (DICE, "average(mean(sum))", 7),
     ("state n = 0\nupdate { n += poisson(0.5) }\nuntil 8\n", "odds(final(n) == 0)", math.exp(-4)),
-    ("state n = 40\nupdate { n = binomial(n, 0.9) }\nuntil 9\n", "average(final(n))", 40 * 0.9 ** 9),
+    ("state n = 40\nupdate { n = binomial(n, 0.9) }\nuntil 9\n", "average(final(n))",
+     40 * 0.9 ** 9),
     ("state n = 250 as uint8 wrapping\nupdate { n += int32(random(0, 4)) }\nuntil 2\n",
      "odds(final(n) == 0)", 1 / 16),
     ("state x = 0\nvar n = 0\nx' = 1\nstep euler 0.5\nevery 2 { n += chance(0.5) }\nuntil 6\n",
@@ -42,7 +43,7 @@ DRAWS = [
     "binomial(3, 0.4)",
     "round(random(-1, 2))",
     "if(random() < 0.1 + 0.05 * a, 2, -1)",
-     "(pick(w) - 2)"]
+    "(pick(w) - 2)"]
 EXTRAS = ["", "when a >= 6 { a = randint(0, 2); b += 1 }", "every 3 { b = max(0, b - 1) }",
           "when b > 7 { stop }"]
 GOALS = ["odds(ever(a >= 5))", "average(final(a + b))", "odds(lowest(a) > 0 and final(b) < 4)",

@@ -126,7 +126,8 @@ def exported_runs(poise, folder, models):
                               + "System.Console.WriteLine(); }\n")
         drivers["js"] += (f"{{ const s = {{}}, p = {m}.defaults(); {m}.start(s, p);\n"
                           f"for (let i = 0; i < {FRAMES}; i++) {m}.step(s, p);\n"
-                          f"console.log([{', '.join('s.' + key for key in fields)}].join(' ')); }}\n")
+                          f"console.log([{', '.join('s.' + key for key in fields)}]"
+                          ".join(' ')); }\n")
     (folder / "all.h").write_text(code["c"])
     (folder / "all.c").write_text('#include "all.h"\n#include <stdio.h>\n'
                                   f'int main(void) {{\n{drivers["c"]}}}\n')
@@ -183,8 +184,10 @@ def main():
         for language, output in exported_runs(poise, folder, models):
             for (path, fields), line in zip(models, output.splitlines(), strict=True):
                 faults += [f"{language}: {key} is {word}, not {value}, in\n{path.read_text()}"
-                           for (key, (kind, value)), word in zip(fields.items(), line.split(), strict=True)
-                           if (float(word) != value if kind.real else int(word) != value * kind.unit)]
+                           for (key, (kind, value)), word in zip(
+                               fields.items(), line.split(), strict=True)
+                           if (float(word) != value if kind.real
+                               else int(word) != value * kind.unit)]
     print(*faults[:6], f"{count} models, {len(faults)} faults", sep="\n")
     return bool(faults)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trials against a plain Jolt program, and remedies against fresh checks:  trials.py POISE REPLAY"""
+"""Trials against a plain Jolt program, and remedies against new checks:  trials.py POISE REPLAY"""
 
 import json
 import subprocess

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: gallery.py OUTPUT DEPFILE. Writes the gallery's files as C, each with its line from the docs."""
+"""Usage: gallery.py OUTPUT DEPFILE. Writes the gallery as C, with its lines from the docs."""
 import re
 import sys
 from pathlib import Path

@@ -75,8 +75,9 @@ static double put_title(script *s, const char *text, double left, double right, 
 
 static const char *line_style(script *s, const poise_pen *pen)
 {
-    return poise_format(s->pool, "lc rgb \"%s\" lw %g dt %d", pen->colour, pen->width,
-                        (int)pen->dash + 1);
+    static const char *const dashes[] = {"1", "(8,6)", "(2,4)", "(10,4,2,4)"};
+    return poise_format(s->pool, "lc rgb \"%s\" lw %g dt %s", pen->colour, pen->width,
+                        dashes[pen->dash]);
 }
 
 static const char *dot_style(script *s, const poise_pen *pen, double least)
@@ -268,9 +269,10 @@ static double put_panel(script *s, const poise_panel *panel, double left, double
     put_ruler(s, 'x', &rulers[0], sizes[0] / 80);
     put_ruler(s, 'y', &rulers[1], sizes[1] / 34);
     poise_put(s->commands,
-              panel->bare ? "unset border; unset tics; unset grid\n"
-                          : "set border 3 lc rgb \"#555555\"; set grid xtics ytics back lc rgb "
-                            "\"#E4E4E4\" lw 1 dt 1\n");
+              panel->bare
+                  ? "unset border; unset tics; unset grid\n"
+                  : "set border 3 lc rgb \"#555555\"; set grid xtics ytics back lt 1 lc rgb "
+                    "\"#E4E4E4\" lw 1 dt 1\n");
     put_text(s, poise_cut(s->pool, rulers[0].label, (int)((right - left) / LETTER)),
              (f.left + f.right) / 2, f.bottom + (panel->bare ? 14 : 38), "center");
     put_text(s, poise_cut(s->pool, rulers[1].label, (int)((sizes[1] + 40) / LETTER)), left + 4,
