@@ -32,6 +32,6 @@ engines = []
 foreach name, module : modules
   rpath = module[2] == '' ? '' : module[2] / 'lib'
   engines += executable('poise-engine-' + name, module[0], dependencies: module[1], link_with: worker,
-    include_directories: public_includes, cpp_args: '-ffp-contract=off',
+    include_directories: public_includes, cpp_args: ['-ffp-contract=off', '-D_USE_MATH_DEFINES'],
     override_options: ['cpp_std=c++17'], build_rpath: rpath, install_rpath: rpath, install: true)
 endforeach

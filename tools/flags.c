@@ -429,7 +429,7 @@ words flags_in_force(invocation *call, bool only_values)
                            f->offset == AT(load.allow_run) || f->offset == AT(jacobian);
         for (int k = 0; k < values.count; k++) {
             const char *word =
-                f->value ? format_text(call, "%s=%s", f->name, values.items[k]) : f->name;
+                values.items ? format_text(call, "%s=%s", f->name, values.items[k]) : f->name;
             if (is_value_flag(word) || (loads && !only_values))
                 append(call, &all, word);
         }

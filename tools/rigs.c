@@ -114,7 +114,7 @@ int load_rig(invocation *call, const char *path, source *file, const poise_rig *
 
 int check_rig(invocation *call, const char *path, poise_rig_result **result)
 {
-    const poise_rig *rig;
+    const poise_rig *rig = NULL;
     poise_error error;
     const int status = load_rig(call, path, &(source){0}, &rig);
     if (status)

@@ -56,10 +56,11 @@ poise_yaml_leaf *poise_read_yaml(poise_pool *pool, const char *text, size_t leng
             top->key = own;
             continue;
         }
-        const char *path = poise_format(pool, "%s%s%s", top->path, *top->path ? "." : "",
-                                        top->items >= 0 ? poise_whole(top->items++).text
-                                        : top->key      ? top->key
-                                                        : "");
+        const char *path =
+            poise_format(pool, "%s%s%s", top->path, top->path && *top->path ? "." : "",
+                         top->items >= 0 ? poise_whole(top->items++).text
+                         : top->key      ? top->key
+                                         : "");
         top->key = NULL;
         if (is_scalar)
             POISE_PUSH(pool, leaves, *count,

@@ -97,6 +97,8 @@ static void add_shape(poise_assembly *a, const poise_tscn *s, item *node)
 {
     const item *own = poise_godot_target(s, node, "shape");
     const int part = node->parent->part - 1;
+    if (!a->parts)
+        return;
     poise_shape shape = {POISE_SPHERE, .radius = number(s, own, "radius", 0.5)};
     if (is(own, "CapsuleShape3D") || is(own, "CylinderShape3D")) {
         shape.kind = is(own, "CapsuleShape3D") ? POISE_CAPSULE : POISE_CYLINDER;
@@ -131,7 +133,7 @@ static double joint_number(joint_fields f, const char *in_bone, const char *in_n
     const size_t group = strcspn(in_node, "/");
     return number(f.scene, f.node,
                   f.of_bone  ? poise_format(pool, "joint_constraints/%.*s%s", axis < 0 ? 0 : 2,
-                                            "x/y/z/" + (axis < 0 ? 0 : 2 * axis), in_bone)
+                                            &"x/y/z/"[axis < 0 ? 0 : 2 * axis], in_bone)
                   : axis < 0 ? in_node
                              : poise_format(pool, "%.*s_%c%s", (int)group, in_node, "xyz"[axis],
                                             in_node + group),

@@ -36,7 +36,7 @@ static object *object_at(poise_prefab *p, uint64_t id)
 {
     char key[24];
     snprintf(key, sizeof key, "%" PRIx64, id & INT64_MAX);
-    if (poise_names_get(&p->ids, key) < 0) {
+    if (!p->objects || poise_names_get(&p->ids, key) < 0) {
         poise_names_set(&p->ids, key, p->object_count);
         POISE_PUSH(p->pool, p->objects, p->object_count,
                    POISE_CLONE(p->pool, &(object){.fields = {p->pool}}, 1));
@@ -140,9 +140,9 @@ static const char *asset_with(poise_prefab *p, const char *guid)
         }
     }
     const int found = poise_names_get(&p->guids, guid);
-    return found < 0 ? NULL
-                     : poise_substring(p->pool, p->assets[found],
-                                       strlen(p->assets[found]) - strlen(".meta"));
+    return found < 0 || !p->assets ? NULL
+                                   : poise_substring(p->pool, p->assets[found],
+                                                     strlen(p->assets[found]) - strlen(".meta"));
 }
 
 static void read_file(poise_prefab *p, const char *text, uint64_t salt, const field *father);

@@ -32,7 +32,7 @@ static item *new_item(poise_tscn *s, const char *path)
 /// A node that is only spoken of lies in a model.
 static item *node_at(poise_tscn *s, const char *path)
 {
-    if (poise_names_get(&s->paths, path) < 0) {
+    if (!s->nodes || poise_names_get(&s->paths, path) < 0) {
         item *node = new_item(s, path);
         node->parent =
             node->name == path
@@ -73,10 +73,10 @@ static const char *read_value(reader *r, const char *ends)
 const char *poise_godot_text(const poise_tscn *s, const item *own, const char *key, int *line)
 {
     const int found = own ? poise_names_get(&own->fields, key) : -1;
-    const char *text = found < 0 ? NULL : s->fields[found].text,
+    const char *text = found < 0 || !s->fields ? NULL : s->fields[found].text,
                *open = text ? strchr(text, '"') : NULL;
     if (line)
-        *line = found < 0 || s->fields[found].file ? 0 : s->fields[found].line;
+        *line = !text || s->fields[found].file ? 0 : s->fields[found].line;
     return open && strrchr(text, '"') > open
                ? poise_substring(s->pool, open + 1, (size_t)(strrchr(text, '"') - open - 1))
                : text;

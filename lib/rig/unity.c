@@ -99,7 +99,7 @@ static void add_collider(poise_assembly *a, poise_prefab *p, const object *o)
 {
     int part;
     poise_affine place = place_of(p, owner(p, o), &part);
-    if (part < 0 || NUMBER(o, "m_IsTrigger", 0) != 0)
+    if (part < 0 || !a->parts || NUMBER(o, "m_IsTrigger", 0) != 0)
         return;
     place.place = poise_moved(place, vector(p, o, "m_Center", (poise_vec){0}));
     if (o->kind == MESH)

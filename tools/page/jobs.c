@@ -8,7 +8,8 @@ REPORTER(report_survey, poise_report_survey)
 
 static int print_bytes(request *r, poise_bytes *bytes, const poise_error *error)
 {
-    if (!keep(r->call, bytes))
+    keep(r->call, bytes);
+    if (!bytes)
         return report_error(r->call, *r->call->operands.items, error);
     fwrite(bytes->data, 1, bytes->length, r->call->out);
     return EXIT_DONE;

@@ -82,7 +82,7 @@ static double pin(const poise_stage *st, poise_scene *scene, int number)
         limbs[count] = k;
         count += k + 1 == st->count || scene->bodies[k + 1].parent != k;
     }
-    scene->pinned = limbs[number % count];
+    scene->pinned = limbs[count ? number % count : 0];
     for (int i = 0; i < 3; i++)
         scene->pin[i] = -st->joints[scene->pinned].in_body.place[i];
     scene->file_length = 0;

@@ -190,7 +190,7 @@ static void text(poise_page *p, const void *result)
     }
     poise_say(p, POISE_LINE, "Degrees of freedom: %d. Left out: %s.", r->freedoms,
               parts->length ? parts->data : "nothing");
-    if (leads && (r->trials->is_guide || !r->evidence || *r->evidence == 'm'))
+    if (leads && r->trials && (r->trials->is_guide || !r->evidence || *r->evidence == 'm'))
         return;
     if (r->play)
         poise_say(
