@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <mujoco/mujoco.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,15 +67,42 @@ static void quaternion_of(const poise_placement *p, mjtNum *q)
     mju_copy4(q, (mjtNum[]){p->turn[3], p->turn[0], p->turn[1], p->turn[2]});
 }
 
-static void put_numbers(FILE *out, const char *name, const double *values, int count)
+typedef struct text {
+    char *data;
+    size_t length;
+} text;
+
+/// Returns where the new bytes go. A zero follows them.
+static char *extend(text *out, size_t more)
 {
-    fprintf(out, " %s='", name);
-    for (int k = 0; k < count; k++)
-        fprintf(out, " %.17g", values[k]);
-    fputc('\'', out);
+    char *larger = realloc(out->data, out->length + more + 1);
+    if (!larger)
+        on_error("the scene cannot be held");
+    out->data = larger;
+    larger[out->length += more] = 0;
+    return larger + out->length - more;
 }
 
-static void put_shape(FILE *out, const poise_scene_shape *s, int index, double friction)
+__attribute__((format(printf, 2, 3))) static void put(text *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const size_t length = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    va_start(args, format);
+    vsnprintf(extend(out, length), length + 1, format, args);
+    va_end(args);
+}
+
+static void put_numbers(text *out, const char *name, const double *values, int count)
+{
+    put(out, " %s='", name);
+    for (int k = 0; k < count; k++)
+        put(out, " %.17g", values[k]);
+    put(out, "'");
+}
+
+static void put_shape(text *out, const poise_scene_shape *s, int index, double friction)
 {
     static const char *const types[] = {"sphere", "capsule", "cylinder", "box", "mesh"};
     const bool is_long = s->kind == POISE_CAPSULE || s->kind == POISE_CYLINDER;
@@ -82,39 +110,39 @@ static void put_shape(FILE *out, const poise_scene_shape *s, int index, double f
     quaternion_of(&s->in_body, own);
     // MuJoCo's lie along z.
     mju_mulQuat(q, own, (mjtNum[]){1, 0, is_long, 0});
-    fprintf(out, "<geom type='%s' friction='%.17g'", types[s->kind], friction);
+    put(out, "<geom type='%s' friction='%.17g'", types[s->kind], friction);
     put_numbers(out, "pos", s->in_body.place, 3);
     put_numbers(out, "quat", q, 4);
     if (s->kind == POISE_HULL)
-        fprintf(out, " mesh='m%d'", index);
+        put(out, " mesh='m%d'", index);
     else
         put_numbers(out, "size",
                     s->kind == POISE_BOX ? s->half : (double[]){s->radius, s->half[0], 0}, 3);
-    fputs("/>", out);
+    put(out, "/>");
 }
 
-static void put_joint(FILE *out, const poise_scene_joint *j)
+static void put_joint(text *out, const poise_scene_joint *j)
 {
     const bool ball = j->turning == 3 && j->limit != POISE_EULER_BOX;
     mjtNum frame[4], axis[3];
     quaternion_of(&j->in_body, frame);
     for (int k = 0; k < (ball ? 1 : j->turning); k++) {
         mju_rotVecQuat(axis, (mjtNum[]){k == 0, k == 1, k == 2}, frame);
-        fprintf(out,
-                "<joint type='%s' stiffness='%.17g' damping='%.17g' frictionloss='%.17g' "
-                "springref='%.17g' armature='%.17g'",
-                ball ? "ball" : "hinge", j->stiffness[k], j->damping[k], j->friction, j->ease[k],
-                j->armature);
+        put(out,
+            "<joint type='%s' stiffness='%.17g' damping='%.17g' frictionloss='%.17g' "
+            "springref='%.17g' armature='%.17g'",
+            ball ? "ball" : "hinge", j->stiffness[k], j->damping[k], j->friction, j->ease[k],
+            j->armature);
         put_numbers(out, "pos", j->in_body.place, 3);
         put_numbers(out, "axis", axis, 3);
         if (j->limit && j->high[k] - j->low[k] < 2 * mjPI - 1e-6)
-            fprintf(out, " limited='true' range='%.17g %.17g'", ball ? 0 : j->low[k],
-                    j->high[k] + 1e-9);
-        fputs("/>", out);
+            put(out, " limited='true' range='%.17g %.17g'", ball ? 0 : j->low[k],
+                j->high[k] + 1e-9);
+        put(out, "/>");
     }
 }
 
-static void put_body(FILE *out, const poise_scene *scene, int index)
+static void put_body(text *out, const poise_scene *scene, int index)
 {
     const poise_scene_body *body = &scene->bodies[index];
     mjtNum in_parent[4], in_body[4], back[3], unturned[4], place[3], turn[4];
@@ -122,12 +150,12 @@ static void put_body(FILE *out, const poise_scene *scene, int index)
     quaternion_of(&body->joint.in_body, in_body);
     mju_negPose(back, unturned, body->joint.in_body.place, in_body);
     mju_mulPose(place, turn, body->joint.in_parent.place, in_parent, back, unturned);
-    fprintf(out, "<body name='b%d'", index);
+    put(out, "<body name='b%d'", index);
     put_numbers(out, "pos", place, 3);
     put_numbers(out, "quat", turn, 4);
-    fprintf(out, "><inertial pos='0 0 0' mass='%.17g'", body->mass);
+    put(out, "><inertial pos='0 0 0' mass='%.17g'", body->mass);
     put_numbers(out, "diaginertia", body->inertia, 3);
-    fputs(index ? "/>" : "/><freejoint/>", out);
+    put(out, "%s", index ? "/>" : "/><freejoint/>");
     if (index)
         put_joint(out, &body->joint);
     for (int k = body->first_shape; k < body->first_shape + body->shape_count; k++)
@@ -135,42 +163,34 @@ static void put_body(FILE *out, const poise_scene *scene, int index)
     for (int k = index + 1; k < scene->body_count; k++)
         if (scene->bodies[k].parent == index)
             put_body(out, scene, k);
-    fputs("</body>", out);
+    put(out, "</body>");
 }
 
 /// A path, a zero and the text.
 static char *file_of(const poise_scene *scene, size_t *length)
 {
-    FILE *out = tmpfile();
-    if (!out)
-        on_error("no temporary file can be made");
+    text whole = {0}, *out = &whole;
     if (scene->file) {
-        fwrite(scene->file, 1, scene->file_length, out);
+        memcpy(extend(out, scene->file_length), scene->file, scene->file_length);
     } else {
-        fprintf(out, "scene.xml%c<mujoco><compiler angle='radian' balanceinertia='true'/><asset>",
-                0);
+        put(out, "scene.xml%c<mujoco><compiler angle='radian' balanceinertia='true'/><asset>", 0);
         for (int k = 0; k < scene->shape_count; k++) {
             if (scene->shapes[k].kind != POISE_HULL)
                 continue;
-            fprintf(out, "<mesh name='m%d'", k);
+            put(out, "<mesh name='m%d'", k);
             put_numbers(out, "vertex", scene->points[scene->shapes[k].first_point],
                         3 * scene->shapes[k].point_count);
-            fputs("/>", out);
+            put(out, "/>");
         }
-        fputs("</asset><worldbody><geom type='plane' size='0 0 1' friction='0.5'/>", out);
+        put(out, "</asset><worldbody><geom type='plane' size='0 0 1' friction='0.5'/>");
         put_body(out, scene, 0);
-        fputs("</worldbody>", out);
+        put(out, "</worldbody>");
         if (scene->pinned >= 0)
-            fprintf(out, "<equality><connect body1='b%d' anchor='0 0 0'/></equality>",
-                    scene->pinned);
-        fputs("</mujoco>", out);
+            put(out, "<equality><connect body1='b%d' anchor='0 0 0'/></equality>", scene->pinned);
+        put(out, "</mujoco>");
     }
-    char *text = calloc((*length = (size_t)ftell(out)) + 1, 1);
-    rewind(out);
-    if (!text || fread(text, 1, *length, out) != *length)
-        on_error("the scene cannot be held");
-    fclose(out);
-    return text;
+    *length = whole.length;
+    return whole.data;
 }
 
 /// Most trials have the model of the last.
@@ -188,14 +208,14 @@ static const mjModel *model_of(const poise_scene *scene)
     last_length = length;
     if (same)
         return model;
-    const char *text = path + strlen(path) + 1;
+    const char *xml = path + strlen(path) + 1;
     mj_deleteModel(model);
     mj_defaultVFS(&files);
 #if mjVERSION_HEADER >= 311
-    mj_addBufferVFS(&files, path, text, (int)strlen(text));
+    mj_addBufferVFS(&files, path, xml, (int)strlen(xml));
 #else
-    mj_makeEmptyFileVFS(&files, path, (int)strlen(text));
-    memcpy(files.filedata[0], text, strlen(text));
+    mj_makeEmptyFileVFS(&files, path, (int)strlen(xml));
+    memcpy(files.filedata[0], xml, strlen(xml));
 #endif
     if (!(model = mj_loadXML(path, &files, message, sizeof message)))
         fputs(message, stderr);

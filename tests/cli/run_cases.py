@@ -178,6 +178,7 @@ def main():
     parser.add_argument("--through", default="", help="a program that runs it, such as wine")
     parser.add_argument("--lacking", action="append", default=[], metavar="WORDS",
                         help="skip a case whose output holds these words")
+    parser.add_argument("--without", metavar="GROUP", help="leave that group out")
     parser.add_argument("--jobs", type=int, default=1, help="how many cases run at once")
     options = parser.parse_args()
 
@@ -190,6 +191,7 @@ def main():
 
     cases = [(group, case)
              for group in options.groups or sorted(path.stem for path in HOME.glob("cases/*.json"))
+             if group != options.without
              for case in json.loads((HOME / "cases" / f"{group}.json").read_text(encoding="utf-8"))]
     passed = failed = skipped = 0
     for (group, case), found in zip(cases, ThreadPoolExecutor(options.jobs).map(judge, cases)):

@@ -8,6 +8,7 @@ import tempfile
 import unittest
 import urllib.request
 from pathlib import Path
+from unittest import mock
 
 HOME = Path(__file__).resolve().parent
 COMPILER = 'x86_64-w64-mingw32-gcc-posix'
@@ -111,6 +112,22 @@ class Windows(unittest.TestCase):
                 self.assertIn('in use', self.poise('serve', self.deer, '--port', port, status=2))
             finally:
                 server.kill()
+
+    def test_a_games_own_dll(self):
+        shop = UNZIPPED / 'adapters/c'
+        model = (shop / 'shop.poise').read_text().replace('libshop.so', 'shop.dll')
+        (self.folder / 'shop.poise').write_text(model)
+        subprocess.run([COMPILER, '-shared', shop / 'shop.c', '-I', UNZIPPED / 'include',
+                        '-o', self.folder / 'shop.dll'], check=True)
+        answer = json.loads(self.poise('check', 'shop.poise', '--allow-run', '--json'))
+        self.assertAlmostEqual(answer['rest']['gold'], 100 / 0.1, 3)
+
+    def test_native_code_has_the_interpreters_bits(self):
+        hashes = set()
+        for native in 'never', 'always':
+            with mock.patch.dict(os.environ, POISE_NATIVE=native):
+                hashes.add(self.poise('simulate', self.deer, '--as-shipped', '--hash'))
+        self.assertEqual(len(hashes), 1)
 
     def test_the_library(self):
         subprocess.run([COMPILER, UNZIPPED / 'examples/slider.c', '-I', UNZIPPED / 'include',

@@ -66,6 +66,9 @@ static double narrow(search *s, double bad, double good)
 static double most_factor(const search *s)
 {
     const poise_quantity q = poise_rig_knob_of(s->court, s->knob);
+    // An engine that has no such setting gives it as 0.
+    if (s->knob == POISE_ITERATIONS && q.value == 0)
+        return 1;
     return s->knob == POISE_STIFFNESS ? 1 / q.low
            : s->knob == POISE_MASSES
                ? q.high / q.value
