@@ -443,7 +443,11 @@ static void smooth(poise_forms *f, poise_op op, form *out, const form *a, const 
 
 static void to_float(poise_forms *f, form *out, const form *a)
 {
-    const double error = FLT_EPSILON / 2 * poise_magnitude(a->range) + FLT_MIN;
+    const double size = poise_magnitude(a->range), error = FLT_EPSILON / 2 * size + FLT_MIN;
+    if (size > FLT_MAX) {
+        poise_form_set(f, out, UNDEFINED);
+        return;
+    }
     combine(f, out, a, a, &(line){1, 0, 0, error, ALL, NONE},
             (interval){(float)a->range.low, (float)a->range.high});
 }

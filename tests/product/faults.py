@@ -95,7 +95,7 @@ class Faults(Case):
                   UNFINISHED, 'gnuplot')
         self.untouched(out)
         self.assertIn('plot', (self.folder / 'out.gp').read_text())
-        self.ends(self.start('report m.poise -o out.html', PATH=str(self.folder)),
+        self.ends(self.start('report m.poise -o out.md', PATH=str(self.folder)),
                   0, 'left as its script')
 
     def test_missing_gnuplot(self):
