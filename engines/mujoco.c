@@ -86,8 +86,9 @@ static char *extend(text *out, size_t more)
 __attribute__((format(printf, 2, 3))) static void put(text *out, const char *format, ...)
 {
     va_list args;
+    char none[1];
     va_start(args, format);
-    const size_t length = vsnprintf(NULL, 0, format, args);
+    const size_t length = vsnprintf(none, sizeof none, format, args);
     va_end(args);
     va_start(args, format);
     vsnprintf(extend(out, length), length + 1, format, args);

@@ -31,6 +31,8 @@ static const flag flags[] = {
      "use the model's own step, not an accurate solver"},
     {"--float32", NULL, AT(options.float32), FOR_SOME,
      "round every operation as a game's float does"},
+    {"--each-member", NULL, AT(load.each_member), FOR_SOME,
+     "make a state of each member of an array with over 1,000"},
     {"--max-jumps", "N", AT(max_jumps), FOR_SOME, "give up after N jumps (a million)"},
     {"--show", "E,...", AT(show), FOR_SOME, "the columns: expressions, arrays or 'all'",
      .repeats = true},

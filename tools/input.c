@@ -136,6 +136,9 @@ static int parse_model(invocation *call, const source *file, settings given,
     given = patch ? joined(call, given, patch->settings, patch->setting_count) : given;
     poise_load_options load = call->load;
     load.path = file->name;
+    load.each_member |= call->command->needs_each_member || call->options.float32 || call->hash ||
+                        (call->command == &map_command && !call->options.verdict &&
+                         !call->options.fate && !call->options.colour);
     load.loader = load_file;
     load.loader_context = call;
     load.settings = given.items;

@@ -68,7 +68,8 @@ typedef struct command {
     const char *flags; ///< Beyond those that every command takes.
     int least_operands, most_operands;
     int (*run)(invocation *call);
-    bool own_format; ///< It writes code or pages, and so takes no --json, --csv or --plot.
+    bool own_format;        ///< It writes code or pages, and so takes no --json, --csv or --plot.
+    bool needs_each_member; ///< Of a large array, as a state.
 } command;
 
 extern const command check_command, equilibria_command, timestep_command, simulate_command,
@@ -145,7 +146,7 @@ int open_folders(invocation *call, bool *any);
 
 // rigs.c
 /// Of every command that asks for a verdict.
-#define JUDGE_FLAGS "--require --float32 --ideal --hz --seed --runs "
+#define JUDGE_FLAGS "--each-member --require --float32 --ideal --hz --seed --runs "
 #define RIG_FLAGS                                                                                  \
     "--engine --stiffness --damping --gravity --kick --seed --iterations --solver --max-stretch "  \
     "--max-sag --root --up --stiffness-times --damping-times --trials --max-gap --max-past-limit " \

@@ -119,7 +119,7 @@ static void draw_both(poise_pool *pool, poise_comparison *out, poise_system *con
         poise_trace *trace = out->traces[side] = poise_trace_of_columns(pool, 0, count);
         memcpy(trace->states, drawn[side], count * sizeof **drawn);
         const poise_dice dice = poise_dice_of(s, options, !options->ideal);
-        poise_record_run(trace,
+        poise_record_run(pool, trace,
                          out->checks[side]->odds ? poise_system_of_run(scratch, &dice, 0) : s,
                          dice.how, span);
         memcpy(trace->states, drawn[1], count * sizeof **drawn);

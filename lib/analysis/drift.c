@@ -122,6 +122,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     POISE_SCRATCH(scratch);
     poise_drift_result *out = result;
     poise_system *s = poise_system_for(scratch, request, NULL, 0);
+    poise_refuse_members(s->model);
     if (!s->method || !s->has_tape)
         POISE_REFUSE(s->has_tape
                          ? "drift runs the shipped loop, and the model has no 'step' line; add --dt"

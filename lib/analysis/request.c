@@ -65,6 +65,7 @@ void poise_refuse_float_on_types(const poise_model *model, const poise_options *
 
 void poise_need_motion(const poise_model *model)
 {
+    poise_refuse_members(model);
     if (model && model->idle)
         POISE_REFUSE("only actions change this model, so it has no rests or steps; 'check' says "
                      "whether it can be farmed, and 'margins' at which values");

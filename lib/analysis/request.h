@@ -22,7 +22,7 @@ void *poise_answer(poise_analysis *analysis, size_t size, const poise_model *mod
 poise_system *poise_system_for(poise_pool *pool, const poise_request *request,
                                const poise_knob *knobs, int knob_count);
 void poise_refuse_float_on_types(const poise_model *model, const poise_options *options);
-/// Refuses a model that only actions change.
+/// Refuses a model that only actions change, and a crowd.
 void poise_need_motion(const poise_model *model);
 /// The knob that an axis turns. Refuses an axis that makes no sense.
 poise_knob poise_axis_knob(const poise_model *model, const poise_axis *axis);

@@ -52,6 +52,7 @@ static double natural_end(poise_system *s, bool fixed)
 static const double *columns_at(recorder *r, double t, const double *x)
 {
     poise_system *s = r->run->system;
+    poise_run_look(r->run, r->columns ? POISE_SEE_COLUMNS : POISE_SEE_SUMMARY);
     if (!r->columns)
         return x;
     poise_tape_run(r->columns, poise_load(s, t, x, NULL), r->shown + s->width - s->model->hidden);
@@ -84,10 +85,7 @@ static void choose_columns(poise_pool *pool, recorder *r)
 {
     poise_system *s = r->run->system;
     const int count = s->model->column_count;
-    int *nodes = POISE_NEW(pool, int, count);
-    for (int k = 0; k < count; k++)
-        nodes[k] = s->model->columns[k].node;
-    r->columns = poise_system_tape(pool, s, nodes, count);
+    r->columns = poise_columns_tape(pool, s);
     r->shown = poise_vector(pool, s->width + count);
     r->out->trace = poise_trace_of_columns(r->pool, s->width - s->model->hidden, count);
 }
@@ -140,7 +138,7 @@ static bool rush(recorder *r)
     const poise_system *s = run->system;
     const uint64_t hash = r->out->hash;
     if (!run->frames || run->past || s->model->jump_count || s->model->word_count ||
-        r->options->on_row || r->columns || r->options->every > 0 ||
+        r->options->on_row || r->columns || r->options->every > 0 || s->model->crowd ||
         r->until < s->dt * STRETCH * LEAST_STRETCHES || run->t + 2 * s->dt * STRETCH > r->until ||
         poise_run_stopped(run))
         return false;
@@ -165,14 +163,14 @@ static void record(recorder *r, poise_piece piece)
         poise_trace_piece(r->out->trace, run, piece);
     if (piece == POISE_RUN_JUMPED) {
         const poise_jump *jump = &s->model->jumps[run->jump];
-        if (r->written < run->t)
+        if (r->written < run->t && !s->model->crowd)
             write_row(r, run->t, run->jumps - 1, run->x0);
         write_row(r, run->t, run->jumps, run->x);
         if (r->out->event_count < MOST_EVENTS)
             POISE_PUSH(
                 r->pool, r->out->events, r->out->event_count,
                 (poise_event){run->t, jump->where.line, poise_format(r->pool, "%s", jump->text)});
-        if (run->frames && run->jumps < MOST_EVENTS && !s->model->hidden)
+        if (run->frames && run->jumps < MOST_EVENTS && !s->model->hidden && !s->model->crowd)
             poise_note_sinking(run, &r->jitter);
     } else if (run->frames) {
         write_row(r, run->t, run->jumps, run->x);
@@ -220,9 +218,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_bands *bands = NULL;
     if (!s->model->dice && (options->runs || options->run))
         POISE_REFUSE("the model has no chance in it, so all its runs are the same");
-    if (options->runs && (s->model->column_count || options->every > 0 || options->log_axis))
-        POISE_REFUSE(
-            "--show, --every and --log are of one run; choose it with --run, in place of --runs");
+    if (options->runs && (options->every > 0 || options->log_axis))
+        POISE_REFUSE("--every and --log are of one run; choose it with --run, in place of --runs");
     if (s->model->dice) {
         poise_dice dice = poise_dice_of(s, options, fixed);
         dice.until = poise_dice_matter(s, options, false) ? poise_telling_horizon(&dice)
@@ -252,7 +249,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                      POISE_MAX_STEPS);
     *out = (poise_simulation){.method = how.method,
                               .dt = fixed ? s->dt : 0,
-                              .hash = 0xcbf29ce484222325U,
+                              .hash = s->model->crowd ? 0 : 0xcbf29ce484222325U,
                               .trace = poise_trace_new(pool, s),
                               .bands = bands,
                               .log_axis = options->log_axis};
@@ -262,7 +259,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (s->model->column_count)
         choose_columns(scratch, &r);
     else
-        poise_trace_add(out->trace, 0, false, run->x);
+        poise_begin_trace(out->trace, run);
     write_row(&r, 0, 0, run->x);
     double checked = 0, rows = 0;
     bool rushes = true;
@@ -278,7 +275,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
             if (piece)
                 continue;
         }
-        if (piece != POISE_RUN_JUMPED && run->steps > (piece == POISE_RUN_MOVED))
+        if (piece != POISE_RUN_JUMPED && !s->model->crowd &&
+            run->steps > (piece == POISE_RUN_MOVED))
             mix_into_hash(&r, piece == POISE_RUN_MOVED ? run->x0 : run->x);
         if (piece)
             record(&r, piece);
@@ -299,6 +297,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         write_row(&r, run->t, run->jumps, run->x);
     out->t = fixed && fabs(run->t - r.until) < 1e-6 * s->dt ? r.until : run->t;
     out->is_typed = s->model->is_typed;
+    poise_finish_trace(out->trace, run, pool);
     out->state = POISE_CLONE(
         pool, run->x, s->width + (out->is_typed ? s->model->jump_count + s->model->word_count : 0));
     out->columns = POISE_CLONE(pool, columns_at(&r, run->t, run->x), s->model->column_count);

@@ -15,10 +15,16 @@ enum {
     POISE_MAX_DELAY_FRAMES = 100000, ///< Of one delay, at the shipped step.
     POISE_MAX_LAGS = 5000,           ///< Delays and smooths.
     POISE_MAX_ACTIONS = 50000,
-    POISE_MAX_NESTING = 200,        ///< Brackets and blocks.
-    POISE_MAX_DEPTH = 4000,         ///< Operations, names and functions inside one another.
-    POISE_MAX_INDICES = 3,          ///< Of one array.
-    POISE_MAX_ELEMENTS = 500000,    ///< Of all arrays together.
+    POISE_MAX_NESTING = 200,     ///< Brackets and blocks.
+    POISE_MAX_DEPTH = 4000,      ///< Operations, names and functions inside one another.
+    POISE_MAX_INDICES = 3,       ///< Of one array.
+    POISE_MAX_ELEMENTS = 500000, ///< Of all arrays together.
+    POISE_MOST_LISTED =
+        1000, ///< Members of an array. One with more is summarised, and may be a crowd.
+    POISE_MAX_MEMBERS = 10000000,
+    POISE_MAX_COLUMNS = 256,             ///< Values that each member of a crowd holds,
+    POISE_MAX_MEMBER_VALUES = 100000000, ///< and that all do.
+    POISE_MAX_TALLIES = 2000,
     POISE_MAX_NODES = 10000000,     ///< Operations, derivatives included.
     POISE_MAX_EXPANSION = 50000000, ///< Terms visited while expanding fn, sum and repeat.
     POISE_MAX_DENSE = 2500,         ///< States in an analysis that needs a full matrix.

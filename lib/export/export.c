@@ -321,6 +321,7 @@ static void refuse_what_cannot_be(const poise_system *s, const order *o, const c
     const bool csharp = strcmp(o->language, "csharp") == 0;
     if (!csharp && strcmp(o->language, "c") != 0 && strcmp(o->language, "js") != 0)
         POISE_REFUSE("the language is 'c', 'csharp' or 'js', not '%s'", o->language);
+    poise_refuse_members(s->model);
     if (!s->has_tape || !s->method)
         POISE_REFUSE(s->has_tape ? "the model has no 'step' line to export; add --dt and --method"
                                  : "the game's own code cannot be exported");

@@ -228,6 +228,7 @@ static void write_statement(poise_coder *c, const poise_stmt *s, const bool *nee
     case POISE_HOST: POISE_REFUSE("a Jacobian by differences cannot be exported");
     case POISE_FILL_LINE:
     case POISE_PASS_LINE: poise_write_line_statement(c, s); break;
+    case POISE_ASSIGN_MEMBERS:
     case POISE_MARK: break;
     }
 }

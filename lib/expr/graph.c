@@ -106,6 +106,12 @@ poise_graph *poise_graph_clone(poise_pool *pool, const poise_graph *graph)
     return copy;
 }
 
+void poise_fix_input(poise_graph *graph, int node, double value)
+{
+    graph->nodes[node] =
+        (poise_node){.op = POISE_OP_CONST, .value = value, .value32 = (float)value};
+}
+
 int poise_input(poise_graph *graph, int input)
 {
     return intern(graph, (poise_node){.op = POISE_OP_INPUT, .input = input});

@@ -35,6 +35,8 @@ int poise_constant(poise_graph *graph, double value);
 /// With what float arithmetic would have made of it.
 int poise_constant_pair(poise_graph *graph, double value, float value32);
 int poise_input(poise_graph *graph, int input);
+/// Turns an input into a constant, which was not known when the nodes that read it were made.
+void poise_fix_input(poise_graph *graph, int node, double value);
 /// Folds constants and drops operations that change no bit, such as a factor of 1.
 int poise_node_make(poise_graph *graph, poise_op op, int a, int b, int c);
 #define POISE_UNARY(graph, op, a) poise_node_make(graph, POISE_OP_##op, a, 0, 0)

@@ -101,6 +101,24 @@ static void lay_out_slots(poise_builder *b)
     b->now = poise_new_slot(b, "now", POISE_WIDE);
 }
 
+static void lay_out_crowd(poise_builder *b, const poise_crowd *crowd)
+{
+    poise_program *p = b->program;
+    p->first_member = b->slot_of[crowd->index_input] = poise_new_slot(b, "member", POISE_WIDE);
+    for (const poise_crowd_column *own = crowd->columns; own < crowd->columns + crowd->column_count;
+         own++) {
+        const int slot = b->slot_of[own->input] = poise_new_slot(b, own->name, POISE_REAL);
+        p->slots[slot].number = p->arithmetic & POISE_TYPED ? own->type : (poise_type){0};
+    }
+    for (int k = 0; k < crowd->column_count; k++)
+        add_words(b, p->first_member + 1 + k);
+    p->member_slots = (p->first_tally = p->slot_count) - p->first_member;
+    for (int k = 0; k < crowd->tally_count; k++) {
+        b->slot_of[crowd->tallies[k].input] = poise_new_slot(b, "tally", POISE_WIDE);
+        poise_new_slot(b, "extra", POISE_WIDE);
+    }
+}
+
 static bool is_of_dice(const poise_program *p, int index, int depth)
 {
     const poise_node *n = &p->graph->nodes[index];
@@ -128,6 +146,8 @@ poise_builder poise_builder_new(poise_pool *pool, poise_pool *scratch, poise_sys
     b.slot_of = POISE_NEW(scratch, int, s->input_count - lowest_input) - lowest_input;
     *b.program = (poise_program){.system = s, .graph = b.graph, .arithmetic = arithmetic};
     lay_out_slots(&b);
+    if (s->model->crowd)
+        lay_out_crowd(&b, s->model->crowd);
     return b;
 }
 

@@ -2,8 +2,7 @@
 #ifndef POISE_FRAME_CODE_H
 #define POISE_FRAME_CODE_H
 
-#include "expr/batch.h"
-#include "frame/program.h"
+#include "frame/members.h"
 
 /// These steer the code between its kernels, and `b` is where it may go on.
 enum {
@@ -48,6 +47,8 @@ const poise_code *poise_frame_code(poise_pool *pool, poise_system *system, poise
 
 typedef struct poise_workshop poise_workshop;
 poise_workshop *poise_workshop_new(poise_pool *pool, const poise_code *code);
+/// NULL without a crowd.
+poise_throng *poise_workshop_throng(const poise_workshop *shop);
 /// Register i is `registers[i * stride]`. Returns the work done.
 double poise_do_task(poise_workshop *shop, int task, double *registers, int stride);
 

@@ -18,6 +18,7 @@ typedef struct compiler {
     int *last_read; ///< For each register, the last node of the statement that reads it.
     int *spare, spare_count;
     int *open, depth; ///< The operations that began the choices and loops around this point.
+    int lasting_columns;
 } compiler;
 
 enum { TO_THE_END = INT32_MAX };
@@ -241,6 +242,14 @@ static void add_task(compiler *c, const poise_stmt *s)
     POISE_PUSH(c->pool, c->code->tasks, c->code->task_count, task);
 }
 
+static void add_passes(compiler *c, const poise_stmt *s)
+{
+    emit(c, (poise_operation){POISE_DO_TASK, .c = c->code->task_count}, POISE_NOWHERE);
+    POISE_PUSH(c->pool, c->code->tasks, c->code->task_count,
+               (poise_task){s->kind, .passes = poise_plan_passes(c->pool, c->program, s,
+                                                                 &c->lasting_columns)});
+}
+
 static void compile_routine(compiler *c, poise_routine_name name);
 
 static void bind_rates(compiler *c, int from, int time, int to)
@@ -270,6 +279,7 @@ static void compile_routine(compiler *c, poise_routine_name name)
     for (const poise_stmt *s = routine->body; s && s < routine->body + routine->length; s++) {
         switch (s->kind) {
         case POISE_ASSIGN: assign(c, s, c->needed[name]); break;
+        case POISE_ASSIGN_MEMBERS: add_passes(c, s); break;
         case POISE_IF: steer(c, POISE_DO_IF, s); break;
         case POISE_LOOP: steer(c, POISE_DO_LOOP, s); break;
         case POISE_LEAVE: steer(c, POISE_DO_LEAVE, s); break;
@@ -345,7 +355,9 @@ poise_code *poise_compile_frame(poise_pool *pool, const poise_program *p, unsign
 const poise_code *poise_frame_code(poise_pool *pool, poise_system *s, poise_method method,
                                    unsigned arithmetic, bool for_lanes)
 {
-    if (arithmetic && !s->has_tape)
+    if (arithmetic & POISE_FLOAT32 && s->model->crowd)
+        POISE_REFUSE("--float32 cannot round so many members; write 'numbers float32'");
+    if (arithmetic && !s->has_tape && !s->model->crowd)
         POISE_REFUSE("the game's own code can run only in its own arithmetic");
     const poise_code *own = NULL, **code = &own;
     if (poise_program_is_reusable(method)) {

@@ -151,16 +151,39 @@ static void flush(speller *s, poise_stmt like)
     s->count = 0;
 }
 
+static bool differs_between_members(const poise_builder *b, int node)
+{
+    POISE_SCRATCH(scratch);
+    int count;
+    const int *order = poise_graph_reach(scratch, b->graph, &node, 1, &count);
+    while (count--)
+        if (b->graph->nodes[order[count]].op == POISE_OP_INPUT &&
+            poise_is_member_slot(b->program, b->graph->nodes[order[count]].input))
+            return true;
+    return false;
+}
+
 /// For each node, the condition on which the statement makes any use of it.
-static int *find_uses(poise_pool *pool, const speller *s, const int *roots, int root_count,
+static int *find_uses(poise_pool *pool, const speller *s, const poise_stmt *statement,
                       const int *order, int count)
 {
     poise_builder *b = s->b;
     int *used = POISE_NEW(pool, int, order[count - 1] + 1);
-    for (int k = 0; k < root_count; k++)
-        used[roots[k]] = POISE_ONE;
+    used[statement->condition] = POISE_ONE;
+    for (int k = 0; k < statement->count; k++)
+        if (poise_tally_at(b->program, statement->targets[k]) < 0)
+            used[statement->values[k]] = POISE_ONE;
     while (count--) {
         const poise_node node = b->graph->nodes[order[count]];
+        // What one member reads of a tally, all have had a part in.
+        for (int k = 0; node.op == POISE_OP_INPUT && poise_tally_at(b->program, node.input) >= 0 &&
+                        k < statement->count;
+             k++) {
+            const int own = used[order[count]];
+            int *part = &used[statement->values[k]];
+            if (statement->targets[k] == node.input)
+                *part = differs_between_members(b, own) ? POISE_ONE : OP(OR, *part, own);
+        }
         const int first = s->values[node.operand[0]].real;
         for (int k = 0; k < poise_op_operands(node.op); k++) {
             const bool if_true = (node.op == POISE_OP_IF || node.op == POISE_OP_AND) && k == 1,
@@ -178,12 +201,12 @@ static int *find_uses(poise_pool *pool, const speller *s, const int *roots, int 
 }
 
 /// Adds what each site came to, to its slots. In doubles there is only the one for any spill.
-static void watch_sites(speller *s, const int *roots, int root_count, const int *order, int count)
+static void watch_sites(speller *s, const poise_stmt *statement, const int *order, int count)
 {
     POISE_SCRATCH(scratch);
     poise_builder *b = s->b;
     const poise_program *p = b->program;
-    const int *used = find_uses(scratch, s, roots, root_count, order, count);
+    const int *used = find_uses(scratch, s, statement, order, count);
     const int slots = poise_watch_slots(p);
     int *seen = POISE_NEW(scratch, int, slots);
     for (int k = 0; k < slots; k++)
@@ -215,7 +238,7 @@ static void watch_sites(speller *s, const int *roots, int root_count, const int 
 static void spell_statement(speller *s, poise_stmt statement, bool watches)
 {
     POISE_SCRATCH(scratch);
-    const bool assigns = statement.kind == POISE_ASSIGN;
+    const bool assigns = statement.kind <= POISE_ASSIGN_MEMBERS;
     const int *roots = assigns ? statement.values : &statement.condition,
               root_count = assigns ? statement.count : 1;
     int count, *order = poise_graph_reach(scratch, s->b->graph, roots, root_count, &count);
@@ -223,8 +246,9 @@ static void spell_statement(speller *s, poise_stmt statement, bool watches)
     for (int k = 0; k < root_count && assigns; k++)
         store(s, statement.targets[k], s->values[roots[k]]);
     if (watches)
-        watch_sites(s, roots, root_count, order, count);
-    flush(s, (poise_stmt){POISE_ASSIGN, statement.wide});
+        watch_sites(s, &statement, order, count);
+    flush(s, (poise_stmt){assigns ? statement.kind : POISE_ASSIGN, statement.wide,
+                          .recurs = statement.recurs, statement.only_reads});
     if (assigns)
         return;
     statement.condition = s->values[statement.condition].real;
@@ -265,8 +289,9 @@ void poise_spell_out_types(poise_builder *b, unsigned arithmetic)
         *(b->routine = &p->routines[name]) = (poise_routine){0};
         for (int k = 0; k < was.length; k++) {
             const enum poise_stmt_kind kind = was.body[k].kind;
-            if (kind == POISE_ASSIGN || kind == POISE_IF || kind == POISE_LEAVE)
-                spell_statement(&s, was.body[k], s.watches && name != POISE_START);
+            if (kind <= POISE_IF || kind == POISE_LEAVE)
+                spell_statement(&s, was.body[k],
+                                s.watches && name != POISE_START && name < POISE_LOOK);
             else
                 poise_emit(b, was.body[k]);
         }

@@ -48,6 +48,32 @@ static void lower_block(poise_builder *b, const poise_block_code *block)
         lower_line(b, &block->lines[k]);
 }
 
+static void lower_crowd_block(poise_builder *b, const int *block)
+{
+    const poise_program *p = b->program;
+    const poise_model *model = b->system->model;
+    const poise_crowd *crowd = model->crowd;
+    const int width = b->system->width, most = width + crowd->column_count + 2 * crowd->tally_count;
+    int *targets = POISE_NEW(b->pool, int, most), *nodes = POISE_NEW(b->scratch, int, most),
+        count = 0;
+    for (int i = 0; i < width + crowd->column_count; i++) {
+        const int input = i < width ? i : crowd->columns[i - width].input;
+        const poise_node *node = &model->graph->nodes[nodes[count] = block[i]];
+        targets[count] = b->slot_of[input];
+        count += node->op != POISE_OP_INPUT || node->input != input;
+    }
+    for (int k = 0; k < 2 * crowd->tally_count && count; k++) {
+        targets[count] = p->first_tally + k;
+        nodes[count++] = k % 2 ? crowd->tallies[k / 2].extra : crowd->tallies[k / 2].value;
+    }
+    if (count)
+        poise_emit(b, (poise_stmt){POISE_ASSIGN_MEMBERS, false, count, targets,
+                                   POISE_CLONE(b->pool, import_all(b, nodes, count), count),
+                                   .recurs = block == crowd->frame ||
+                                             block == crowd->sights[POISE_SEE_MOTION],
+                                   b->routine >= &p->routines[POISE_LOOK]});
+}
+
 static double host_rates(poise_system *s, double t, const double *x, double *out)
 {
     poise_change(s, t, x, NULL, out);
@@ -168,7 +194,10 @@ static void lower_jump(poise_builder *b, int j, int chain)
     poise_emit(b, (poise_stmt){POISE_IF, true,
                                .condition = OP(EQ, SLOT(b->program->fired), NUMBER(j + 1)),
                                .note = poise_format(b->pool, "Line %d.", jump->where.line)});
-    lower_block(b, &jump->body);
+    if (b->system->model->crowd)
+        lower_crowd_block(b, b->system->model->crowd->jumps[j]);
+    else
+        lower_block(b, &jump->body);
     if (jump->kind == POISE_WHEN && !jump->repeats)
         poise_emit_assign(b, true, slot, POISE_ONE);
     poise_emit_assign(b, true, counted, OP(ADD, SLOT(counted), POISE_ONE));
@@ -237,6 +266,8 @@ static void lower_step(poise_builder *b, poise_method method)
     read_clock(b);
     if (method != POISE_UPDATE) {
         lower_method_with_delays(b, method);
+    } else if (s->model->crowd) {
+        lower_crowd_block(b, s->model->crowd->frame);
     } else if (s->has_tape) {
         lower_block(b, &s->model->frame);
         lower_clamps(b, false);
@@ -275,6 +306,23 @@ static void lower_start(poise_builder *b)
     call(b, POISE_JUMPS);
 }
 
+static void lower_crowd(poise_builder *b)
+{
+    const poise_model *model = b->system->model;
+    for (poise_sight sight = 0; sight < POISE_SIGHTS; sight++) {
+        b->routine = &b->program->routines[POISE_LOOK + sight];
+        read_clock(b);
+        lower_crowd_block(b, model->crowd->sights[sight]);
+    }
+    b->routine = &b->program->routines[POISE_GATHER];
+    read_clock(b);
+    lower_crowd_block(b, model->crowd->start);
+    for (int k = 0; k < model->lag_count; k++) {
+        call(b, POISE_LOOK);
+        lower_crowd_block(b, model->crowd->lag_starts[k]);
+    }
+}
+
 poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method method,
                                  unsigned arithmetic, bool as_written)
 {
@@ -302,6 +350,8 @@ poise_program *poise_lower_frame(poise_pool *pool, poise_system *s, poise_method
     lower_step(b, method);
     b->routine = &p->routines[POISE_START];
     lower_start(b);
+    if (s->model->crowd)
+        lower_crowd(b);
     if (arithmetic & POISE_TYPED && !as_written)
         poise_spell_out_types(b, arithmetic);
     return p;

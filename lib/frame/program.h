@@ -52,7 +52,10 @@ typedef enum poise_routine_name {
     POISE_JUMPS,
     POISE_STEP,
     POISE_START,
-    POISE_TAKE, ///< Gives the states, which have been set as doubles, their types and their words.
+    POISE_GATHER, ///< Starts a crowd, and all that starts from one.
+    POISE_LOOK,   ///< One for each sight of a crowd: takes those readings.
+    POISE_TAKE = POISE_LOOK + POISE_SIGHTS, ///< Gives the states, which have been set as doubles,
+                                            ///< their types and their words.
     POISE_ROUTINES
 } poise_routine_name;
 
@@ -67,6 +70,9 @@ typedef enum poise_mark {
 typedef struct poise_stmt {
     enum poise_stmt_kind {
         POISE_ASSIGN, ///< Every value is worked out before any target changes.
+        /// The same with a crowd. Tallies are given the value of each member, and can be read at
+        /// once. Any other slot that is given such a value takes the greatest.
+        POISE_ASSIGN_MEMBERS,
         POISE_IF,
         POISE_ELSE,
         POISE_LOOP,  ///< At most `number` rounds.
@@ -91,8 +97,11 @@ typedef struct poise_stmt {
     int condition, number, from, to, time;
     const double *matrix;
     double (*host)(poise_system *system, double t, const double *x,
-                   double *out); ///< Returns its work.
-    const char *note;            ///< For a reader of exported code.
+                   double *out);       ///< Returns its work.
+    const char *note;                  ///< For a reader of exported code.
+    bool recurs;                       ///< It is part of each frame of a crowd.
+    bool only_reads;                   ///< It sets readings of a crowd, which need not exist.
+    const struct poise_passes *passes; ///< Once it is compiled.
 } poise_stmt;
 
 typedef struct poise_routine {
@@ -113,6 +122,8 @@ typedef struct poise_program {
     int tick;       ///< The length of a frame, and
     int first_knob; ///< each knob of the system, are set by whoever runs it.
     int t, dt, fired;
+    int first_member, member_slots; ///< Of a crowd: the index, the columns, and their extra words.
+    int first_tally;                ///< Each has two slots, of which the second is for its `extra`.
     int rate; ///< The vector that the rates write, unless a call says otherwise.
     poise_routine routines[POISE_ROUTINES];
     poise_label *labels; ///< The nodes that are `let`s of the model.
@@ -124,6 +135,20 @@ typedef struct poise_program {
 static inline int poise_jump_slot(const poise_program *program, int jump)
 {
     return program->system->width + jump;
+}
+
+static inline bool poise_is_member_slot(const poise_program *p, int slot)
+{
+    return slot >= p->first_member && slot < p->first_member + p->member_slots;
+}
+
+/// The tally that has that slot, or -1.
+static inline int poise_tally_at(const poise_program *p, int slot)
+{
+    const poise_crowd *crowd = p->system->model->crowd;
+    return crowd && slot >= p->first_tally && slot < p->first_tally + 2 * crowd->tally_count
+               ? (slot - p->first_tally) / 2
+               : -1;
 }
 
 /// Typed rates are worked out in place, since a vector of slopes could not be of the states' types.

@@ -10,6 +10,7 @@ struct poise_workshop {
     double *factored; ///< Its values when it last was. Most frames have the same ones again.
     poise_solver *solver;
     bool solvable;
+    poise_throng *throng;
 };
 
 poise_workshop *poise_workshop_new(poise_pool *pool, const poise_code *code)
@@ -30,7 +31,13 @@ poise_workshop *poise_workshop_new(poise_pool *pool, const poise_code *code)
     }
     shop->x = poise_vector(pool, s->width);
     shop->out = poise_vector(pool, longest);
+    shop->throng = s->model->crowd ? poise_throng_new(pool, code->program) : NULL;
     return shop;
+}
+
+poise_throng *poise_workshop_throng(const poise_workshop *shop)
+{
+    return shop ? shop->throng : NULL;
 }
 
 static double solve(poise_workshop *shop, const poise_task *task, const double *r, size_t stride)
@@ -95,6 +102,8 @@ static double call_host(poise_workshop *shop, const poise_task *task, const doub
 double poise_do_task(poise_workshop *shop, int index, double *registers, int stride)
 {
     const poise_task *task = &shop->code->tasks[index];
+    if (task->passes)
+        return poise_make_passes(shop->throng, task->passes, registers);
     const double work = (task->kind == POISE_SOLVE  ? solve
                          : task->kind == POISE_HOST ? call_host
                                                     : add_product)(shop, task, registers, stride);

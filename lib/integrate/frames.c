@@ -7,6 +7,8 @@ typedef struct poise_frames {
     const poise_program *program;
     double *spare; ///< Like `x0`, it has room for all that the program keeps.
     bool in_frame;
+    poise_throng *members;
+    unsigned seen; ///< A bit for each sight whose readings are up to date.
 } poise_frames;
 
 void poise_frames_new(poise_pool *pool, poise_run *run)
@@ -15,9 +17,43 @@ void poise_frames_new(poise_pool *pool, poise_run *run)
         poise_frame_code(pool, run->system, run->options.method, run->options.arithmetic, false);
     poise_frames frames = {poise_machine_new(pool, code), code->program,
                            poise_vector(pool, code->program->kept)};
+    frames.members = poise_workshop_throng(frames.machine->shop);
     run->frames = POISE_CLONE(pool, &frames, 1);
     run->x = frames.machine->registers;
     run->x0 = poise_vector(pool, code->program->kept);
+}
+
+/// It may be in the middle of another.
+static void run_routine(poise_run *run, poise_routine_name name)
+{
+    poise_machine *m = run->frames->machine;
+    const int next = m->next;
+    m->next = m->code->entry[name];
+    poise_machine_run(m);
+    m->next = next;
+    run->work += m->work;
+    m->work = 0;
+}
+
+poise_throng *poise_run_members(const poise_run *run)
+{
+    return run->frames ? run->frames->members : NULL;
+}
+
+void poise_run_look(poise_run *run, poise_sight sight)
+{
+    if (!poise_run_members(run) || run->frames->seen >> sight & 1)
+        return;
+    run->frames->seen |= 1U << sight;
+    run_routine(run, POISE_LOOK + sight);
+}
+
+static void check_members(poise_run *run)
+{
+    const poise_fault fault = poise_take_throng_fault(run->frames->members);
+    run->frames->seen = 0;
+    if (fault.error.status)
+        poise_fail_with_fault(run, fault, run->t, run->x);
 }
 
 void poise_frames_restart(poise_run *run, const poise_run *other)
@@ -35,12 +71,20 @@ void poise_frames_restart(poise_run *run, const poise_run *other)
         memset(run->x + s->width, 0, (p->frame - s->width) * sizeof *run->x);
         poise_frames_set_clock(run);
     }
-    const int next = other ? other->frames->machine->next : f->machine->code->entry[POISE_JUMPS];
+    f->machine->next = other ? other->frames->machine->next : f->machine->code->entry[POISE_JUMPS];
     f->in_frame = !other || other->frames->in_frame;
-    f->machine->next = f->machine->code->entry[POISE_TAKE];
     if (run->options.arithmetic & POISE_TYPED)
-        poise_machine_run(f->machine);
-    f->machine->next = next;
+        run_routine(run, POISE_TAKE);
+    if (!f->members)
+        return;
+    if (other) {
+        poise_throng_follow(f->members, other->frames->members);
+    } else {
+        poise_throng_restart(f->members);
+        run_routine(run, POISE_GATHER);
+    }
+    check_members(run);
+    poise_run_look(run, POISE_SEE_MOTION);
 }
 
 void poise_frames_set_clock(poise_run *run)
@@ -85,12 +129,14 @@ static poise_piece end_piece(poise_run *run, poise_mark mark)
         run->t = run->x[p->frame] * run->x[p->tick];
         if (run->past)
             poise_past_exchange(run);
-        run->work += f->machine->code->cost + 4 * run->system->n + 20;
-        return POISE_RUN_MOVED;
+        run->work += 4 * run->system->n + 20;
+    } else {
+        poise_count_jump(run, (int)run->x[p->fired] - 1, mark == POISE_MARK_ENDLESS);
     }
-    poise_count_jump(run, (int)run->x[p->fired] - 1, mark == POISE_MARK_ENDLESS);
     run->work += f->machine->code->cost;
-    return POISE_RUN_JUMPED;
+    if (f->members)
+        poise_run_look(run, POISE_SEE_MOTION);
+    return mark == POISE_MARK_MOVED ? POISE_RUN_MOVED : POISE_RUN_JUMPED;
 }
 
 poise_piece poise_frames_next(poise_run *run, double until)
@@ -119,7 +165,9 @@ poise_piece poise_frames_next(poise_run *run, double until)
         f->spare = run->x0;
         run->x0 = before;
         f->in_frame = mark != POISE_MARK_MOVED || run->system->model->jump_count;
-        if (!poise_all_finite(x, run->system->width))
+        if (f->members)
+            check_members(run);
+        else if (!poise_all_finite(x, run->system->width))
             fail_piece(run, start, fired);
         return end_piece(run, mark);
     }

@@ -272,7 +272,7 @@ poise_piece poise_run_next(poise_run *run, double until)
 
 void poise_run_to(poise_run *run, double until)
 {
-    const double most = run->work + POISE_MAX_LEG_WORK;
+    const double most = run->system->model->crowd ? INFINITY : run->work + POISE_MAX_LEG_WORK;
     while (poise_run_next(run, until))
         if (run->work > most)
             poise_fail(POISE_UNFINISHED, POISE_NOWHERE,
@@ -300,7 +300,7 @@ bool poise_has_overflowed(const poise_run *run)
 {
     const double outgrown = 10;
     const poise_system *s = run->system;
-    bool large = false;
+    bool large = s->model->crowd;
     for (int i = 0; i < s->width - 1 - s->model->hidden; i++)
         large |= fabs(run->x[i]) >
                  outgrown * (i < s->n ? fmax(s->scale[i], run->peak[i] / outgrown / outgrown)

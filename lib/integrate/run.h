@@ -86,6 +86,11 @@ poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames);
 poise_piece poise_run_next(poise_run *run, double until);
 void poise_run_to(poise_run *run, double until);
 
+/// Brings those readings of a crowd up to date, in `x`. It does nothing to any other run.
+void poise_run_look(poise_run *run, poise_sight sight);
+/// NULL without a crowd.
+poise_throng *poise_run_members(const poise_run *run);
+
 typedef void poise_frame_watcher(void *context, const double *x);
 /// Takes that many frames of a model with no jumps or delays, with no bookkeeping but to show
 /// `watch` the state before each. If the run would stop or break down, it takes none and returns

@@ -1,7 +1,7 @@
 // What is worked out over the members of a range or a set: sums, extremes and shares of an order.
 // An order comes from Batcher's merge exchange (Knuth, 5.2.2M), which has no branch, so every
 // analysis can follow it.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -22,10 +22,10 @@ typedef struct group {
 } group;
 
 /// `plain` leaves their types behind.
-static group gather(poise_compiler *c, poise_pool *pool, const poise_expr *e, bool plain)
+static group gather(poise_compiler *c, poise_pool *pool, const poise_expr *e, poise_elements all,
+                    bool plain)
 {
     group g = {.size = POISE_ZERO};
-    poise_elements all = poise_elements_of(c, &e->ref);
     for (all.masks = true; poise_elements_next(c, &all);) {
         const int value = poise_lower(c, e->args[0]);
         c->graph->where = e->ref.where;
@@ -39,13 +39,12 @@ static group gather(poise_compiler *c, poise_pool *pool, const poise_expr *e, bo
     return g;
 }
 
-static int sum(poise_compiler *c, const poise_expr *e)
+static int sum(poise_compiler *c, const poise_expr *e, poise_elements terms)
 {
     // Leading constants are added up here, so that the graph does not keep each partial sum.
     int total = POISE_NO_NODE;
     double leading = 0;
     float leading32 = 0;
-    poise_elements terms = poise_elements_of(c, &e->ref);
     for (terms.masks = true; poise_elements_next(c, &terms);) {
         const int term = poise_choose(c, terms.kept, poise_lower(c, e->args[0]), POISE_ZERO);
         const poise_node node = c->graph->nodes[term];
@@ -63,10 +62,9 @@ static int sum(poise_compiler *c, const poise_expr *e)
     return total == POISE_NO_NODE ? poise_constant_pair(c->graph, leading, leading32) : total;
 }
 
-static int count(poise_compiler *c, const poise_expr *e)
+static int count(poise_compiler *c, const poise_expr *e, poise_elements all)
 {
     int total = POISE_ZERO;
-    poise_elements all = poise_elements_of(c, &e->ref);
     for (all.masks = true; poise_elements_next(c, &all);) {
         const int holds = poise_lower_condition(c, e->args[0]);
         total = OP(ADD, total, OP(AND, all.kept, holds));
@@ -163,7 +161,7 @@ static int gini(poise_compiler *c, const group *g, const int *ordered)
                         POISE_ZERO, OP(DIV, weighted, OP(MUL, g->size, total)));
 }
 
-static int quantile_share(poise_compiler *c, const poise_expr *e)
+int poise_quantile_share(poise_compiler *c, const poise_expr *e)
 {
     const int share = poise_plain_node(c, poise_lower(c, e->args[1]));
     const double value = c->graph->nodes[share].value;
@@ -178,11 +176,14 @@ int poise_lower_aggregate(poise_compiler *c, const poise_expr *e)
     POISE_SCRATCH(scratch);
     const char *name = e->ref.name, *order = name + (strncmp(name, "arg", 3) == 0 ? 3 : 0);
     const bool is_extreme = strcmp(order, "min") == 0 || strcmp(order, "max") == 0;
+    poise_elements all = poise_elements_in(c, e);
+    if (all.members.place)
+        return poise_tally_aggregate(c, e, &all);
     group g = {0};
     int node;
     if (strcmp(name, "sum") == 0 || strcmp(name, "count") == 0) {
-        node = *name == 's' ? sum(c, e) : count(c, e);
-    } else if (g = gather(c, scratch, e, !is_extreme), is_extreme) {
+        node = *name == 's' ? sum(c, e, all) : count(c, e, all);
+    } else if (g = gather(c, scratch, e, all, !is_extreme), is_extreme) {
         node = extreme(c, &g, strcmp(order, "min") == 0 ? -1 : 1, order != name);
     } else if (c->model->has_big) {
         POISE_REJECT(e->ref.where, "%s is worked out in doubles, so not in a model with 'big'",
@@ -193,7 +194,7 @@ int poise_lower_aggregate(poise_compiler *c, const poise_expr *e)
         const int *ordered = in_order(c, scratch, &g, e), half = NUMBER(0.5);
         node = strcmp(name, "gini") == 0 ? gini(c, &g, ordered)
                : strcmp(name, "quantile") == 0
-                   ? at_share(c, &g, ordered, quantile_share(c, e), false)
+                   ? at_share(c, &g, ordered, poise_quantile_share(c, e), false)
                    : OP(ADD, OP(MUL, half, at_share(c, &g, ordered, half, false)),
                         OP(MUL, half, at_share(c, &g, ordered, half, true)));
     }

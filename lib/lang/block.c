@@ -1,12 +1,10 @@
 // Statements inside braces. A block is walked twice: run on nodes, which gives the state vector
 // after it, and listed line by line, which is what an export prints. Both give the same bits.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include "model/system.h"
 
 #include <string.h>
-
-static void run_all(poise_compiler *c, const poise_statement *first);
 
 static void list(poise_compiler *c, poise_line line)
 {
@@ -28,6 +26,8 @@ bool poise_is_assigned(poise_compiler *c, const poise_statement *s, const char *
 static void run_let(poise_compiler *c, const poise_statement *s)
 {
     for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+        if (e.members.place && e.kept != POISE_ONE)
+            poise_refuse_crowd(s->where, "a 'let' in braces is of them all");
         const char *name = poise_format(c->scratch, "%s", poise_element_name(c, &s->target, 0));
         const poise_assignment outer = poise_begin_assignment(c, name, s->where, s->type, -1);
         int value = poise_lower_any(c, poise_list_item(s->value, e.ordinal, e.total));
@@ -58,6 +58,8 @@ static int *cell_of(poise_compiler *c, const poise_symbol *symbol, poise_span wh
         POISE_REJECT(where,
                      "'%s' is a %s, which cannot be assigned; declare it with 'var' or 'state'",
                      symbol->name, poise_statement_keyword(symbol->kind));
+    if (symbol->members.place && c->members)
+        poise_note_member_symbol(c, symbol, where);
     return &c->cells[symbol->input];
 }
 
@@ -91,10 +93,11 @@ static int assigned(poise_compiler *c, const poise_statement *s, const int *plac
 static poise_assignment begin_assignment(poise_compiler *c, const poise_statement *s,
                                          const int *place)
 {
-    const bool is_cell = place >= c->cells && place < c->cells + poise_stop_input(c->model);
+    const bool is_cell = place >= c->cells && place < c->cells + c->cell_count &&
+                         place != c->cells + poise_stop_input(c->model);
     const int input = is_cell ? (int)(place - c->cells) : -1;
-    return poise_begin_assignment(c, is_cell ? poise_state_name(c->model, input) : s->target.name,
-                                  s->where, poise_type_of(c, *place), input);
+    return poise_begin_assignment(c, is_cell ? poise_cell_name(c, input) : s->target.name, s->where,
+                                  poise_type_of(c, *place), input);
 }
 
 static void assign_chosen(poise_compiler *c, const poise_statement *s, const poise_choice *choice)
@@ -103,11 +106,18 @@ static void assign_chosen(poise_compiler *c, const poise_statement *s, const poi
         begin_assignment(c, s, cell_of(c, *choice->elements, s->target.where));
     c->assignment.name = s->target.name;
     const int value = poise_lower(c, s->value);
+    const int member = choice->member == POISE_NO_NODE
+                           ? POISE_ONE
+                           : POISE_BINARY(c->graph, EQ, c->member_index, choice->member);
+    if (member != POISE_ONE && c->members)
+        poise_refuse_crowd(s->target.where, "each can change only its own place in an array");
     for (int k = 0; k < choice->count; k++) {
         int *place = cell_of(c, choice->elements[k], s->target.where);
         begin_assignment(c, s, place);
         const int after = assigned(c, s, place, value);
-        store(c, place, POISE_CHOOSE(c->graph, choice->matches[k], after, *place));
+        store(c, place,
+              POISE_CHOOSE(c->graph, POISE_BINARY(c->graph, AND, choice->matches[k], member), after,
+                           *place));
     }
     c->assignment = outer;
 }
@@ -139,33 +149,37 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
     }
 }
 
-/// The cells, then the locals.
-static int *place_at(poise_compiler *c, int index)
+int *poise_place_at(poise_compiler *c, int index)
 {
-    int width = poise_width(c->model);
-    return index < width ? &c->cells[index] : &c->locals[index - width].node;
+    return index < c->cell_count ? &c->cells[index] : &c->locals[index - c->cell_count].node;
+}
+
+const char *poise_cell_name(const poise_compiler *c, int index)
+{
+    const int column = index - poise_width(c->model);
+    return column < 0 ? poise_state_name(c->model, index) : c->model->crowd->columns[column].name;
 }
 
 /// Runs both branches from the same values, and chooses between what they leave.
 static void run_both(poise_compiler *c, const poise_statement *s, int condition)
 {
     POISE_SCRATCH(scratch);
-    int count = poise_width(c->model) + c->local_count;
+    int count = c->cell_count + c->local_count;
     int *other = POISE_NEW(scratch, int, count);
     poise_spend(c, count / 16, s->where);
     for (int i = 0; i < count; i++)
-        other[i] = *place_at(c, i);
-    run_all(c, s->body);
+        other[i] = *poise_place_at(c, i);
+    poise_run_statements(c, s->body);
     for (int i = 0; i < count; i++) {
-        int taken = *place_at(c, i);
-        *place_at(c, i) = other[i];
+        int taken = *poise_place_at(c, i);
+        *poise_place_at(c, i) = other[i];
         other[i] = taken;
     }
     c->version++;
-    run_all(c, s->otherwise);
+    poise_run_statements(c, s->otherwise);
     c->graph->where = s->where;
     for (int i = 0; i < count; i++)
-        *place_at(c, i) = POISE_CHOOSE(c->graph, condition, other[i], *place_at(c, i));
+        *poise_place_at(c, i) = POISE_CHOOSE(c->graph, condition, other[i], *poise_place_at(c, i));
     c->version++;
 }
 
@@ -173,13 +187,13 @@ static void run_if(poise_compiler *c, const poise_statement *s)
 {
     int condition = poise_lower_condition(c, s->value);
     if (poise_is_constant(c->graph, condition) && !poise_is_blend(c, condition)) {
-        run_all(c, c->graph->nodes[condition].value != 0 ? s->body : s->otherwise);
+        poise_run_statements(c, c->graph->nodes[condition].value != 0 ? s->body : s->otherwise);
     } else if (c->listing) {
         list(c, (poise_line){.kind = POISE_LINE_IF, .value = condition});
-        run_all(c, s->body);
+        poise_run_statements(c, s->body);
         if (s->otherwise)
             list(c, (poise_line){.kind = POISE_LINE_ELSE});
-        run_all(c, s->otherwise);
+        poise_run_statements(c, s->otherwise);
         list(c, (poise_line){.kind = POISE_LINE_END});
     } else {
         run_both(c, s, condition);
@@ -189,8 +203,12 @@ static void run_if(poise_compiler *c, const poise_statement *s)
 static void run_repeat(poise_compiler *c, const poise_statement *s)
 {
     if (s->target.subscripts->name) {
-        for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
-            run_all(c, s->body);
+        poise_elements e = poise_elements_of(c, &s->target);
+        if (e.members.place)
+            poise_repeat_over_members(c, s, &e);
+        else
+            while (poise_elements_next(c, &e))
+                poise_run_statements(c, s->body);
         return;
     }
     int count = poise_lower_whole_number(c, s->target.subscripts->from);
@@ -200,7 +218,7 @@ static void run_repeat(poise_compiler *c, const poise_statement *s)
     const poise_turn_of_loop outer = c->turn;
     count = c->listing ? 1 : count;
     for (int i = 0; poise_take_turn(c, outer, i, count, s->where), i < count; i++)
-        run_all(c, s->body);
+        poise_run_statements(c, s->body);
     list(c, (poise_line){.kind = POISE_LINE_END});
 }
 
@@ -221,23 +239,23 @@ static bool run_outcomes(poise_compiler *c, const poise_statement *s)
     enum { MOST_OUTCOMES = 4096 };
     POISE_SCRATCH(scratch);
     const poise_pick pick = c->pick;
-    const int outer = c->outcomes, count = poise_width(c->model) + c->local_count - 1;
+    const int outer = c->outcomes, count = c->cell_count + c->local_count - 1;
     if (c->picked != s->value || s->target.subscript_count ||
         (outer + 1.0) * pick.count > MOST_OUTCOMES)
         return false;
     int *before = POISE_NEW(scratch, int, 2 * (size_t)count), *mixed = before + count;
     for (int i = 0; i < count; i++)
-        before[i] = *place_at(c, i);
+        before[i] = *poise_place_at(c, i);
     c->outcomes = (outer + 1) * pick.count - 1;
     for (int k = 0; k < pick.count; k++) {
-        *place_at(c, count) = poise_constant(c->graph, pick.indices[k]);
+        *poise_place_at(c, count) = poise_constant(c->graph, pick.indices[k]);
         c->version++;
-        run_all(c, s->next);
+        poise_run_statements(c, s->next);
         for (int i = 0; i < count; i++) {
-            const int change = poise_node_less(c->graph, *place_at(c, i), before[i]);
+            const int change = poise_node_less(c->graph, *poise_place_at(c, i), before[i]);
             const int weight = POISE_BINARY(c->graph, SCALE, pick.shares[k], change);
             mixed[i] = POISE_BINARY(c->graph, ADD, k ? mixed[i] : before[i], weight);
-            *place_at(c, i) = k + 1 < pick.count ? before[i] : mixed[i];
+            *poise_place_at(c, i) = k + 1 < pick.count ? before[i] : mixed[i];
         }
     }
     c->outcomes = outer;
@@ -245,7 +263,7 @@ static bool run_outcomes(poise_compiler *c, const poise_statement *s)
     return true;
 }
 
-static void run_all(poise_compiler *c, const poise_statement *first)
+void poise_run_statements(poise_compiler *c, const poise_statement *first)
 {
     int locals = c->local_count;
     for (const poise_statement *s = first; s; s = s->next) {
@@ -265,9 +283,9 @@ static void run_all(poise_compiler *c, const poise_statement *first)
 void poise_run_block(poise_compiler *c, const poise_statement *body)
 {
     c->in_block = true;
-    c->product_count = c->draws = 0;
+    c->draws = c->product_count = 0;
     c->version++;
-    run_all(c, body);
+    poise_run_statements(c, body);
 }
 
 void poise_list_around(poise_compiler *c, const int *states, const int *values, int count,
@@ -297,12 +315,12 @@ typedef struct listing_work {
 static void write_listing(void *context)
 {
     listing_work *work = context;
-    run_all(work->c, work->body);
+    poise_run_statements(work->c, work->body);
 }
 
 void poise_list_whole(poise_compiler *c, poise_block_code *code)
 {
-    const int width = poise_width(c->model);
+    const int width = c->model->crowd ? 0 : poise_width(c->model);
     c->listing = code;
     code->line_count = 0;
     for (int i = 0; i < width; i++)
@@ -325,7 +343,7 @@ static void finish_draws(poise_compiler *c)
 
 poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *body)
 {
-    int width = poise_width(c->model), *before = c->cells;
+    int width = c->cell_count, *before = c->cells;
     poise_spend(c, width / 16, body ? body->where : POISE_NOWHERE);
     poise_block_code code = {.next = POISE_CLONE(c->pool, before, width)};
     c->cells = code.next;
@@ -340,7 +358,7 @@ poise_block_code poise_lower_block(poise_compiler *c, const poise_statement *bod
     c->listing = &code;
     poise_error error;
     const int depth = c->depth, scope = c->scope;
-    if (c->draws) {
+    if (c->draws > 0 || c->model->crowd) {
         poise_list_whole(c, &code);
     } else if (poise_job(write_listing, &(listing_work){c, body}, &error) != POISE_OK) {
         if (error.status != POISE_BAD_INPUT)

@@ -1,6 +1,6 @@
 // Draws and statistics. A model with chance is compiled twice: with its draws, and as the mean
 // model, in which each is its mean and a condition may be partly true.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -55,10 +55,13 @@ static int next_key(poise_compiler *c)
     // An action's draws are only ever averaged, and their keys only tell them apart.
     if (c->in_action)
         return OP(ADD, poise_input(c->graph, poise_stop_input(model)), NUMBER(c->draws++));
+    const int number = c->members && !c->members->single
+                           ? poise_member_key(c)
+                           : NUMBER(c->in_block ? c->draws++ : c->start_draws++);
     return c->in_block
-               ? OP(ADD, poise_input(c->graph, poise_luck_input(model)), NUMBER(c->draws++))
+               ? OP(ADD, poise_input(c->graph, poise_luck_input(model)), number)
                : OP(SUB, poise_input(c->graph, poise_param_input(model, model->param_count - 1)),
-                    NUMBER(++c->start_draws));
+                    OP(ADD, number, POISE_ONE));
 }
 
 static int uniform(poise_compiler *c)

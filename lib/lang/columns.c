@@ -1,5 +1,5 @@
 // The columns that a simulation is asked to show.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ static void add_column(poise_compiler *c, int node, const char *text)
 static void add_all(poise_compiler *c)
 {
     const poise_model *model = c->model;
-    for (int i = 0; i < poise_stop_input(model) - model->hidden && !c->missing; i++)
+    for (int i = 0; i < poise_shown_count(model) && !c->missing; i++)
         add_column(c, c->inputs[i], poise_state_name(model, i));
     for (int k = 0; k < model->let_count; k++)
         add_column(c, model->lets[k].node, model->lets[k].text);
@@ -21,14 +21,35 @@ static void add_all(poise_compiler *c)
                    model->params[k].shipped.name);
 }
 
+static void add_summary(poise_compiler *c, poise_symbol *symbol)
+{
+    const poise_reference *ref = &symbol->statement->target;
+    int nodes[POISE_SUMMARY_SIZE];
+    poise_enter_members(c, (poise_member_loop){symbol->members.from, symbol->members.to, true});
+    const int value = poise_lower_symbol(c, symbol, POISE_NOWHERE);
+    poise_leave_members(c);
+    poise_summarise_members(c, value, symbol->members.from, symbol->members.to, nodes);
+    for (int k = 0; k < POISE_SUMMARY_SIZE; k++) {
+        const char *text =
+            poise_format(c->pool, "%s.%s", ref->subscript_count == 1 ? ref->name : symbol->name,
+                         poise_summary_names[k]);
+        add_column(c, poise_reading_of_members(c, nodes[k], text), text);
+    }
+}
+
 /// False if it is no array.
 static bool add_array(poise_compiler *c, const poise_reference *ref)
 {
     const int before = c->model->column_count;
-    for (int i = 0; i < c->symbol_count; i++)
-        if (poise_is_array_of(ref->name, c->symbols[i]) &&
-            !poise_ends_with(c->symbols[i]->name, "'"))
-            add_column(c, poise_lower_symbol(c, c->symbols[i], POISE_NOWHERE), c->symbols[i]->name);
+    for (int i = 0; i < c->symbol_count; i++) {
+        poise_symbol *own = c->symbols[i];
+        if (!poise_is_array_of(ref->name, own) || poise_ends_with(own->name, "'"))
+            continue;
+        if (own->members.place)
+            add_summary(c, own);
+        else
+            add_column(c, poise_lower_symbol(c, own, POISE_NOWHERE), own->name);
+    }
     return c->model->column_count > before;
 }
 

@@ -1,5 +1,5 @@
 // A model from its statements.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +60,9 @@ static void declare_velocities(poise_compiler *c)
         if (s->kind != POISE_STMT_ASSIGN || s->target.primes != 2)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);)
-            if (!velocity_of(c, rate_target(c, s)))
+            if (c->model->crowd)
+                poise_refuse_crowd(s->where, "give a velocity a state of its own");
+            else if (!velocity_of(c, rate_target(c, s)))
                 poise_symbol_add(c, c->name->data,
                                  (poise_symbol){.kind = POISE_STMT_STATE, .total = 1});
     }
@@ -85,7 +87,8 @@ static int number(poise_compiler *c, poise_statement_kind kind, int first_input)
     poise_symbol **found = POISE_NEW(c->scratch, poise_symbol *, c->symbol_count);
     int count = 0, input = first_input;
     for (int i = 0; i < c->symbol_count; i++)
-        if (c->symbols[i]->kind == kind && c->symbols[i]->statement && !c->symbols[i]->is_array)
+        if (c->symbols[i]->kind == kind && c->symbols[i]->statement && !c->symbols[i]->is_array &&
+            !c->symbols[i]->members.place)
             found[count++] = c->symbols[i];
     qsort(found, count, sizeof(poise_symbol *), poise_in_file_order);
     for (int i = 0; i < count; i++) {
@@ -136,8 +139,11 @@ static void lay_out_inputs(poise_compiler *c)
 {
     poise_model *model = c->model;
     c->own_states = number(c, POISE_STMT_STATE, 0);
+    c->own_states += poise_number_columns(c, POISE_STMT_STATE, c->own_states);
     model->state_count = c->own_states + c->program->lag_count;
     model->var_count = number(c, POISE_STMT_VAR, model->state_count);
+    model->var_count += poise_number_columns(c, POISE_STMT_VAR, poise_stop_input(model));
+    model->var_count += model->reading_count = model->crowd ? c->program->reading_count : 0;
     // The waits must be states, so the vars before them are too, and all keep their numbers.
     if (c->rolls) {
         model->hidden = c->random_jumps + 1;
@@ -148,13 +154,16 @@ static void lay_out_inputs(poise_compiler *c)
     model->states = POISE_NEW(c->pool, poise_variable, poise_stop_input(model));
     model->params = POISE_NEW(c->pool, poise_variable, model->param_count);
     model->param_order = POISE_NEW(c->pool, int, model->param_count);
-    c->cells = POISE_NEW(c->scratch, int, poise_width(model));
+    c->cell_count = poise_width(model) + (model->crowd ? model->crowd->column_count : 0);
+    c->cells = POISE_NEW(c->scratch, int, c->cell_count);
     for (int i = 0; i < poise_width(model); i++)
         c->cells[i] = poise_input(c->graph, i);
-    c->inputs = POISE_CLONE(c->scratch, c->cells, poise_width(model));
+    if (model->crowd)
+        poise_place_columns(c);
+    c->inputs = POISE_CLONE(c->scratch, c->cells, c->cell_count);
     for (int i = 0; i < c->symbol_count && c->has_types; i++)
         if (c->symbols[i]->input != POISE_NO_NODE && !c->symbols[i]->is_array &&
-            c->symbols[i]->kind <= POISE_STMT_VAR)
+            c->symbols[i]->kind <= POISE_STMT_VAR && !c->symbols[i]->members.place)
             poise_note_input_type(c, c->symbols[i]->input, poise_declared_type(c, c->symbols[i]));
 }
 
@@ -168,6 +177,10 @@ static void define_variable(poise_compiler *c, poise_symbol *symbol, poise_varia
                                  .where = s ? s->target.where : POISE_NOWHERE,
                                  .is_cell = symbol->sheet != NULL};
     variable->is_set = symbol->is_set;
+    variable->array =
+        s && symbol->total > POISE_MOST_LISTED
+            ? poise_format(c->pool, "%s%s", s->target.name, s->target.primes ? "'" : "")
+            : NULL;
     variable->type = poise_declared_type(c, symbol);
     variable->shipped.whole = variable->type.kind == POISE_WHOLE;
     const bool spelt = poise_spell_types(c, true);
@@ -190,7 +203,7 @@ static void define_all(poise_compiler *c, poise_statement_kind kind)
             continue;
         poise_label label = {poise_symbol_define(c, symbol), symbol->name,
                              symbol->statement ? symbol->statement->target.where : POISE_NOWHERE};
-        if (symbol->element)
+        if (symbol->element || symbol->members.place)
             continue;
         if (kind == POISE_STMT_LET)
             POISE_PUSH(c->pool, model->lets, model->let_count, label);
@@ -206,7 +219,11 @@ static void define_all(poise_compiler *c, poise_statement_kind kind)
 static void set_rate(poise_compiler *c, const poise_statement *s, int state, int rate,
                      poise_span *lines)
 {
-    if (lines[state].line)
+    if (state >= poise_width(c->model))
+        rate = c->model->rates[state] == POISE_ZERO
+                   ? rate
+                   : poise_apply(c, POISE_OP_ADD, c->model->rates[state], rate);
+    else if (lines[state].line)
         POISE_REJECT(s->target.where, "'%s' already has a rate, on %s",
                      poise_state_name(c->model, state), poise_line_of(c, lines[state]));
     lines[state] = s->where;
@@ -229,7 +246,7 @@ static void require_motion(poise_compiler *c, const poise_span *lines, const int
         const int i = state->input;
         if (state->kind == POISE_STMT_STATE && !state->is_array && !lines[i].line &&
             flowing[i] == POISE_NO_NODE && !poise_is_acted_on(c, state) && !changed_by_jumps(c, i))
-            POISE_REJECT(c->model->states[i].where,
+            POISE_REJECT(state->statement ? state->statement->target.where : POISE_NOWHERE,
                          "the state '%s' has no rate; add a line %s' = ..., or make it a param",
                          state->name, state->name);
     }
@@ -238,8 +255,8 @@ static void require_motion(poise_compiler *c, const poise_span *lines, const int
 static void compile_rates(poise_compiler *c, const int *flowing)
 {
     poise_model *model = c->model;
-    poise_span *lines = POISE_NEW(c->scratch, poise_span, model->state_count);
-    model->rates = POISE_NEW(c->pool, int, model->state_count);
+    poise_span *lines = POISE_NEW(c->scratch, poise_span, c->cell_count);
+    model->rates = POISE_NEW(c->pool, int, c->cell_count);
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (s->kind != POISE_STMT_ASSIGN)
             continue;
@@ -281,7 +298,7 @@ static void end_run_on(poise_compiler *c, int fault, const poise_jump *about)
     poise_jump jump = {POISE_WHEN,
                        false,
                        poise_as_truth(c->graph, fault),
-                       {POISE_CLONE(c->pool, c->cells, poise_width(model))},
+                       {POISE_CLONE(c->pool, c->cells, c->cell_count)},
                        about->text,
                        about->where};
     jump.body.next[poise_stop_input(model)] = fault;
@@ -327,6 +344,8 @@ static void compile_motion(poise_compiler *c)
     c->in_update = false;
     if (update)
         poise_add_flows_to_frame(c, flowing);
+    else if (model->crowd)
+        poise_step_crowd(c);
     int ordinal = 0;
     for (const poise_statement *s = c->statements; s; s = s->next)
         if (s->kind == POISE_STMT_RANDOMLY)
@@ -352,6 +371,13 @@ static void compile_step(poise_compiler *c)
         model->step = poise_constant(c->graph, options->dt);
     if (options->method)
         model->method = options->method;
+    if (model->crowd && model->crowd->has_rates) {
+        if (model->method != POISE_EULER && (model->method || s || options->dt <= 0))
+            poise_refuse_crowd(
+                s ? s->where : model->states[model->crowd->columns->summary].where,
+                "rates are stepped by Euler's method; write 'step euler 1', or an 'update' block");
+        model->method = POISE_UPDATE;
+    }
     if (model->method && c->has_update != (model->method == POISE_UPDATE))
         POISE_REJECT(model->step_where,
                      c->has_update
@@ -442,9 +468,12 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     model->title = words_of(c, POISE_STMT_TITLE, NULL);
     model->time_unit = words_of(c, POISE_STMT_TIME, "second");
     model->has_unit = only_statement(c, POISE_STMT_TIME) != NULL;
-    c->has_update = only_statement(c, POISE_STMT_UPDATE) != NULL;
-    model->kind = c->has_update ? &poise_update_kind : &poise_flow_kind;
     poise_declare_all(c);
+    const poise_statement *update = only_statement(c, POISE_STMT_UPDATE);
+    if (model->crowd && update && update->path)
+        poise_refuse_crowd(update->where, "the frame cannot be a program's");
+    c->has_update = update || model->crowd;
+    model->kind = c->has_update ? &poise_update_kind : &poise_flow_kind;
     declare_velocities(c);
     only_statement(c, POISE_STMT_NUMBERS);
     find_types(c, c->statements);
@@ -456,7 +485,7 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     define_all(c, POISE_STMT_PARAM);
     poise_hold_fixed_cells(c);
     c->first_step = c->options->dt > 0 ? poise_constant(c->graph, c->options->dt) : written_step(c);
-    c->at_start = true;
+    c->at_start = c->knows_params = true;
     c->version++;
     define_all(c, POISE_STMT_STATE);
     define_all(c, POISE_STMT_VAR);
@@ -486,7 +515,6 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     poise_finish_lags(c);
     if (c->missing)
         return false;
-    const poise_statement *update = only_statement(c, POISE_STMT_UPDATE);
     if (update && update->path)
         poise_compile_guest(c, update);
     if (objective && c->rolls) {
@@ -496,6 +524,8 @@ bool poise_compile(poise_compiler *c, const char *objective, const char *columns
     }
     model->objective.node =
         model->objective.text ? poise_plain_node(c, model->objective.node) : model->objective.node;
+    if (model->crowd)
+        poise_finish_crowd(c);
     poise_check_settings(c);
     poise_check_uses(c);
     return true;

@@ -8,6 +8,11 @@
 #include "lang/objective.h"
 #include "lang/program.h"
 
+/// Which index of an array or a loop goes over a crowd, plus one; and its range.
+typedef struct poise_members {
+    int place, from, to;
+} poise_members;
+
 /// A declared name. Each element of an array is one, under a name such as "heat[3]'".
 typedef struct poise_symbol {
     const char *name;
@@ -24,6 +29,7 @@ typedef struct poise_symbol {
     int column;
     bool is_set;
     bool at_hand; ///< A state that only actions change, and so a var to all else.
+    poise_members members;
 } poise_symbol;
 
 /// A loop index, an argument, or a `let` inside braces.
@@ -75,11 +81,12 @@ typedef struct poise_compiler {
     int local_count, scope, scope_count; ///< A local is seen only from its own scope.
     poise_names local_names;
 
-    const int *inputs;           ///< The cells outside any block.
-    int *cells;                  ///< The present value of each state and var.
-    int version;                 ///< Changes whenever a cell does.
-    bool at_start;               ///< A state's name means its start value.
-    int first_step;              ///< What `dt` is in a start value.
+    const int *inputs; ///< The cells outside any block.
+    int *cells,
+        cell_count; ///< The present value of each state and var, and each column of a crowd.
+    int version;    ///< Changes whenever a cell does.
+    bool at_start;  ///< A state's name means its start value.
+    int first_step; ///< What `dt` is in a start value.
     poise_block_code *listing;   ///< Set while a block is being written out, not run.
     int listed_inputs;           ///< A listing numbers its locals as inputs below zero.
     const poise_expr **products; ///< The powers in this block that were multiplied out.
@@ -111,14 +118,22 @@ typedef struct poise_compiler {
     bool has_states;
     int chances; ///< Draws and random jumps met so far.
     bool has_update;
-    bool rolls;             ///< Draws are made. Otherwise this is the mean model.
-    int draws, start_draws; ///< So far, in this block and in start values.
+    bool rolls;                ///< Draws are made. Otherwise this is the mean model.
+    double draws, start_draws; ///< So far, in this block and in start values.
     int random_jumps, own_states;
     int renewed;              ///< The wait that this block draws afresh, or 0.
     int *blends, blend_count; ///< Conditions that may be partly true.
     poise_pick pick;
     const poise_expr *picked; ///< The call that `pick` is of.
     int outcomes;             ///< How many times over the picks around this point run it, less one.
+
+    bool gathers;                      ///< Large arrays are taken for a crowd.
+    bool knows_params;                 ///< All consts and params are defined.
+    int member_index;                  ///< A node.
+    struct poise_member_loop *members; ///< The innermost, or NULL.
+    bool *of_members;                  ///< For each node so far.
+    int *readings;                     ///< The node that each stands for.
+    int of_members_count, reading_count;
 } poise_compiler;
 
 #define POISE_REJECT(where, ...) poise_fail(POISE_BAD_INPUT, where, __VA_ARGS__)
@@ -161,9 +176,14 @@ typedef struct poise_elements {
     poise_turn_of_loop outer;
     bool masks; ///< Set by a caller that heeds `kept`. Others get only a `where` that is fixed.
     int kept;   ///< Whether its `where` holds for the present element.
+    poise_members members; ///< Those count as one element.
+    bool tallies;          ///< Set by a caller that makes one number of them.
+    int held_flag; ///< The stop flag, while it collects what the present element breaks; or -1.
 } poise_elements;
 
 poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref);
+/// The same for an aggregate.
+poise_elements poise_elements_in(poise_compiler *c, const poise_expr *e);
 bool poise_elements_next(poise_compiler *c, poise_elements *elements);
 /// Item `ordinal` of a list of `total` values; any other expression is itself.
 const poise_expr *poise_list_item(const poise_expr *e, int ordinal, int total);
@@ -248,6 +268,7 @@ void poise_check_curves(poise_compiler *c);
 
 // aggregates.c
 int poise_lower_aggregate(poise_compiler *c, const poise_expr *e);
+int poise_quantile_share(poise_compiler *c, const poise_expr *e);
 
 // lower.c
 int poise_lower(poise_compiler *c, const poise_expr *e);
@@ -321,6 +342,7 @@ typedef struct poise_choice {
     poise_symbol **elements;
     int *matches, count, fault;
     bool weighted; ///< The matches are shares.
+    int member;    ///< The index of the one member of a crowd that is meant, or POISE_NO_NODE.
 } poise_choice;
 
 /// False if its indices are fixed on loading.
@@ -356,6 +378,10 @@ void poise_warn_of_slips(poise_compiler *c);
 
 // block.c
 bool poise_is_assigned(poise_compiler *c, const poise_statement *block, const char *name);
+/// The cells, then the locals.
+int *poise_place_at(poise_compiler *c, int index);
+const char *poise_cell_name(const poise_compiler *c, int index);
+void poise_run_statements(poise_compiler *c, const poise_statement *first);
 /// Leaves its results in the cells, and `in_block` set.
 void poise_run_block(poise_compiler *c, const poise_statement *body);
 /// Makes the listing of `update` work out those values first, and store or add them last.

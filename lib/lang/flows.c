@@ -1,5 +1,5 @@
 // Flows: each is a `let` that is also taken from one rate and added to another.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #define OP(op, a, b) POISE_BINARY(c->graph, op, a, b)
 
@@ -15,19 +15,23 @@ static int end_of(poise_compiler *c, const poise_reference *ref)
     if (symbol->kind != POISE_STMT_STATE)
         POISE_REJECT(ref->where, "'%s' is a %s; a flow goes from and to states", symbol->name,
                      poise_statement_keyword(symbol->kind));
+    if (symbol->members.place)
+        poise_refuse_crowd(ref->where, "a flow cannot go to or from one; write it in 'update'");
     return symbol->input;
 }
 
 int *poise_compile_flows(poise_compiler *c)
 {
     poise_model *model = c->model;
-    int *net = POISE_NEW(c->scratch, int, model->state_count);
-    for (int i = 0; i < model->state_count; i++)
+    int *net = POISE_NEW(c->scratch, int, c->cell_count);
+    for (int i = 0; i < c->cell_count; i++)
         net[i] = POISE_NO_NODE;
     for (const poise_statement *s = c->statements; s; s = s->next) {
         if (!s->ends[0].name && !s->ends[1].name)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
+            if (e.members.place)
+                poise_refuse_crowd(s->where, "each cannot have a flow; write it in 'update'");
             poise_flow flow = {poise_symbol_resolve(c, &s->target, 0)->name, 0,
                                end_of(c, &s->ends[0]), end_of(c, &s->ends[1])};
             int fault;

@@ -2,7 +2,7 @@
 //
 // A comparison would swallow a NaN, so a broken rule is also added to the flag that `stop` sets,
 // which every run looks at.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -76,6 +76,29 @@ static int share_of(const poise_pick *pick, int index)
     return POISE_ZERO;
 }
 
+/// Leaves the index as that of every member. Returns the one member that is meant, if not each.
+static int take_member(poise_compiler *c, const poise_reference *ref, int *index)
+{
+    const int own = *index;
+    *index = poise_constant(c->graph, POISE_EVERY_MEMBER);
+    if (own != c->member_index && poise_is_of_members(c, own))
+        poise_refuse_crowd(
+            ref->where, "each can use only its own place in an array, and what is taken over all");
+    return own == c->member_index ? POISE_NO_NODE : own;
+}
+
+static int is_member(poise_compiler *c, const poise_reference *ref, poise_members all, int index,
+                     bool drawn)
+{
+    const int found = OP(AND, OP(EQ, index, POISE_UNARY(c->graph, FLOOR, index)),
+                         OP(AND, OP(LE, poise_constant(c->graph, all.from), index),
+                            OP(LE, index, poise_constant(c->graph, all.to))));
+    if (found == POISE_ZERO && !drawn)
+        POISE_REJECT(ref->where, "%s[%s] is outside the array", ref->name,
+                     poise_rounded(c->graph->nodes[index].value, 10).text);
+    return found;
+}
+
 bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_choice *choice)
 {
     int index[POISE_MAX_INDICES], known[POISE_MAX_INDICES], any = POISE_ZERO;
@@ -85,9 +108,15 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
     for (int i = 0; i < ref->subscript_count; i++)
         if (ref->subscripts[i].name)
             return false;
+    const poise_symbol *array = poise_symbol_find(c, ref->name);
+    const poise_members members = array ? array->members : (poise_members){0};
+    choice->member = POISE_NO_NODE;
     for (int i = 0; i < ref->subscript_count; i++) {
         const int before = c->chances;
         index[i] = poise_lower_index(c, ref, i);
+        if (members.place == i + 1 || (!array && c->members && index[i] == c->member_index &&
+                                       !poise_sheet_named(c->program, ref->name)))
+            choice->member = take_member(c, ref, &index[i]);
         picks[i] = c->picked == ref->subscripts[i].from ? c->pick : picks[i];
         const double value = c->graph->nodes[index[i]].value;
         // The mean of a draw may be a fraction, or a whole number that stands for others.
@@ -96,7 +125,7 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
         c->model->no_mean = averaged ? ref->where : c->model->no_mean;
         fixed &= poise_is_constant(c->graph, index[i]) && c->chances == before && !averaged;
     }
-    if (fixed || !c->cells)
+    if ((fixed && choice->member == POISE_NO_NODE) || !c->cells)
         return false;
     // A draw whose mean is a whole number may still be any other.
     for (int i = 0; i < ref->subscript_count; i++)
@@ -128,6 +157,10 @@ bool poise_choose_elements(poise_compiler *c, const poise_reference *ref, poise_
         if (!*element)
             POISE_REJECT(ref->where, "only a second-order state (x'' = ...) has an x' to read");
     }
+    if (choice->member != POISE_NO_NODE) {
+        any = OP(AND, any, is_member(c, ref, members, choice->member, c->chances > 0));
+        index[ref->subscript_count - 1] = choice->member;
+    }
     choice->fault = choice->weighted ? POISE_ZERO
                                      : poise_check_rule(c, any, POISE_RULE_INDEX,
                                                         index[ref->subscript_count - 1]);
@@ -140,7 +173,9 @@ int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span 
     int value = choice->fault;
     bool element = false;
     for (int k = 0; k < choice->count; k++) {
-        const int own = poise_lower_symbol(c, choice->elements[k], where);
+        const int own = choice->member == POISE_NO_NODE
+                            ? poise_lower_symbol(c, choice->elements[k], where)
+                            : poise_read_member(c, choice->elements[k], choice->member, where);
         element |= c->element;
         c->graph->where = where;
         value =
@@ -151,5 +186,7 @@ int poise_read_chosen(poise_compiler *c, const poise_choice *choice, poise_span 
                                                   : poise_convert(c, value, poise_type_of(c, own)));
     }
     c->element = element;
-    return value;
+    return choice->member == POISE_NO_NODE || choice->fault == POISE_ZERO
+               ? value
+               : poise_apply(c, POISE_OP_ADD, value, choice->fault);
 }

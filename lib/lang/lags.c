@@ -54,11 +54,13 @@ static int source_outside(poise_compiler *c, const poise_expr *e)
     int *cells = c->cells;
     source_work work = {c, e, 0};
     poise_error error;
-    c->cells = POISE_CLONE(scratch, c->inputs, poise_width(c->model));
+    c->cells = POISE_CLONE(scratch, c->inputs, c->cell_count);
+    c->in_block = !c->model->crowd;
     c->version++;
     // A listing may fail and be mended, and needs its cells back for that.
     const poise_status status = poise_job(lower_source, &work, &error);
     c->cells = cells;
+    c->in_block = true;
     c->version++;
     if (status)
         poise_fail_with(&error);

@@ -37,6 +37,7 @@ typedef struct source {
     poise_pool *pool;
     poise_program program;
     poise_load_options options;
+    bool gathers;
 } source;
 
 static void keep_options(source *in)
@@ -77,6 +78,7 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
     c.statements = program->statements;
     c.options = &in->options;
     c.rolls = rolls;
+    c.gathers = in->gathers;
     c.retyping = in->retyping;
     if (!poise_compile(&c, in->objective, in->columns))
         return false;
@@ -84,6 +86,54 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
     if (!rolls)
         poise_warn_of_slips(&c);
     return true;
+}
+
+/// Fills in a model of its own pool, and leaves the one in hand alone if it fails.
+static void compile_rounds(void *context)
+{
+    source *in = context;
+    poise_program *program = &in->program;
+    poise_pool *pool = poise_own(in->pool, POISE_NEW(in->pool, poise_pool, 1), empty_pool);
+    const int warned = program->warning_count;
+    poise_model model, *dice = POISE_NEW(in->pool, poise_model, 1);
+    bool chances = false;
+    while (!compile_as(in, pool, &model, false, &chances) ||
+           (chances && !compile_as(in, pool, dice, true, &chances))) {
+        poise_pool_empty(pool);
+        program->warning_count = warned;
+        poise_declare_knobs(program);
+    }
+    model.dice = chances ? dice : NULL;
+    poise_describe_workbooks(pool, program, &model);
+    model.warnings = POISE_CLONE(pool, program->warnings, program->warning_count);
+    model.warning_count = program->warning_count;
+    *in->model = model;
+}
+
+/// Rests, exact limits and the best tests of a fate need each member as a state, so a crowd that is
+/// small enough is written out where those decide.
+static bool is_better_written_out(const source *in)
+{
+    enum { MOST_APART = 20000 };
+    const poise_model *model = in->model;
+    const poise_crowd *crowd = model->crowd;
+    bool needs_fate = !model->requirement_count || crowd->has_rates;
+    for (int k = 0; k < model->measure_count; k++)
+        needs_fate |= model->measures[k].kind < POISE_MEASURE_FINAL;
+    return in->options.each_member ||
+           (needs_fate && (double)crowd->count * crowd->column_count <=
+                              (crowd->is_coupled || model->dice ? POISE_MAX_DENSE : MOST_APART));
+}
+
+static bool try_compiling(source *in, bool gathers, poise_error *error)
+{
+    const int warned = in->program.warning_count;
+    in->gathers = gathers;
+    const poise_status status = poise_job(compile_rounds, in, error);
+    if (status && (status != POISE_BAD_INPUT || !in->program.has_crowd))
+        poise_fail_with(error);
+    in->program.warning_count = in->program.has_crowd ? warned : in->program.warning_count;
+    return !status;
 }
 
 static void compile(void *context)
@@ -96,20 +146,15 @@ static void compile(void *context)
     in->model->source = poise_code_of(program->files.items);
     if (in->imports)
         return;
-    poise_pool *pool = poise_own(in->pool, POISE_NEW(in->pool, poise_pool, 1), empty_pool);
-    const int warned = program->warning_count;
-    poise_model *model = in->model, *dice = POISE_NEW(in->pool, poise_model, 1);
-    bool chances = false;
-    while (!compile_as(in, pool, model, false, &chances) ||
-           (chances && !compile_as(in, pool, dice, true, &chances))) {
-        poise_pool_empty(pool);
-        program->warning_count = warned;
-        poise_declare_knobs(program);
-    }
-    model->dice = chances ? dice : NULL;
-    poise_describe_workbooks(pool, program, model);
-    model->warnings = POISE_CLONE(pool, program->warnings, program->warning_count);
-    model->warning_count = program->warning_count;
+    poise_error together, apart;
+    // What is made from a model has the same states.
+    const bool gathered = try_compiling(in, !in->known || in->known->crowd, &together);
+    if (gathered && (!in->model->crowd || in->known || !is_better_written_out(in)))
+        return;
+    if (try_compiling(in, false, &apart))
+        in->model->why_no_crowd = gathered ? NULL : POISE_CLONE(in->pool, &together, 1);
+    else if (!gathered)
+        poise_fail_with(strstr(apart.message, "the limit is") ? &together : &apart);
 }
 
 static void compile_and_settle(void *context)

@@ -1,5 +1,5 @@
 // Expressions to graph nodes.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -121,7 +121,9 @@ int poise_fixed_index(poise_compiler *c, const poise_reference *ref, int which)
     c->fixing = true;
     const int node = poise_lower_index(c, ref, which);
     c->fixing = fixing;
-    return whole_number_of(c, node, ref->subscripts[which].from);
+    return c->model->crowd && node == c->member_index
+               ? POISE_EVERY_MEMBER
+               : whole_number_of(c, node, ref->subscripts[which].from);
 }
 
 int poise_lower_condition(poise_compiler *c, const poise_expr *e)
@@ -135,9 +137,12 @@ int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where
     c->element = symbol->element;
     if (symbol == c->being_set)
         return symbol->node;
-    if (symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET) {
+    if (symbol->members.place)
+        poise_note_member_symbol(c, symbol, where);
+    if (symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET ||
+        (symbol->kind == POISE_STMT_PARAM && symbol->members.place)) {
         int node = poise_symbol_define(c, symbol);
-        if (symbol->kind == POISE_STMT_CONST &&
+        if (symbol->kind == POISE_STMT_CONST && !symbol->members.place &&
             !poise_is_constant(c->graph, poise_plain_node(c, node)))
             POISE_REJECT(
                 symbol->statement->target.where,
@@ -177,6 +182,8 @@ static int lower_name(poise_compiler *c, const poise_expr *e)
                                    ? NULL
                                    : poise_local_find(c, poise_element_name(c, ref, ref->primes));
     c->element = local && local->element;
+    if (local && c->members)
+        poise_note_member_local(c, local, ref->where);
     if (local)
         return local->node;
     // In a setting of a whole array, its bare name is the element that is being set.

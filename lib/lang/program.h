@@ -61,8 +61,9 @@ typedef struct poise_program {
     int element_count, set_count, sheet_count;
     poise_pool *lasting;
     struct poise_guest
-        *guest;    ///< All rounds share it, as do the models that are made from this one.
-    int lag_count; ///< As compiling has last found it.
+        *guest; ///< All rounds share it, as do the models that are made from this one.
+    int lag_count, reading_count; ///< As compiling has last found them.
+    bool has_crowd;               ///< Some array is large enough to be one.
     poise_error *warnings;
     int warning_count;
 } poise_program;
@@ -88,6 +89,8 @@ const char *poise_setting_name(poise_pool *pool, const poise_program *program, i
 void poise_describe_workbooks(poise_pool *pool, poise_program *program, poise_model *model);
 
 // sets.c
+/// In place of an index: all the members of a crowd.
+enum { POISE_EVERY_MEMBER = INT32_MAX };
 static inline bool poise_is_element(double index)
 {
     return index <= POISE_FIRST_ELEMENT;

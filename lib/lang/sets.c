@@ -32,6 +32,8 @@ void poise_put_index(poise_text *out, const poise_program *p, int index)
 {
     if (p && poise_is_element(index) && POISE_FIRST_ELEMENT - index < p->element_count)
         poise_put(out, p->elements[POISE_FIRST_ELEMENT - index]);
+    else if (index == POISE_EVERY_MEMBER)
+        poise_put(out, "*");
     else
         poise_putf(out, "%d", index);
 }

@@ -86,6 +86,14 @@ void poise_check_settings(poise_compiler *c)
         poise_offer_workbook_names(c, &guess);
         const bool cell =
             poise_sheet_named(c->program, poise_substring(c->scratch, name, strcspn(name, "[")));
+        const poise_symbol *array =
+            poise_symbol_find(c, poise_substring(c->scratch, name, strcspn(name, "[")));
+        if (array && array->members.place)
+            POISE_REFUSE("cannot set '%s' alone among so many; set the whole array, as in %s=if(%s "
+                         "== 1, 5, %s)",
+                         name, array->name,
+                         array->statement->target.subscripts[array->members.place - 1].name,
+                         array->name);
         POISE_REFUSE("cannot set '%s': the model %s%s", name,
                      cell ? "uses no such cell" : "has no such param, const or state",
                      strcmp(name, "dt") == 0 ? "; the step is set with --dt"

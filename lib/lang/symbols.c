@@ -1,5 +1,5 @@
 // Names: what is declared, what is local, and the elements of arrays.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -67,15 +67,21 @@ static const poise_set *set_of(poise_compiler *c, const poise_reference *ref)
     return set;
 }
 
-poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
+static poise_elements elements_of(poise_compiler *c, const poise_reference *ref,
+                                  const poise_expr *body)
 {
-    poise_elements e = {.ordinal = -1, .local_count = c->local_count, ref, c->turn};
+    poise_elements e = {
+        .ordinal = -1, .local_count = c->local_count, ref, c->turn, .held_flag = POISE_NO_NODE};
     double total = 1;
     for (int i = 0; i < ref->subscript_count; i++) {
         const poise_subscript *s = &ref->subscripts[i];
         if (s->to) {
             e.from[i] = poise_lower_whole_number(c, s->from);
             e.to[i] = poise_lower_whole_number(c, s->to);
+            if (!e.members.place && poise_covers_members(c, ref, i, body, e.from[i], e.to[i])) {
+                e.members = (poise_members){i + 1, e.from[i], e.to[i]};
+                e.from[i] = e.to[i] = POISE_EVERY_MEMBER;
+            }
         } else if (s->name) {
             e.sets[i] = set_of(c, &s->from->ref);
             e.to[i] = e.sets[i]->count - 1;
@@ -91,12 +97,24 @@ poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
     return e;
 }
 
+poise_elements poise_elements_of(poise_compiler *c, const poise_reference *ref)
+{
+    return elements_of(c, ref, NULL);
+}
+
+poise_elements poise_elements_in(poise_compiler *c, const poise_expr *e)
+{
+    return elements_of(c, &e->ref, e->args[0]);
+}
+
 static void bind_indices(poise_compiler *c, const poise_reference *ref, const int *index)
 {
     for (int i = 0; i < ref->subscript_count; i++) {
         if (!ref->subscripts[i].name)
             continue;
-        poise_local_push(c, ref->subscripts[i].name, poise_constant(c->graph, index[i]),
+        poise_local_push(c, ref->subscripts[i].name,
+                         index[i] == POISE_EVERY_MEMBER ? c->member_index
+                                                        : poise_constant(c->graph, index[i]),
                          !ref->subscripts[i].to && poise_is_element(index[i]));
         c->locals[c->local_count - 1].loop = true;
     }
@@ -117,10 +135,43 @@ static bool next_element(poise_compiler *c, poise_elements *e)
     return true;
 }
 
+/// An element that is left out breaks no rule, and stops no run.
+static void release_flag(poise_compiler *c, poise_elements *e)
+{
+    int *flag = &c->cells[poise_stop_input(c->model)];
+    int own = POISE_CHOOSE(c->graph, e->kept, *flag, POISE_ZERO);
+    own = e->members.place ? poise_tally(c, POISE_TALLY_MOST, own, POISE_ZERO) : own;
+    // Outside a block, the NaN is in the reading itself.
+    *flag = *flag == POISE_ZERO || (e->members.place && !c->in_block)
+                ? e->held_flag
+                : POISE_BINARY(c->graph, MAX, e->held_flag, own);
+    e->held_flag = POISE_NO_NODE;
+}
+
+static void hold_flag(poise_compiler *c, poise_elements *e)
+{
+    e->held_flag = c->cells[poise_stop_input(c->model)];
+    c->cells[poise_stop_input(c->model)] = POISE_ZERO;
+}
+
+static void begin_members(poise_compiler *c, poise_elements *e)
+{
+    if (c->in_action || (c->members && !c->members->single && !e->tallies))
+        poise_refuse_crowd(e->ref->where, c->in_action ? "an action cannot read or change them"
+                                                       : "one loop over them cannot hold another");
+    poise_enter_members(c, (poise_member_loop){e->members.from, e->members.to, e->tallies});
+}
+
 bool poise_elements_next(poise_compiler *c, poise_elements *e)
 {
+    if (e->members.place && e->ordinal < 0)
+        begin_members(c, e);
+    if (e->held_flag != POISE_NO_NODE)
+        release_flag(c, e);
     while (next_element(c, e)) {
-        e->kept = POISE_ONE;
+        e->kept = e->members.place ? c->members->inside : POISE_ONE;
+        if (e->members.place && c->cells)
+            hold_flag(c, e);
         for (int i = 0; i < e->ref->subscript_count; i++) {
             const poise_expr *condition = e->ref->subscripts[i].condition;
             if (!condition)
@@ -136,8 +187,15 @@ bool poise_elements_next(poise_compiler *c, poise_elements *e)
                              "indices and consts");
             e->kept = POISE_BINARY(c->graph, AND, e->kept, holds);
         }
-        if (!poise_is_constant(c->graph, e->kept) || c->graph->nodes[e->kept].value != 0)
+        const bool fixed = poise_is_constant(c->graph, e->kept);
+        if (!fixed && !e->members.place && c->cells && !c->listing)
+            hold_flag(c, e);
+        if (!fixed || e->members.place || c->graph->nodes[e->kept].value != 0)
             return true;
+    }
+    if (e->members.place) {
+        c->graph->where = e->ref->where;
+        poise_leave_members(c);
     }
     return false;
 }
@@ -212,8 +270,17 @@ void poise_lay_out(poise_compiler *c, poise_symbol *array)
         if (!declares_array(s) || strcmp(s->target.name, array->name) != 0)
             continue;
         for (poise_elements e = poise_elements_of(c, &s->target); poise_elements_next(c, &e);) {
-            poise_symbol element = {
-                .statement = s, .kind = s->kind, .ordinal = e.ordinal, .total = e.total};
+            poise_symbol element = {.statement = s,
+                                    .kind = s->kind,
+                                    .ordinal = e.ordinal,
+                                    .total = e.total,
+                                    .members = e.members};
+            if (s != array->statement && (e.members.place || array->members.place))
+                poise_refuse_crowd(
+                    s->where, "an array is declared on one line; tell members apart with if(...)");
+            if (e.members.place && s->kind == POISE_STMT_PARAM && s->low)
+                poise_refuse_crowd(s->range_where, "a param of each has no range");
+            array->members = e.members;
             memcpy(element.index, e.index, sizeof e.index);
             for (int i = 0; i < s->target.subscript_count; i++)
                 array->named[i] |= poise_is_element(e.index[i]);
@@ -239,6 +306,7 @@ void poise_declare_all(poise_compiler *c)
         poise_symbol_add(c, primed ? poise_element_name(c, &s->target, 1) : s->target.name, symbol);
     }
     poise_declare_cells(c);
+    poise_find_crowd(c);
     for (int i = 0; i < c->symbol_count; i++)
         if (c->symbols[i]->is_array)
             poise_lay_out(c, c->symbols[i]);
@@ -254,6 +322,9 @@ static _Noreturn void reject_unknown(poise_compiler *c, const poise_reference *r
                      "%s cannot be used here: only a second-order state (x'' = ...) has an x' to "
                      "read; to use a rate twice, name it with 'let'",
                      name);
+    if (bare && bare->is_array && strchr(name, '*'))
+        POISE_REJECT(ref->where, "the loop goes outside '%s', which is declared on %s", ref->name,
+                     poise_line_of(c, bare->statement->where));
     if (bare && bare->is_array)
         POISE_REJECT(ref->where, "%s is outside the array, which is declared on %s", name,
                      poise_line_of(c, bare->statement->where));
@@ -303,13 +374,19 @@ poise_symbol *poise_symbol_resolve(poise_compiler *c, const poise_reference *ref
 int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_expr *e)
 {
     int scope = c->scope, locals = c->local_count;
+    const bool nests = symbol->members.place || c->members;
     c->scope = ++c->scope_count;
+    if (nests)
+        poise_enter_members(c, (poise_member_loop){symbol->members.from, symbol->members.to,
+                                                   .single = !symbol->members.place});
     if (symbol->statement)
         bind_indices(c, &symbol->statement->target, symbol->index);
     const bool any = symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET;
     int node = (any ? poise_lower_any
                     : poise_lower)(c, poise_list_item(e, symbol->ordinal, symbol->total));
     poise_locals_pop_to(c, locals);
+    if (nests)
+        poise_leave_members(c);
     c->scope = scope;
     return node;
 }

@@ -383,7 +383,7 @@ static bool same_weights(const poise_totals *a, const poise_totals *b, int n)
 const poise_totals *poise_system_totals(poise_system *s)
 {
     struct poise_system_cache *cache = s->cache;
-    if (cache->totals_state == POISE_TOTALS_UNKNOWN) {
+    if (cache->totals_state == POISE_TOTALS_UNKNOWN && !s->model->crowd) {
         cache->totals = s->knob_count ? totals_nearby(s, 0.01) : find_totals(s->pool, s);
         poise_totals other =
             s->knob_count && cache->totals.count ? totals_nearby(s, 0.02) : cache->totals;

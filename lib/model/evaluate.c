@@ -28,6 +28,7 @@ static poise_tape *tape_of(poise_system *s, poise_tape **cached, const int *root
 static void call_back(poise_system *s, double t, const double *x, double *out)
 {
     const poise_callbacks *c = &s->model->callbacks;
+    poise_refuse_members(s->model);
     t = s->model->frozen ? s->model->frozen_at : t;
     if (c->rates) {
         POISE_CALL_HOST(c->rates(c->context, t, x, s->params, out));
@@ -397,7 +398,7 @@ void poise_fail_at(const poise_system *s, poise_error *error, double t, const do
     poise_text *text = poise_text_new(scratch);
     poise_putf(text, "%s, at t = %s", error->message, poise_rounded(t, 6).text);
     const int count = s->n - (s->model->hidden ? s->model->hidden - 1 : 0);
-    for (int i = 0; i < count && count <= SHOWN; i++)
+    for (int i = 0; i < count && count <= SHOWN && !s->model->crowd; i++)
         poise_putf(text, "%s %s = %s", i ? "," : " with", poise_state_name(s->model, i),
                    POISE_NUM(x[i]));
     snprintf(error->message, sizeof error->message, "%s", text->data);
@@ -418,6 +419,7 @@ bool poise_is_population(poise_system *s, int i)
     POISE_SCRATCH(scratch);
     double *x = POISE_CLONE(scratch, s->start, s->width), *change = poise_vector(scratch, s->n);
     x[i] = 0;
-    return s->start[i] > 0 && s->low[i] >= 0 && !poise_is_mechanical(s->model, i) &&
-           poise_change(s, 0, x, NULL, change) && change[i] == 0;
+    return s->start[i] > 0 && s->low[i] >= 0 && !s->model->crowd &&
+           !poise_is_mechanical(s->model, i) && poise_change(s, 0, x, NULL, change) &&
+           change[i] == 0;
 }

@@ -11,6 +11,18 @@
 
 #include <string.h>
 
+const char *const poise_summary_names[] = {"mean", "p5", "p50", "p95"};
+const double poise_summary_shares[] = {NAN, 0.05, 0.5, 0.95};
+
+void poise_refuse_members(const poise_model *model)
+{
+    if (model && model->crowd)
+        POISE_REFUSE(
+            "this needs each of the %d members as a state, and they are too many; give a smaller "
+            "count with --set, or use check, simulate, margins, tune, levers or map --verdict",
+            model->crowd->count);
+}
+
 bool poise_is_velocity(const poise_model *model, int state)
 {
     for (int i = 0; i < model->state_count; i++)
@@ -94,6 +106,8 @@ bool poise_has_delay(const poise_model *model)
 void poise_start_lags(poise_model *model)
 {
     POISE_SCRATCH(scratch);
+    if (model->crowd)
+        return;
     const int count = model->lag_count ? poise_measure_input(model, model->measure_count) : 0;
     int *starts = POISE_NEW(scratch, int, count);
     for (int i = 0; i < count; i++)
@@ -319,7 +333,7 @@ int poise_model_state_count(const poise_model *model)
 
 int poise_model_var_count(const poise_model *model)
 {
-    return model->var_count;
+    return model->var_count - model->reading_count;
 }
 
 int poise_model_jump_count(const poise_model *model)
@@ -334,7 +348,7 @@ int poise_model_param_count(const poise_model *model)
 
 const poise_quantity *poise_model_state(const poise_model *model, int index)
 {
-    return index >= 0 && index < poise_stop_input(model) ? &model->states[index].shipped : NULL;
+    return index >= 0 && index < poise_shown_count(model) ? &model->states[index].shipped : NULL;
 }
 
 const poise_quantity *poise_model_param(const poise_model *model, int index)

@@ -3,7 +3,7 @@
 #define POISE_MODEL_MODEL_H
 
 #include "base/files.h"
-#include "expr/types.h"
+#include "model/crowd.h"
 #include "model/kind.h"
 
 enum { POISE_NO_NODE = -1 };
@@ -21,7 +21,9 @@ typedef struct poise_variable {
     int file;
     double per_stored;
     poise_type type;
-    int words; ///< How many extra words the states and vars before it have.
+    int words;          ///< How many extra words the states and vars before it have.
+    const char *array;  ///< If it is a member of one that is summarised, or a part of its summary.
+    bool is_of_members; ///< A run works it out from a crowd, so `value` is not its start.
 } poise_variable;
 
 /// The operations of one type on one line, which can break.
@@ -151,7 +153,10 @@ struct poise_model {
     int *rates;             ///< NULL unless the model has rates as text.
     poise_block_code frame; ///< Its `next` is NULL unless the model has an `update` block.
     poise_callbacks callbacks;
-    struct poise_guest *guest; ///< The game's own code, which makes the frame; or NULL.
+    struct poise_guest *guest;       ///< The game's own code, which makes the frame; or NULL.
+    poise_crowd *crowd;              ///< It has the frame and the bodies of the jumps; or NULL.
+    int reading_count;               ///< The last vars, which no report shows.
+    const poise_error *why_no_crowd; ///< Or NULL.
     const poise_loop_kind *kind;
     poise_jump *jumps;
     int jump_count;
@@ -211,6 +216,27 @@ static inline int poise_stop_input(const poise_model *model)
     return model->state_count + model->var_count;
 }
 
+/// The states and vars that reports show.
+static inline int poise_shown_count(const poise_model *model)
+{
+    return poise_stop_input(model) - model->hidden - model->reading_count;
+}
+
+/// What the bands of many runs are of: its columns, or else those.
+static inline int poise_banded_count(const poise_model *model)
+{
+    return model->column_count ? model->column_count : poise_shown_count(model);
+}
+
+/// Whether that state or var is a part of the summary of a crowd's column.
+static inline bool poise_is_in_summary(const poise_model *model, int index)
+{
+    for (int k = 0; model->crowd && k < model->crowd->column_count; k++)
+        if ((unsigned)(index - model->crowd->columns[k].summary) < POISE_SUMMARY_SIZE)
+            return true;
+    return false;
+}
+
 /// In a model with its draws: the var that holds the key of the next.
 static inline int poise_luck_input(const poise_model *model)
 {
@@ -263,6 +289,8 @@ static inline bool poise_is_lag(const poise_model *model, int state)
 long double poise_exact_value_in(const poise_model *model, const double *kept, int index);
 void poise_put_exact_value(const poise_model *model, double *kept, int index, long double value);
 
+/// Fails if it has a crowd. For what needs each member as a state.
+void poise_refuse_members(const poise_model *model);
 bool poise_has_delay(const poise_model *model);
 /// Whether it has a flow, or a jump with a name.
 bool poise_has_ledger(const poise_model *model);
@@ -273,6 +301,11 @@ static inline const char *poise_column_name(const poise_model *model, int index)
 {
     return index < poise_width(model) ? poise_state_name(model, index)
                                       : model->columns[index - poise_width(model)].text;
+}
+
+static inline const char *poise_banded_name(const poise_model *model, int index)
+{
+    return poise_column_name(model, model->column_count ? poise_width(model) + index : index);
 }
 
 /// For each state and var, the one of that name in `other`, or -1.

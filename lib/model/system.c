@@ -44,6 +44,9 @@ poise_knob poise_knob_named(const poise_model *model, const char *name)
             POISE_REFUSE("the goals read cells of the column '%s', so vary the input that its "
                          "first row comes from",
                          name);
+        if (found && v->is_of_members)
+            POISE_REFUSE("'%s' is worked out from the members; vary a param that they start from",
+                         name);
         if (found)
             return knob;
         poise_guess_offer(&guess, poise_knob_name(model, knob));
@@ -161,6 +164,14 @@ poise_tape *poise_system_tape(poise_pool *pool, poise_system *s, const int *mode
     return poise_tape_new(pool, s->graph, roots, count);
 }
 
+poise_tape *poise_columns_tape(poise_pool *pool, poise_system *s)
+{
+    int *nodes = POISE_NEW(pool, int, s->model->column_count);
+    for (int k = 0; k < s->model->column_count; k++)
+        nodes[k] = s->model->columns[k].node;
+    return poise_system_tape(pool, s, nodes, s->model->column_count);
+}
+
 poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *s, const int *extra,
                                 int extra_count)
 {
@@ -206,13 +217,19 @@ bool poise_is_sparse(poise_system *s)
 
 void poise_system_require_size(poise_system *s)
 {
+    POISE_SCRATCH(scratch);
+    const poise_error *crowd = s->model->why_no_crowd;
     if (s->n > POISE_MAX_DENSE && !poise_is_sparse(s))
-        POISE_REFUSE("the model has %d states, and the limit is %d %s (simulate takes more)", s->n,
-                     POISE_MAX_DENSE,
+        POISE_REFUSE("the model has %d states, and the limit is %d %s (simulate takes more)%s",
+                     s->n, POISE_MAX_DENSE,
                      !poise_has_sparse() ? "in a build without KLU and ARPACK"
                      : s->delay_count    ? "with a delay"
                      : s->differences    ? "with finite differences"
-                                         : "where each rate reads very many of them");
+                                         : "where each rate reads very many of them",
+                     crowd ? poise_format(scratch,
+                                          ". Its members could be run as a crowd, but for %s: %s",
+                                          poise_error_line_words(scratch, crowd), crowd->message)
+                           : "");
 }
 
 double poise_factor_cost(poise_system *s)
@@ -347,7 +364,7 @@ static void find_natural_scale(poise_system *s)
     bool needed = false;
     for (int i = 0; i < n; i++)
         needed |= (s->scale[i] = declared_scale(s, i)) == 0;
-    if (!needed || (n > POISE_MAX_DENSE && !poise_is_sparse(s)))
+    if (!needed || s->model->crowd || (n > POISE_MAX_DENSE && !poise_is_sparse(s)))
         return;
     double *size = POISE_CLONE(scratch, s->scale, n);
     poise_square jacobian = poise_square_for(scratch, s, n, false);
@@ -446,8 +463,10 @@ poise_system *poise_system_new(poise_pool *pool, const poise_model *model, const
             s->method = POISE_EULER;
     }
     poise_system_turn(s, s->knob_values);
+    s->uses_time |= model->crowd && model->crowd->uses_time;
     s->timeless_from = s->uses_time ? INFINITY : 0;
-    if (!s->has_tape && !model->frozen)
+    s->ignores_step = model->crowd && !model->crowd->uses_step;
+    if (!s->has_tape && !model->frozen && !model->crowd)
         (model->guest ? poise_find_guests_clock : poise_find_use_of_time)(s);
     return s;
 }

@@ -170,6 +170,8 @@ double poise_factor_cost(poise_system *system);
 /// A tape of nodes of the model, to be run on the inputs that `poise_load` gives.
 poise_tape *poise_system_tape(poise_pool *pool, poise_system *system, const int *model_nodes,
                               int count);
+/// The same for what a simulation shows in place of the states.
+poise_tape *poise_columns_tape(poise_pool *pool, poise_system *system);
 /// The same for the subjects of the model's measures, and then for `extra`.
 poise_tape *poise_subjects_tape(poise_pool *pool, poise_system *system, const int *extra,
                                 int extra_count);

@@ -52,15 +52,31 @@ void poise_json_number(poise_page *page, const char *key, double value)
     put_digits(page, key, isfinite(value) ? poise_exact(value).text : "null");
 }
 
+/// If that is the first of a large array's places, puts its summary. Returns whether the place is
+/// no more than a part of one.
+static bool put_summary(poise_page *page, const double *x, int count, int index)
+{
+    double summary[POISE_SUMMARY_SIZE];
+    if (poise_summary_at(page, x, count, index, summary)) {
+        poise_json_open(page, page->model->states[index].array, "{{");
+        for (int k = 0; k < POISE_SUMMARY_SIZE; k++)
+            poise_json_number(page, poise_summary_names[k], summary[k]);
+        poise_json_close(page, '}');
+    }
+    return poise_is_in_summary(page->model, index);
+}
+
 void poise_json_typed_state(poise_page *page, const char *key, const double *kept)
 {
     const poise_model *model = page->model;
     poise_json_open(page, key, "{{");
-    for (int i = 0; i < poise_stop_input(model); i++)
-        put_digits(page, poise_state_name(model, i),
-                   poise_typed_text(model->states[i].type, kept[i],
-                                    kept + poise_word_slot(model->dice ? model->dice : model, i))
-                       .text);
+    for (int i = 0; i < poise_shown_count(model); i++)
+        if (!put_summary(page, kept, poise_shown_count(model), i))
+            put_digits(
+                page, poise_state_name(model, i),
+                poise_typed_text(model->states[i].type, kept[i],
+                                 kept + poise_word_slot(model->dice ? model->dice : model, i))
+                    .text);
     poise_json_close(page, '}');
 }
 
@@ -101,7 +117,8 @@ void poise_json_state(poise_page *page, const char *key, const double *x, int co
 {
     poise_json_open(page, key, "{{");
     for (int i = 0; i < count; i++)
-        poise_json_number(page, poise_state_name(page->model, i), x[i]);
+        if (!put_summary(page, x, count, i))
+            poise_json_number(page, poise_state_name(page->model, i), x[i]);
     poise_json_close(page, '}');
 }
 

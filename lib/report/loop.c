@@ -23,7 +23,7 @@ const char *poise_window_words(poise_page *p, double low, double high)
 void poise_say_growth(poise_page *p, const char *opening, const double *drift, const bool *swings,
                       const double *growth)
 {
-    for (int i = 0, said = 0; i < poise_stop_input(p->model) && said < MOST_LINES; i++) {
+    for (int i = 0, said = 0; i < poise_shown_count(p->model) && said < MOST_LINES; i++) {
         const char *name = poise_state_name(p->model, i),
                    *verb = signbit(drift[i]) ? "falls" : "grows";
         said += !isnan(drift[i]);
@@ -195,7 +195,7 @@ void poise_say_loop(poise_page *p, const poise_check_result *r)
 void poise_json_growing(poise_page *p, const double *drift)
 {
     poise_json_open(p, "growing", "{{");
-    for (int i = 0; i < poise_stop_input(p->model); i++)
+    for (int i = 0; i < poise_shown_count(p->model); i++)
         if (!isnan(drift[i]))
             poise_json_number(p, poise_state_name(p->model, i), drift[i]);
     poise_json_close(p, '}');

@@ -95,6 +95,8 @@ void poise_csv_end(poise_page *page);
 
 // words.c
 /// "deer 21.33, wolves 6.862", cut short for a large model.
+/// Of the large array whose first place that is, among the first `count`; false if it is no such.
+bool poise_summary_at(poise_page *page, const double *x, int count, int index, double *summary);
 const char *poise_state_words(poise_page *page, const double *x, int count);
 const char *poise_complex_words(poise_page *page, poise_eigenvalue value);
 /// What a nudge does at that rest, in a few plain words.

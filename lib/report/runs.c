@@ -85,8 +85,8 @@ static void say_fates(poise_page *p, const poise_check_result *r)
     if (odds->died > odds->stuck)
         poise_say(p, POISE_LINE, "%s dies out in %s of them.",
                   poise_state_name(p->model, odds->died_state), percent(p, odds->died));
-    double *drift = POISE_CLONE(p->pool, r->drift, poise_stop_input(p->model));
-    for (int i = 0; i < poise_stop_input(p->model); i++) {
+    double *drift = POISE_CLONE(p->pool, r->drift, poise_shown_count(p->model));
+    for (int i = 0; i < poise_shown_count(p->model); i++) {
         if (!isnan(drift[i]) && odds->spreads[i])
             poise_say(p, POISE_LINE, "%s spreads ever wider.", poise_state_name(p->model, i));
         drift[i] = odds->spreads[i] ? NAN : drift[i];

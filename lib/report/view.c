@@ -183,7 +183,7 @@ static void list_settings(poise_page *p)
     const poise_model *m = p->model;
     poise_names listed = {.pool = p->pool};
     poise_json_open(p, "settings", "{{");
-    for (int k = 0; k < m->param_count + poise_stop_input(m); k++) {
+    for (int k = 0; k < m->param_count + poise_shown_count(m); k++) {
         const poise_variable *v =
             k < m->param_count ? &m->params[k] : &m->states[k - m->param_count];
         const char *name = v->shipped.name;
@@ -214,10 +214,10 @@ static void list_subjects(poise_page *p)
 {
     const poise_model *m = p->model;
     poise_json_open(p, "subjects", "[[");
-    for (int k = 0; k < poise_stop_input(m) + m->let_count && k < MOST_NAMES; k++)
+    for (int k = 0; k < poise_shown_count(m) + m->let_count && k < MOST_NAMES; k++)
         poise_json_string(p, NULL,
-                          k < poise_stop_input(m) ? poise_state_name(m, k)
-                                                  : m->lets[k - poise_stop_input(m)].text);
+                          k < poise_shown_count(m) ? poise_state_name(m, k)
+                                                   : m->lets[k - poise_shown_count(m)].text);
     poise_json_close(p, ']');
 }
 

@@ -1,4 +1,5 @@
 // Phrases and JSON that several results share.
+#include "analysis/chance/chance.h"
 #include "report/page.h"
 
 enum { MOST_NAMED = 6, MOST_MODES = 5 };
@@ -31,15 +32,51 @@ const char *poise_step_words(poise_page *page, poise_method method, double dt)
     return POISE_WORDS(page, "%s with a step of %s", name, poise_time_words(page, dt));
 }
 
+bool poise_summary_at(poise_page *page, const double *x, int count, int index, double *summary)
+{
+    POISE_SCRATCH(scratch);
+    const poise_variable *all = page->model->states;
+    const char *array = all[index].array;
+    for (int i = index - 1; i >= 0 && array; i--)
+        array = all[i].array && strcmp(all[i].array, array) == 0 ? NULL : array;
+    if (!array)
+        return false;
+    double *values = NULL, sum = 0;
+    int members = 0;
+    for (int i = index; i < count; i++) {
+        if (!all[i].array || strcmp(all[i].array, array) != 0)
+            continue;
+        POISE_PUSH(scratch, values, members, x[i]);
+        sum += x[i];
+    }
+    for (int k = 0; k < POISE_SUMMARY_SIZE; k++)
+        summary[k] = poise_is_in_summary(page->model, index) ? values[k]
+                     : !k || isnan(sum)                      ? sum / members
+                                        : poise_quantile(values, members, poise_summary_shares[k]);
+    return true;
+}
+
 const char *poise_state_words(poise_page *page, const double *x, int count)
 {
     poise_text *text = poise_text_new(page->pool);
-    int shown = count > MOST_NAMED + 1 ? MOST_NAMED : count;
-    for (int i = 0; i < shown; i++)
-        poise_putf(text, "%s%s %s", i ? ", " : "", poise_state_name(page->model, i),
-                   POISE_NUM(x[i]));
-    if (shown < count)
-        poise_putf(text, " and %d more", count - shown);
+    int left = 0;
+    for (int i = 0; i < count; i++)
+        left += !page->model->states[i].array;
+    for (int i = 0, room = left > MOST_NAMED + 1 ? MOST_NAMED : left; i < count; i++) {
+        const char *comma = text->length ? ", " : "";
+        double own[POISE_SUMMARY_SIZE];
+        if (poise_summary_at(page, x, count, i, own))
+            poise_putf(text, "%s%s (mean %s, p5 %s, p50 %s, p95 %s)", comma,
+                       page->model->states[i].array, POISE_NUM(own[0]), POISE_NUM(own[1]),
+                       POISE_NUM(own[2]), POISE_NUM(own[3]));
+        if (page->model->states[i].array || !room)
+            continue;
+        poise_putf(text, "%s%s %s", comma, poise_state_name(page->model, i), POISE_NUM(x[i]));
+        room--;
+        left--;
+    }
+    if (left)
+        poise_putf(text, " and %d more", left);
     return text->data;
 }
 

@@ -18,4 +18,5 @@ const command drift_command = {"drift",
                                "--tolerance --float32 --seed --run ",
                                1,
                                1,
-                               run};
+                               run,
+                               .needs_each_member = true};

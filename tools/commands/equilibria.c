@@ -19,4 +19,5 @@ const command equilibria_command = {"equilibria",
                                     "--at ",
                                     1,
                                     1,
-                                    run};
+                                    run,
+                                    .needs_each_member = true};

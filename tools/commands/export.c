@@ -34,4 +34,5 @@ const command export_command = {"export",
                                 1,
                                 1,
                                 run,
-                                .own_format = true};
+                                .own_format = true,
+                                .needs_each_member = true};

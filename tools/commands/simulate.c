@@ -85,18 +85,20 @@ static int run(invocation *call)
     const poise_simulation *result = keep(call, poise_simulate(model, &options, &error));
     if (!result)
         return report_error(call, *call->operands.items, &error);
+    if (call->hash && !result->hash)
+        return complain(call, EXIT_BAD_INPUT, "--hash is of each member, and they are too many");
     if (call->hash)
         fprintf(call->out, "%016" PRIx64 "\n", result->hash);
     status = add_notes(call, model, result);
     return status ? status : show_picture(call, report, model, result);
 }
 
-const command simulate_command = {
-    "simulate",
-    "MODEL",
-    "What does it do? Writes CSV.",
-    "deer-wolves.poise --until 400 --plot run.png",
-    "--show --every --log --as-shipped --float32 --max-jumps --hash --text --seed --runs --run ",
-    1,
-    1,
-    run};
+const command simulate_command = {"simulate",
+                                  "MODEL",
+                                  "What does it do? Writes CSV.",
+                                  "deer-wolves.poise --until 400 --plot run.png",
+                                  "--show --every --log --as-shipped --float32 --each-member "
+                                  "--max-jumps --hash --text --seed --runs --run ",
+                                  1,
+                                  1,
+                                  run};

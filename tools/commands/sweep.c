@@ -27,4 +27,5 @@ const command sweep_command = {"sweep",
                                "--cycles --at --float32 --seed --runs ",
                                2,
                                3,
-                               run};
+                               run,
+                               .needs_each_member = true};

@@ -24,4 +24,5 @@ const command timestep_command = {"timestep",
                                   "--hz --at --runs " RIG_FLAGS,
                                   1,
                                   1,
-                                  run};
+                                  run,
+                                  .needs_each_member = true};

@@ -12,8 +12,6 @@ enum {
     LEAST_TAIL = 256
 };
 
-/// A stall matters if it costs this share of the value's travel.
-static const double MATTERS = 1e-3;
 /// A twin that moves this share as far in the second half of its run as in the first goes on so.
 static const double UNSLOWED = 0.9;
 /// In a run that stops, a stall must have lasted for this share of it.
@@ -79,23 +77,29 @@ static void add_spills(const finder *f, double last_in_time)
     }
 }
 
-/// A value that is only ever set from others has no gain to lose.
-static bool accumulates(poise_system *s, int i)
+/// A store that adds to it, plus one; or 0. A value that is only ever set from others has no gain
+/// to lose.
+static int accumulating_site(poise_system *s, int place)
 {
     POISE_SCRATCH(scratch);
-    const bool *reads = poise_graph_depends(scratch, s->graph, i, i + 1);
-    bool adds = !s->frame && i < s->n;
-    for (int k = -!!s->frame; k < s->model->jump_count && !adds; k++) {
-        int node = s->image[(k < 0 ? &s->model->frame : &s->model->jumps[k].body)->next[i]], count;
-        const int *order = poise_graph_reach(scratch, s->graph, &node, 1, &count);
+    const poise_model *model = s->model;
+    const poise_crowd *crowd = model->crowd;
+    const int input = place < s->width ? place : crowd->columns[place - s->width].input;
+    const bool *reads = poise_graph_depends(scratch, s->graph, input, input + 1);
+    for (int k = -(s->frame || crowd); k < model->jump_count; k++) {
+        const int *block = crowd ? (k < 0 ? crowd->frame : crowd->jumps[k])
+                                 : (k < 0 ? &model->frame : &model->jumps[k].body)->next;
+        int count;
+        const int *order = poise_graph_reach(scratch, s->graph, &s->image[block[place]], 1, &count);
         for (int m = 0; m < count; m++) {
             if (s->graph->nodes[order[m]].op != POISE_OP_TYPED)
                 continue;
             const poise_typed t = poise_typed_of(s->graph, order[m]);
-            adds |= t.site && s->model->sites[t.site - 1].stored == i && reads[t.a];
+            if (t.site && model->sites[t.site - 1].stored == place && reads[t.a])
+                return t.site;
         }
     }
-    return adds;
+    return 0;
 }
 
 static void start_from(poise_run *run, double frame, const double *x)
@@ -154,7 +158,7 @@ static int list_stalls(const finder *f, double last, bool in_time, bool adds)
         const struct poise_standstill *own = &j->standstills[i];
         if (!own->state || !own->site || own->since >= last ||
             (poise_run_stopped(j->run) && j->frame - own->since < OF_STOPPED_RUN * j->frame) ||
-            !accumulates(s, i))
+            !((!s->frame && i < s->n) || accumulating_site(s, i)))
             continue;
         twin = twin ? twin
                     : poise_run_new(scratch, s,
@@ -162,8 +166,8 @@ static int list_stalls(const finder *f, double last, bool in_time, bool adds)
         const double frame = first_lost_gain(j, twin, i, last), value = own->state[i];
         const double end = frame > 0 ? exact_end(j, twin, i, last) : value;
         tried += frame > 0;
-        if (!isinf(end) &&
-            !(fabs(end - value) > MATTERS * (fmax(own->high, end) - fmin(own->low, end))))
+        if (!isinf(end) && !(fabs(end - value) >
+                             POISE_STALL_MATTERS * (fmax(own->high, end) - fmin(own->low, end))))
             continue;
         count++;
         if (adds)
@@ -181,6 +185,14 @@ static void follow_one_run(finder *f, poise_system *s, double ahead, double budg
     poise_breaks *out = f->out;
     poise_journey *j = f->journey = poise_journey_new(scratch, s, budget);
     const double last = j->leaps_from = floor(s->until / s->dt + POISE_FRAME_LEEWAY);
+    poise_stall *stalls = NULL;
+    const int stall_count =
+        s->model->crowd ? poise_travel_with_crowd(scratch, j, last, &stalls) : 0;
+    for (int k = 0, site; k < stall_count; k++)
+        if ((site = accumulating_site(s, stalls[k].place)))
+            add_break(f, &s->model->sites[site - 1], stalls[k].frame,
+                      (poise_break){POISE_BREAK_STALL, .in_time = true, .value = stalls[k].value,
+                                    stalls[k].end});
     poise_travel(j, last, false);
     out->unfinished |= j->frame < last && !j->over;
     out->nearest = fmax(out->nearest, j->nearest);

@@ -26,6 +26,9 @@ void poise_find_breaks(poise_pool *pool, poise_breaks *breaks, poise_system *sys
 void poise_find_safe_types(poise_pool *pool, poise_break *items, int count,
                            const poise_request *request);
 
+/// A stall matters if it costs this share of the value's travel.
+#define POISE_STALL_MATTERS 1e-3
+
 // journey.c
 
 /// One watched run, which leaps where it has been going steadily.
@@ -58,5 +61,17 @@ poise_journey *poise_journey_new(poise_pool *pool, poise_system *system, double 
 void poise_travel(poise_journey *journey, double frame, bool to_a_spill);
 /// Takes one whole frame. False if it has stopped or broken down.
 bool poise_take_frame(poise_run *run);
+
+// crowd.c
+
+/// Of a state, a var, or the member of a column that loses most.
+typedef struct poise_stall {
+    int place;
+    double frame, value, end;
+} poise_stall;
+
+/// Travels up to that frame, and returns how many values stood still, though doubles would not.
+int poise_travel_with_crowd(poise_pool *pool, poise_journey *journey, double last,
+                            poise_stall **stalls);
 
 #endif

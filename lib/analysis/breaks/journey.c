@@ -37,9 +37,14 @@ poise_journey *poise_journey_new(poise_pool *pool, poise_system *s, double budge
         j.standstills[i].low = j.standstills[i].high = s->start[i];
     for (int k = 0, remembered = 0; k < s->model->site_count && remembered < MOST_REMEMBERED; k++) {
         const int i = s->model->sites[k].stored;
-        if (i >= 0 && !j.standstills[i].state && ++remembered)
+        if (i >= 0 && !s->model->crowd && !j.standstills[i].state && ++remembered)
             j.standstills[i].state = POISE_CLONE(pool, j.run->x, j.program->kept);
     }
+    // Only the starts of a crowd have been watched so far.
+    for (int k = 0; k < 2 * s->model->site_count; k++)
+        j.spilt[k / 2][k % 2] =
+            DBL_MIN *
+            j.run->x[j.program->watch + k / 2 * POISE_SITE_SLOTS + POISE_UNDERFLOWED + k % 2];
     return POISE_CLONE(pool, &j, 1);
 }
 
@@ -93,7 +98,7 @@ static void note_sites(poise_journey *j)
         if (!site->type.overflow && j->frame <= j->leaps_from)
             j->nearest = fmax(j->nearest,
                               fmax(slots[POISE_MOST_BELOW], slots[POISE_MOST_ABOVE]) / j->ends[k]);
-        if (site->stored >= 0 && !j->standstills[site->stored].site)
+        if (site->stored >= 0 && !model->crowd && !j->standstills[site->stored].site)
             j->standstills[site->stored].site = k + 1;
     }
 }
@@ -275,7 +280,7 @@ void poise_travel(poise_journey *j, double end, bool to_a_spill)
         j->move_count = 0;
         const bool affords = j->run->work * j->leaps_from / j->frame < j->budget / 2;
         if ((j->frame < j->leaps_from && affords) || j->over || j->run->past ||
-            (to_a_spill && j->spills > spills))
+            j->run->system->model->crowd || (to_a_spill && j->spills > spills))
             continue;
         const int period = j->run->system->model->hidden ? 0 : period_of(j);
         // Exact leaps are worth their cost for as long as the work lasts.

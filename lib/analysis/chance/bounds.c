@@ -31,6 +31,14 @@ double poise_quantile(double *values, int64_t count, double share)
     return poise_select(values, count, (int64_t)fmin(fmax(rank, 1), (double)count) - 1);
 }
 
+// A few runs give only a rough spread, for which this bound on Student's t allows (Wallace, 1959).
+double poise_reach_of_mean(const poise_tally *t, double surprise)
+{
+    const double freedom = t->count - 1;
+    return freedom > 0 ? sqrt(expm1(2 * surprise / (freedom - 0.5)) * t->squares / t->count)
+                       : INFINITY;
+}
+
 void poise_tally_add(poise_tally *t, double value, int64_t run)
 {
     if (t->count == 0 || value < t->lowest) {

@@ -41,11 +41,13 @@ typedef struct poise_run_fate {
 typedef struct poise_rolls {
     int64_t first;
     int count;
-    /// With `times`, a row has the first `shown` quantities at each of them, and NaN once the run
-    /// has overflowed. Otherwise it has the subject of each statistic in the place of that measure:
-    /// NaN if it does not exist, and POISE_STILL_OPEN if it is not known.
+    /// With `times`, a row has the first `shown` quantities, or else the model's columns, at each
+    /// of them, and NaN once the run has overflowed. Otherwise it has the subject of each statistic
+    /// in the place of that measure: NaN if it does not exist, and POISE_STILL_OPEN if it is not
+    /// known.
     const double *times;
     int time_count, shown;
+    bool of_columns;
     const poise_run_fate *fates; ///< Of each run, if the goals need them.
     double step_limit;
     double *rows;
@@ -122,6 +124,9 @@ static inline double poise_standard_error(const poise_tally *tally)
 {
     return tally->count > 1 ? sqrt(tally->squares / (tally->count - 1) / tally->count) : INFINITY;
 }
+
+/// How far its mean may be out, at a risk of exp(-surprise) on each side, if it is about normal.
+double poise_reach_of_mean(const poise_tally *tally, double surprise);
 
 // spread.c
 

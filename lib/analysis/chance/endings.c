@@ -424,6 +424,30 @@ static double first_horizon(const poise_dice *d)
     return fmax(fmax(d->until, LEAST_TURNS * longest), d->how.method ? LEAST_FRAMES * s->dt : 1);
 }
 
+/// Each run is followed alone, for as long as they end and the work lasts.
+static void follow_crowds(poise_endings *out, const poise_dice *d, int64_t first, int count,
+                          double effort)
+{
+    bool ends = true;
+    for (out->count = 0; out->count < count && ends && out->work < POISE_RUN_EFFORT * effort;
+         out->count++) {
+        POISE_SCRATCH(scratch);
+        poise_system *s = poise_system_of_run(scratch, d, first + out->count);
+        const poise_outcome *o = poise_fate_under(scratch, s, d->how, s->start, effort);
+        out->each[out->count] = (poise_run_fate){{o->fate, o->rest_unstable, .period = NAN}};
+        out->shares[o->fate]++;
+        out->stuck += o->rest_unstable;
+        out->horizon = o->time;
+        out->work += o->run->work;
+        ends = o->fate != POISE_FATE_UNDECIDED;
+    }
+    for (int fate = 0; fate <= POISE_FATE_UNDECIDED; fate++)
+        out->shares[fate] /= out->count;
+    out->stuck /= out->count;
+    for (int i = 0; i < d->mean->width - 1; i++)
+        out->drift[i] = NAN;
+}
+
 poise_endings poise_find_endings(poise_pool *pool, const poise_dice *d, int64_t first, int count,
                                  double horizon, double effort, double enough)
 {
@@ -433,12 +457,16 @@ poise_endings poise_find_endings(poise_pool *pool, const poise_dice *d, int64_t 
                            MOST_NUMBERS / ((double)SAMPLES * poise_width(d->mean->model->dice))));
     poise_endings out = {POISE_NEW(pool, poise_run_fate, count),
                          horizon > 0 ? count : (int)fmin(count, PILOT),
-                         horizon > 0 ? horizon : first_horizon(d),
+                         horizon > 0 || d->mean->model->crowd ? horizon : first_horizon(d),
                          .died_state = -1,
                          .stuck_state = -1,
                          0,
                          poise_vector(pool, shown),
                          POISE_NEW(pool, bool, shown)};
+    if (d->mean->model->crowd) {
+        follow_crowds(&out, d, first, count, effort);
+        return out;
+    }
     for (effort *= POISE_RUN_EFFORT;;) {
         const double before = out.work;
         const bool clear = make_pass(&out, d, first, effort);

@@ -62,7 +62,7 @@ static void run_pilot(void *context)
 void poise_afford_runs(poise_dice *d, double work)
 {
     POISE_SCRATCH(scratch);
-    if (d->until == 0 || d->options->runs ||
+    if (d->until == 0 || d->options->runs || d->mean->model->crowd ||
         (d->how.method && d->until / d->mean->dt * d->mean->model->graph->count < PILOT_WORK))
         return;
     poise_run *run = poise_run_new(scratch, poise_system_of_run(scratch, d, 0), d->how);
@@ -89,6 +89,7 @@ typedef struct order {
     size_t length; ///< Of a row.
     double *work;  ///< Of each batch.
     bool *broken;  ///< Of each run.
+    int batch;     ///< Runs.
 } order;
 
 typedef struct roller {
@@ -96,6 +97,8 @@ typedef struct roller {
     poise_system *system;
     poise_formula statistics;
     poise_reading *reading;
+    poise_tape *columns; ///< NULL if the quantities are sampled.
+    double *x;
     poise_run *run;
     int first, lanes; ///< The runs in hand, counting from the first of the order.
     int sampled;
@@ -144,13 +147,24 @@ static void read_run(roller *r, int lane)
     take_statistics(r, lane);
 }
 
+static void take_sample(const roller *r, int lane, double t, const double *x)
+{
+    const int shown = r->order->rolls->shown;
+    double *sample = row_of(r, lane) + (size_t)r->sampled * shown;
+    if (r->columns)
+        poise_tape_run(r->columns, poise_load(r->system, t, x, NULL), sample);
+    else
+        poise_copy(sample, x, shown);
+}
+
 static void sample_one(void *context)
 {
     roller *r = context;
     const poise_rolls *rolls = r->order->rolls;
     for (; r->sampled < rolls->time_count; r->sampled++) {
         poise_run_to(r->run, rolls->times[r->sampled]);
-        poise_copy(row_of(r, 0) + (size_t)r->sampled * rolls->shown, r->run->x, rolls->shown);
+        poise_run_look(r->run, r->columns ? POISE_SEE_COLUMNS : POISE_SEE_SUMMARY);
+        take_sample(r, 0, r->run->t, r->run->x);
     }
 }
 
@@ -206,9 +220,14 @@ static void sample_lanes(void *context, double next_frame, const poise_lanes *st
     for (; r->sampled < rolls->time_count &&
            rolls->times[r->sampled] < next_frame - POISE_FRAME_LEEWAY * r->system->dt;
          r->sampled++)
-        for (int lane = 0; lane < r->lanes; lane++)
-            for (int i = 0; i < rolls->shown; i++)
-                row_of(r, lane)[(size_t)r->sampled * rolls->shown + i] = state[i][lane];
+        for (int lane = 0; lane < r->lanes; lane++) {
+            for (int i = 0; i < r->system->width; i++)
+                r->x[i] = state[i][lane];
+            take_sample(r, lane,
+                        floor(rolls->times[r->sampled] / r->system->dt + POISE_FRAME_LEEWAY) *
+                            r->system->dt,
+                        r->x);
+        }
 }
 
 /// A lane that breaks is left for a run of its own, which tells an overflow from a fault.
@@ -241,7 +260,12 @@ static void roll_lanes(roller *r)
 static roller roller_new(poise_pool *pool, const order *o)
 {
     poise_system *s = poise_system_of_run(pool, o->dice, 0);
-    return (roller){o, s, poise_statistics_formula(pool, s), poise_reading_new(pool, s->model)};
+    return (roller){o,
+                    s,
+                    poise_statistics_formula(pool, s),
+                    poise_reading_new(pool, s->model),
+                    o->rolls->of_columns ? poise_columns_tape(pool, s) : NULL,
+                    poise_vector(pool, s->width)};
 }
 
 static void work(void *context, poise_queue *queue)
@@ -256,8 +280,8 @@ static void work(void *context, poise_queue *queue)
     for (int64_t batch; poise_queue_next(queue, &batch); o->work[batch] = r.work) {
         poise_error ignored;
         poise_keep_alive();
-        r.first = (int)batch * POISE_LANES;
-        r.lanes = (int)fmin(POISE_LANES, o->rolls->count - r.first);
+        r.first = (int)batch * o->batch;
+        r.lanes = (int)fmin(o->batch, o->rolls->count - r.first);
         r.work = 0;
         if (batched)
             roll_lanes(&r);
@@ -285,11 +309,15 @@ static _Noreturn void fail_in_run(const order *o, int k)
 void poise_roll(poise_pool *pool, const poise_dice *d, poise_rolls *rolls)
 {
     POISE_SCRATCH(scratch);
-    const int batches = (rolls->count + POISE_LANES - 1) / POISE_LANES;
-    order o = {d, rolls,
+    const int batch = d->mean->model->crowd ? 1 : POISE_LANES,
+              batches = (rolls->count + batch - 1) / batch;
+    order o = {d,
+               rolls,
                rolls->times ? (size_t)rolls->time_count * rolls->shown
                             : (size_t)d->mean->model->dice->measure_count,
-               poise_vector(scratch, batches), POISE_NEW(scratch, bool, rolls->count)};
+               poise_vector(scratch, batches),
+               POISE_NEW(scratch, bool, rolls->count),
+               batch};
     rolls->rows = poise_vector(pool, rolls->count * o.length);
     rolls->ends = POISE_NEW(pool, poise_run_end, rolls->count);
     poise_parallel(d->options->threads, batches, work, &o);

@@ -23,7 +23,7 @@ static poise_band band_of(const poise_tally *tally, double *kept, int64_t count)
 static void survey(const poise_dice *d, int64_t runs, int times, poise_band *bands, double *singles)
 {
     POISE_SCRATCH(scratch);
-    const size_t length = (size_t)times * (d->mean->width - 1);
+    const size_t length = (size_t)times * poise_banded_count(d->mean->model);
     const int round = poise_round_size(length);
     const int64_t keep = (int64_t)fmin((double)runs, fmax(1, MOST_KEPT / (double)length));
     double *at = poise_vector(scratch, times), *kept = poise_vector(scratch, keep * length);
@@ -33,7 +33,12 @@ static void survey(const poise_dice *d, int64_t runs, int times, poise_band *ban
     for (int64_t first = 0; first < runs; first += round) {
         POISE_SCRATCH(pass);
         const int count = runs - first < round ? (int)(runs - first) : round;
-        poise_rolls rolls = {first, count, at, times, d->mean->width - 1};
+        poise_rolls rolls = {first,
+                             count,
+                             at,
+                             times,
+                             poise_banded_count(d->mean->model),
+                             d->mean->model->column_count > 0};
         poise_roll(pass, d, &rolls);
         double *rows = rolls.rows;
         // A run that has overflowed is past all the others, on the side where it was last seen.
@@ -73,7 +78,7 @@ double poise_telling_horizon(const poise_dice *d)
 poise_bands *poise_find_bands(poise_pool *pool, const poise_dice *d, int64_t runs)
 {
     const poise_system *s = d->mean;
-    const size_t shown = s->width - 1;
+    const size_t shown = poise_banded_count(s->model);
     const int times = d->how.method
                           ? (int)fmin(MOST_TIMES, floor(d->until / s->dt + POISE_FRAME_LEEWAY) + 1)
                           : MOST_TIMES;

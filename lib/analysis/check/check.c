@@ -7,6 +7,8 @@ static double settling_time_of(poise_system *s, const poise_reading *r, double l
 {
     POISE_SCRATCH(scratch);
     const poise_outcome *o = r->outcome;
+    if (s->model->crowd)
+        return NAN;
     // A run that `until` ends early has only seemed to settle.
     poise_measured m = r->measured;
     bool early = false;
@@ -36,7 +38,8 @@ static void describe_rest(poise_pool *pool, poise_check_result *out, poise_syste
     } else if (o->fate == POISE_SETTLES) {
         out->rest = poise_rest_without_modes(pool, s, o->rest.x,
                                              "it was found by running, and has no eigenvalues");
-    } else if (o->fate != POISE_FATE_UNDECIDED && poise_anchor_of(scratch, s, o, &centre)) {
+    } else if (o->fate != POISE_FATE_UNDECIDED && !s->model->crowd &&
+               poise_anchor_of(scratch, s, o, &centre)) {
         out->centre = poise_equilibrium_at(pool, s, &centre);
     }
     out->settling_time = settling_time_of(s, a->equations, NAN);
@@ -110,7 +113,7 @@ static poise_step_check *describe_step(poise_pool *pool, poise_system *s, poise_
     if (step->pattern)
         step->pattern = POISE_CLONE(pool, step->pattern, step->pattern_count);
     step->reason = poise_step_reason(step);
-    if (step->jitter || a->reference.side_count || a->odds)
+    if (step->jitter || a->reference.side_count || a->odds || s->model->crowd)
         return step;
     step->limit = a->reference.outcome->fate == POISE_FATE_UNDECIDED && s->until == 0
                       ? NAN
@@ -157,7 +160,8 @@ static void describe(poise_pool *pool, poise_check_result *out, poise_system *s,
     }
     describe_rest(pool, out, s, a);
     out->loop = a->loop ? describe_loop(pool, s, a, out->settling_time) : NULL;
-    out->conserved = poise_describe_totals(pool, s, o->run->x, &out->conserved_count);
+    out->conserved =
+        s->model->crowd ? NULL : poise_describe_totals(pool, s, o->run->x, &out->conserved_count);
 }
 
 /// In Lyapunov times. A longer run would be drawn as a solid block.
@@ -223,7 +227,7 @@ static void check_run(poise_pool *pool, poise_check_result *out, poise_judgement
         out->goal_trace =
             poise_trace_goals(pool, s, (j->judged ? j->judged->outcome : o)->how, span);
     poise_add_warnings(pool, out, j, divisions, division_count);
-    if (!options->no_rivals && !o->how.arithmetic)
+    if (!options->no_rivals && !o->how.arithmetic && !s->model->crowd)
         poise_find_rivals(pool, out, j);
     if (options->float32)
         poise_warn_of_float(pool, s, s->until > 0 ? s->until : fmax(4 * span, 1000 * s->dt),
@@ -255,8 +259,9 @@ static void describe_mean(poise_pool *pool, poise_check_result *out, const poise
     double *none = poise_filled(pool, poise_stop_input(&mean), NAN);
     *out = (poise_check_result){
         .fate = POISE_FATE_UNDECIDED,
-        j ? poise_format(pool, "it cannot be formed: on %s, %s",
-                         poise_error_line_words(pool, j->fault), j->fault->message)
+        j            ? poise_format(pool, "it cannot be formed: on %s, %s",
+                                    poise_error_line_words(pool, j->fault), j->fault->message)
+        : mean.crowd ? "its members differ by their dice, and no one mean stands for them"
         : mean.guest
             ? "the program's dice cannot be averaged"
             : poise_format(pool,
@@ -317,8 +322,13 @@ static void check_runs(poise_pool *pool, poise_check_result *out, poise_judgemen
             POISE_TIME(s->model, odds->cut_at), POISE_TIME(s->model, s->until));
     else
         out->ledger = poise_keep_ledger(pool, j, odds->horizon, &request->options);
-    if (request->options.traced) {
-        poise_dice dice = poise_dice_of(s, &request->options, !request->options.ideal);
+    poise_dice dice = poise_dice_of(s, &request->options, !request->options.ideal);
+    if (request->options.traced && s->model->crowd) {
+        POISE_SCRATCH(scratch);
+        poise_system *first = poise_system_of_run(scratch, &dice, 0);
+        out->trace = poise_trace_run(pool, first, dice.how, dice.until);
+        out->goal_trace = poise_trace_goals(pool, first, dice.how, dice.until);
+    } else if (request->options.traced) {
         dice.until = odds->cut_at > 0 ? odds->cut_at / 4 : poise_telling_horizon(&dice);
         odds->bands = poise_find_bands(pool, &dice, RUNS_DRAWN);
     }

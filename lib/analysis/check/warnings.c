@@ -131,7 +131,7 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, const poise_j
 {
     poise_system *s = a->system;
     const poise_outcome *o = a->equations->outcome;
-    if (o->fate == POISE_SETTLES && poise_rounding_stalls(s, &o->rest))
+    if (o->fate == POISE_SETTLES && !s->model->crowd && poise_rounding_stalls(s, &o->rest))
         WARN("rounding stalls it: floor or round swallows the last of the change, so it stops "
              "short of where it would rest");
     if (out->rest && out->rest->stability == POISE_UNSTABLE && !o->rest_unstable)
@@ -140,12 +140,17 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, const poise_j
         POISE_SKIPPED(pool, out,
                       "the program's use of t was sampled, so a short event after its first 800 "
                       "frames can be missed; 'until' runs every frame");
+    else if (s->model->crowd)
+        POISE_SKIPPED(
+            pool, out,
+            "with so many members, no other rest, conserved total or step limit is sought");
     else if (!s->has_tape && !s->model->guest &&
              s->model->callbacks.time_use == POISE_TIME_UNDECLARED)
         POISE_SKIPPED(pool, out,
                       "the callback does not declare its `time_use`, so that was sampled, and a "
                       "change that lasts under 1%% of the time before it can be missed");
-    warn_of_jams(pool, out, s, a);
+    if (!s->model->crowd)
+        warn_of_jams(pool, out, s, a);
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);
 }

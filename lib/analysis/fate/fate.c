@@ -51,7 +51,9 @@ const char *poise_grounds_words(poise_grounds grounds)
         [POISE_BY_RESONANCE] = "evidence only: a rhythm keeps widening a swing that nothing damps",
         [POISE_BY_EXPONENT] = "evidence only: nearby runs part at a steady rate",
         [POISE_BY_EXPONENT_BESIDE_REST] = "evidence only: nearby runs part at a steady rate",
-        [POISE_BY_RUNS] = "evidence only: many runs were followed for ever longer"};
+        [POISE_BY_RUNS] = "evidence only: many runs were followed for ever longer",
+        [POISE_BY_CROWD] =
+            "evidence only: no member changes any more, and a nudge to all was tried"};
     return words[grounds];
 }
 
@@ -310,7 +312,8 @@ poise_outcome *poise_fate_under(poise_pool *pool, poise_system *s, poise_run_opt
                  .leapt_inward = 1,
                  .growth = POISE_NEW(pool, struct growth, count)};
     end_window(&w);
-    const bool broke = !poise_attempt(watch, &w, &out->failure);
+    const bool broke =
+        !poise_attempt(s->model->crowd ? poise_watch_crowd : watch, &w, &out->failure);
     if (broke)
         judge_breakdown(&w);
     if (out->fate == POISE_RUNAWAY)

@@ -36,6 +36,7 @@ typedef enum poise_grounds {
     POISE_BY_EXPONENT,
     POISE_BY_EXPONENT_BESIDE_REST,
     POISE_BY_RUNS,
+    POISE_BY_CROWD,
 } poise_grounds;
 
 /// Arrays have an element for each state and then each var.

@@ -102,6 +102,9 @@ bool poise_confirm_escape(watcher *w);
 bool poise_confirm_return(watcher *w);
 bool poise_confirm_wandering(watcher *w);
 
+/// In place of all those, in crowd.c. It is given the watcher.
+void poise_watch_crowd(void *context);
+
 // settle.c
 
 /// Newton's method from where the run is, into the outcome's rest. Returns how far that is, or

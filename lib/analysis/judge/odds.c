@@ -10,10 +10,12 @@ enum {
     LEAST_FOR_AVERAGE = 4096, ///< Fewer may all miss a rare prize.
     MOST_IN_SEARCH = 16384,   ///< A report makes as many, if they are cheap, for narrower bounds.
     MOST_SHOWN = 20000,       ///< Values kept for a histogram.
+    FIRST_OF_CROWDS = 16,     ///< A run of a crowd is dear, and has rolled all its members' dice.
 };
 
-/// A few runs carry an average if one has this share of all its variance.
-static const double CARRIES = 0.1;
+/// A few runs carry an average if one has this share of all its variance, and is further out than
+/// the furthest of as many normal values, by this much in squared deviations.
+static const double CARRIES = 0.1, BEYOND_NORMAL = 6;
 /// What is only likely ranks after what is sure, and before what is missed.
 static const double ONLY_LIKELY = 1e-6;
 
@@ -73,7 +75,8 @@ static void roll_up_to(sample *t, int64_t runs)
         const double affordable =
             t->task->options->runs
                 ? INFINITY
-                : fmax(FIRST_LOOK, t->runs ? (budget - t->work) / t->work * (double)t->runs : 0);
+                : fmax(model->crowd ? FIRST_OF_CROWDS : FIRST_LOOK,
+                       t->runs ? (budget - t->work) / t->work * (double)t->runs : 0);
         poise_rolls rolls = {t->task->question.first_run + t->runs,
                              (int)fmin((double)(runs - t->runs),
                                        fmin(poise_round_size(model->measure_count), affordable)),
@@ -122,7 +125,7 @@ static poise_known average_of_codes(const statistic *own, double surprise, poise
                         copysign(pow(10, poise_code_log10(own->values[k]) - poise_code_log10(most)),
                                  own->values[k]),
                         k);
-    const double reach = sqrt(2 * surprise) * poise_standard_error(&shares);
+    const double reach = poise_reach_of_mean(&shares, surprise);
     *sure = poise_open_within(poise_code_times(most, shares.mean - reach),
                               poise_code_times(most, shares.mean + reach));
     return poise_found(poise_code_times(most, shares.mean));
@@ -147,7 +150,7 @@ static poise_known estimate(const sample *t, int k, double surprise, poise_known
     if (m->kind == POISE_MEASURE_AVERAGE && m->is_big && isfinite(mean))
         return average_of_codes(own, surprise, sure);
     if (m->kind == POISE_MEASURE_AVERAGE) {
-        const double reach = sqrt(2 * surprise) * poise_standard_error(&own->tally);
+        const double reach = poise_reach_of_mean(&own->tally, surprise);
         *sure = isfinite(mean) ? poise_open_within(mean - reach, mean + reach) : poise_found(NAN);
         return poise_found(isfinite(mean) ? mean : NAN);
     }
@@ -185,17 +188,20 @@ static poise_statistic *describe_statistic(poise_pool *pool, const sample *t, in
     const poise_measure *m = &t->system->model->measures[k];
     const double furthest =
         fmax(own->tally.highest - own->tally.mean, own->tally.mean - own->tally.lowest);
-    poise_statistic out = {poise_format(pool, "%s", m->text),
-                           m->kind == POISE_MEASURE_ODDS,
-                           likely->measures[k].value,
-                           sure->measures[k].bounds.low,
-                           sure->measures[k].bounds.high,
-                           m->kind == POISE_MEASURE_AVERAGE && !own->exact.found &&
-                               furthest * furthest > CARRIES * own->tally.squares,
-                           NULL,
-                           own->count < MOST_SHOWN ? own->count : MOST_SHOWN,
-                           own->exact.found ? 0 : own->open / own->tally.count,
-                           own->exact.found};
+    poise_statistic out = {
+        poise_format(pool, "%s", m->text),
+        m->kind == POISE_MEASURE_ODDS,
+        likely->measures[k].value,
+        sure->measures[k].bounds.low,
+        sure->measures[k].bounds.high,
+        m->kind == POISE_MEASURE_AVERAGE && !own->exact.found &&
+            furthest * furthest >
+                fmax(CARRIES, (2 * log(own->tally.count) + BEYOND_NORMAL) / own->tally.count) *
+                    own->tally.squares,
+        NULL,
+        own->count < MOST_SHOWN ? own->count : MOST_SHOWN,
+        own->exact.found ? 0 : own->open / own->tally.count,
+        own->exact.found};
     if (own->exact.sample_count) {
         out.samples =
             POISE_CLONE(pool, own->exact.samples, out.sample_count = own->exact.sample_count);
@@ -319,13 +325,14 @@ poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_l
     const bool averages = sampled & 1U << POISE_MEASURE_AVERAGE;
     // Beside exact answers, a few runs still look for NaN in what those do not depend on.
     int64_t runs = fixed                               ? fixed
+                   : model->crowd                      ? FIRST_OF_CROWDS
                    : !sampled                          ? (q->in_full ? FIRST_LOOK : POISE_LANES)
                    : model->objective.text || averages ? LEAST_FOR_AVERAGE / (searching ? 4 : 1)
                                                        : FIRST_LOOK;
     for (bool enough = false; !enough; runs *= 2) {
         roll_up_to(&t, runs);
         look(&t, fixed ? 1 : LOOKS, likely, sure);
-        const bool cheap = !searching && t.work < POISE_SEARCH_EFFORT &&
+        const bool cheap = !searching && !model->crowd && t.work < POISE_SEARCH_EFFORT &&
                            (averages || (q->in_full && runs < MOST_IN_SEARCH));
         enough = !sampled || (is_done(model, likely, sure, q->in_full) && !cheap) || runs == most ||
                  2 * runs == (int64_t)FIRST_LOOK << LOOKS || 2 * t.work > budget;
@@ -340,7 +347,7 @@ poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_l
     sure->mix = dice.how.mix;
     asked->out->odds->runs = t.runs;
     asked->out->work += t.work / POISE_RUN_EFFORT / POISE_RUN_EFFORT;
-    if (q->in_full)
+    if (q->in_full && !model->crowd)
         sure->measured.trace = poise_trace_run(asked->pool, t.system, dice.how, t.dice.until);
     return sure;
 }

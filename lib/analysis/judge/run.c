@@ -52,7 +52,7 @@ static void measure(const task *t, poise_reading *r, poise_measure_options how)
     how.effort = how.effort > 0 ? how.effort : t->question.effort;
     how.until = t->system->until;
     how.traced = t->question.in_full;
-    how.untimed = !t->question.in_full && !t->question.measured &&
+    how.untimed = (t->system->model->crowd || (!t->question.in_full && !t->question.measured)) &&
                   !poise_goals_read(t, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
     r->measured = poise_measure_run(t->pool, t->system, r->outcome, how);
     t->out->work += r->measured.work;
@@ -84,8 +84,8 @@ static void read_loop(const task *t, double effort, bool decides)
                    : read_fate(t, poise_shipped(s, t->options->float32), effort);
     j->loop->dt = s->dt;
     // Its own run is also read inside a frame, as each jump runs.
-    j->loop->measured =
-        same && !s->model->jump_count ? j->equations->measured : (poise_measured){0};
+    j->loop->measured = same && (!s->model->jump_count || s->model->crowd) ? j->equations->measured
+                                                                           : (poise_measured){0};
     const bool chatters =
         poise_is_approximated(s) && poise_chatter_of(t->pool, s, equations, j->loop->outcome);
     j->loop->ending.fate = chatters ? POISE_SETTLES : j->loop->ending.fate;
@@ -127,6 +127,11 @@ static void judge_step(const task *t)
     poise_judgement *j = t->out;
     const bool moot = j->rulings[POISE_ASPECT_STEP].standing == POISE_MOOT;
     const poise_outcome *o = j->equations->outcome;
+    if (s->model->crowd) {
+        if (!moot)
+            poise_take_step(t, poise_check_step_of_crowd(t->pool, s, s->until, t->question.effort));
+        return;
+    }
     if (t->question.near_rest && o->fate == POISE_SETTLES && o->rest_is_root) {
         if (!moot && !o->rest_unstable)
             j->rulings[POISE_ASPECT_STEP] =
@@ -178,7 +183,7 @@ void poise_judge_run(const task *t)
                        j->rulings[POISE_ASPECT_STEP].standing != POISE_MOOT;
     // A stretch with an end can be measured without knowing what follows it.
     const bool fate_matters =
-        q->in_full || steps || s->until == 0 ||
+        q->in_full || (steps && !s->model->crowd) || s->until == 0 ||
         (q->aspects & POISE_ASK(FATE) && !poise_has_goals(t)) ||
         poise_goals_read(t, POISE_MEASURE_SETTLES, POISE_MEASURE_STEP_LIMIT) ||
         poise_goals_read(t, POISE_MEASURE_SWING, POISE_MEASURE_SWING);
@@ -190,7 +195,9 @@ void poise_judge_run(const task *t)
     const bool typed = s->model->is_typed && !poise_is_approximated(s);
     if ((q->in_full && !typed) || (needs_measures(t) && !on_loop))
         measure(t, j->equations,
-                (poise_measure_options){.extra = q->extra, .extra_count = q->extra_count});
+                (poise_measure_options){.extra = q->extra,
+                                        .extra_count = q->extra_count,
+                                        .frame_ends = s->model->crowd});
     if (!typed)
         note_fault(t, j->equations);
     poise_progress(q->in_full ? 0.2 : 0);
@@ -201,7 +208,8 @@ void poise_judge_run(const task *t)
         read_loop(t, effort / (typed || (on_loop && poise_has_goals(t)) ? 1 : 3), on_loop);
     if (q->aspects & POISE_ASK(GOALS) || q->measured) {
         double limit = NAN;
-        if (poise_goals_read(t, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT)) {
+        if (poise_goals_read(t, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT) &&
+            !s->model->crowd) {
             poise_reference r = poise_reference_of(t->pool, s, j->equations->outcome, q->effort);
             limit = poise_step_limit(&r, s->method ? s->method : POISE_EULER, NULL);
         }

@@ -109,12 +109,16 @@ void poise_judge_runs(const task *t)
     j->drift = poise_filled(t->pool, s->width - 1, NAN);
     const bool moot = j->rulings[POISE_ASPECT_STEP].standing == POISE_MOOT,
                steps = s->method && t->question.aspects & POISE_ASK(STEP) && !moot,
-               reads_limit =
-                   poise_goals_read(t, POISE_MEASURE_STEP_LIMIT, POISE_MEASURE_STEP_LIMIT);
+               reads_limit = !s->model->crowd && poise_goals_read(t, POISE_MEASURE_STEP_LIMIT,
+                                                                  POISE_MEASURE_STEP_LIMIT);
     const poise_method method = s->method ? s->method : POISE_EULER;
-    if (steps || reads_limit)
+    if (steps && s->model->crowd)
+        poise_take_step(t, poise_check_step_of_crowd(t->pool,
+                                                     poise_system_of_run(t->pool, &shipped, 0),
+                                                     dice.until, t->question.effort));
+    else if (steps || reads_limit)
         j->reference = poise_reference_along_runs(t->pool, &shipped, t->question.effort);
-    if (steps)
+    if (steps && !s->model->crowd)
         poise_take_step(t, poise_check_step_along(t->pool, &j->reference, &shipped));
     if (poise_asks(t, POISE_ASPECT_GOALS) &&
         (s->model->requirement_count || s->model->objective.text))
@@ -148,8 +152,9 @@ poise_ruling poise_judge_mixed_runs(const task *t, poise_mix_kind mix, poise_jud
         poise_take_goals(t, poise_read_runs(&quiet, dice, NAN));
         t->out->work = aside.work;
     }
-    return bounded ? (poise_ruling){POISE_NOT_ASKED}
-                   : poise_ruling_of(poise_runs_blow_up(&t->out->reference, &dice) ? POISE_FAIL
-                                                                                   : POISE_PASS,
-                                     1, POISE_CAUSE_FROM_START);
+    return bounded || t->system->model->crowd
+               ? (poise_ruling){POISE_NOT_ASKED}
+               : poise_ruling_of(poise_runs_blow_up(&t->out->reference, &dice) ? POISE_FAIL
+                                                                               : POISE_PASS,
+                                 1, POISE_CAUSE_FROM_START);
 }

@@ -36,8 +36,9 @@ void poise_judge_uneven(const task *t)
     const bool moot = j->rulings[POISE_ASPECT_STEP].standing == POISE_MOOT,
                of_step = check && !moot && poise_asks(t, POISE_ASPECT_UNEVEN);
     const double lengths[] = {s->longest_dt, s->shortest_dt};
-    *ruling = of_step ? poise_bound_uneven(t->pool, &j->reference, check)
-                      : (poise_ruling){moot ? POISE_MOOT : POISE_NOT_ASKED};
+    *ruling = of_step && s->model->crowd ? poise_ruling_of(POISE_PASS, 1, POISE_CAUSE_RUNS_ALONE)
+              : of_step                  ? poise_bound_uneven(t->pool, &j->reference, check)
+                                         : (poise_ruling){moot ? POISE_MOOT : POISE_NOT_ASKED};
     const bool bounded = !of_step || ruling->standing == POISE_MISSED ||
                          (ruling->standing == POISE_MET && !ruling->cause);
     poise_judgement *ends[2];

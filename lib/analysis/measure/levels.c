@@ -64,8 +64,8 @@ static void add(finder *f, poise_level level)
         }
     }
     const int input = input_of(f->model, level.node);
-    level.is_derived =
-        is_new && (input < 0 || input >= poise_stop_input(f->model)) && f->derived++ < MOST_DERIVED;
+    level.is_derived = is_new && (input < 0 || input >= poise_shown_count(f->model)) &&
+                       f->derived++ < MOST_DERIVED;
     if (level.subject && f->levels.count < MOST_LEVELS)
         POISE_PUSH(f->pool, f->levels.items, f->levels.count, level);
 }

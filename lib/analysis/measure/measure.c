@@ -232,13 +232,13 @@ void poise_follow_stretch(meter *m, double until)
 static void start_again(meter *m)
 {
     const double work = m->run ? m->run->work : 0;
-    m->run = poise_run_new(m->pool, m->system, m->outcome->how);
+    m->run = m->run && poise_run_members(m->run)
+                 ? m->run
+                 : poise_run_new(m->pool, m->system, m->outcome->how);
     m->run->work = work;
     poise_run_restart(m->run, 0, m->outcome->start);
-    if ((m->tracing = m->out->trace)) {
-        m->out->trace->row_count = 0;
-        poise_trace_add(m->out->trace, 0, false, m->run->x);
-    }
+    if ((m->tracing = m->out->trace))
+        poise_begin_trace(m->out->trace, m->run);
 }
 
 static void take_mean(meter *m, double from)
@@ -284,6 +284,9 @@ static void measure_to_end(meter *m)
     poise_follow_stretch(m, until - fmin(until, fmax(LAST_PART * until, m->outcome->period)));
     poise_follow_stretch(m, until);
     take_mean(m, 0);
+    poise_run_look(m->run, POISE_SEE_ENDS);
+    if (m->tracing)
+        poise_finish_trace(m->out->trace, m->run, m->lasting);
     values_at(m, m->run->t, m->run->x, m->out->final);
     for (int i = 0; i < m->out->count && poise_run_stopped(m->run); i++)
         m->out->swing[i] = 0;
@@ -447,6 +450,7 @@ static void cut_short(meter *m, const poise_error *error)
         return;
     // What is far past where it began when the run overflows goes with it.
     double *first = m->moments[0].value, *last = m->moments[1].value;
+    poise_run_look(m->run, POISE_SEE_ENDS);
     values_at(m, 0, o->start, first);
     values_at(m, m->run->t, m->run->x, last);
     for (int i = 0; i < out->count; i++) {
@@ -493,6 +497,7 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
                          ? (options.effort < POISE_FULL_EFFORT ? 4 : TO_THE_END) * options.effort
                          : options.effort + 3 * (o->watched > 0 ? o->run->work : options.effort);
     meter m = {scratch,
+               pool,
                s,
                o,
                options,
@@ -515,6 +520,10 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
     for (int i = s->n; i < count; i++)
         if (poise_is_condition(&m, i))
             out.open[i] = out.open[s->n + s->model->measures[i - s->n].margin];
+    // A summary is taken only now and then.
+    for (int i = 0; i < s->n; i++)
+        if ((out.open[i] |= poise_is_in_summary(s->model, i)) && s->model->crowd)
+            out.lowest[i] = out.highest[i] = out.mean[i] = out.swing[i] = out.settling[i] = NAN;
     out.work = m.run->work;
     out.stopped = poise_run_stopped(m.run);
     for (int i = 0; i < s->n && options.until == 0; i++) {

@@ -60,14 +60,18 @@ poise_trace *poise_trace_new(poise_pool *pool, const poise_system *system);
 poise_trace *poise_trace_of_columns(poise_pool *pool, int first, int count);
 poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace);
 void poise_trace_add(poise_trace *trace, double t, bool jumped, const double *x);
+/// Empties it, but for the state of a run that is at its start.
+void poise_begin_trace(poise_trace *trace, poise_run *run);
+/// Of a crowd: takes the summaries, and how the members are spread.
+void poise_finish_trace(poise_trace *trace, poise_run *run, poise_pool *pool);
 /// Adds the run's last piece, with enough points inside it to draw a smooth line.
 void poise_trace_piece(poise_trace *trace, poise_run *run, poise_piece piece);
 /// Records a new run, which may end early by failing.
 poise_trace *poise_trace_run(poise_pool *pool, poise_system *system, poise_run_options options,
                              double until);
 /// The same, into a trace whose columns are chosen.
-void poise_record_run(poise_trace *trace, poise_system *system, poise_run_options options,
-                      double until);
+void poise_record_run(poise_pool *pool, poise_trace *trace, poise_system *system,
+                      poise_run_options options, double until);
 /// Of the quantities that goals work out from the states; NULL if there are none. A column's
 /// `states` is its place in `poise_goal_levels`.
 poise_trace *poise_trace_goals(poise_pool *pool, poise_system *system, poise_run_options options,

@@ -9,7 +9,7 @@ typedef struct moment {
 } moment;
 
 typedef struct meter {
-    poise_pool *pool;
+    poise_pool *pool, *lasting;
     poise_system *system;
     const poise_outcome *outcome;
     poise_measure_options options;

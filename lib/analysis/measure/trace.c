@@ -3,6 +3,8 @@
 #include "analysis/measure/measure.h"
 #include "numeric/cubic.h"
 
+/// Of a crowd: the most looks at its summaries, and the members that a histogram is of.
+enum { MOST_LOOKS = 100, MOST_SAMPLED = 20000 };
 enum { MOST_COLUMNS = 12, CAPACITY = 9000, BUCKETS = 240, MOST_INNER_POINTS = 6 };
 
 poise_trace *poise_trace_of_columns(poise_pool *pool, int first, int count)
@@ -17,9 +19,9 @@ poise_trace *poise_trace_of_columns(poise_pool *pool, int first, int count)
 
 poise_trace *poise_trace_new(poise_pool *pool, const poise_system *s)
 {
-    const int shown = s->width - 1 - s->model->hidden, n = s->n < shown ? s->n : shown;
+    const int shown = poise_shown_count(s->model), n = s->n < shown ? s->n : shown;
     poise_trace *trace = poise_trace_of_columns(pool, 0, shown);
-    for (int k = 0; k < MOST_COLUMNS && n > MOST_COLUMNS; k++)
+    for (int k = 0; k < MOST_COLUMNS && n > MOST_COLUMNS && !s->model->crowd; k++)
         trace->states[k] = (int)((int64_t)k * (n - 1) / (MOST_COLUMNS - 1));
     return trace;
 }
@@ -78,10 +80,46 @@ void poise_trace_add(poise_trace *trace, double t, bool jumped, const double *x)
         row[k] = x[trace->states[k]];
 }
 
+void poise_begin_trace(poise_trace *trace, poise_run *run)
+{
+    trace->row_count = 0;
+    poise_run_look(run, POISE_SEE_SUMMARY);
+    poise_trace_add(trace, run->t, false, run->x);
+}
+
+void poise_finish_trace(poise_trace *trace, poise_run *run, poise_pool *pool)
+{
+    const poise_crowd *crowd = run->system->model->crowd;
+    if (!crowd)
+        return;
+    poise_run_look(run, POISE_SEE_SUMMARY);
+    if (*trace->states >= run->system->width - run->system->model->hidden)
+        return;
+    if (poise_trace_span(trace) < run->t)
+        poise_trace_add(trace, run->t, false, run->x);
+    trace->member_count = crowd->count < MOST_SAMPLED ? crowd->count : MOST_SAMPLED;
+    trace->members = poise_vector(pool, (size_t)trace->member_count * crowd->column_count);
+    trace->array_count = crowd->column_count;
+    for (int k = 0; k < crowd->column_count; k++) {
+        const poise_crowd_column *own = &crowd->columns[k];
+        const double *values =
+            poise_throng_column(poise_run_members(run), k) + own->from - crowd->first;
+        // The golden ratio's multiples fall evenly, and keep in step with no pattern in the index.
+        for (int i = 0, count = own->to - own->from + 1; i < trace->member_count; i++)
+            POISE_AT(trace->members, trace->member_count, i, k) =
+                values[count == trace->member_count
+                           ? i
+                           : (int)(count * fmod(i * (sqrt(5) - 1) / 2, 1))];
+    }
+}
+
 void poise_trace_piece(poise_trace *trace, poise_run *run, poise_piece piece)
 {
     const poise_system *s = run->system;
     const double h = run->t - run->t0;
+    if (s->model->crowd && run->t < poise_trace_span(trace) + s->until / MOST_LOOKS)
+        return;
+    poise_run_look(run, POISE_SEE_SUMMARY);
     if (piece == POISE_RUN_MOVED && run->accurate && run->steps < CAPACITY) {
         POISE_SCRATCH(scratch);
         double *first = poise_vector(scratch, s->width), *last = poise_vector(scratch, s->width),
@@ -109,6 +147,12 @@ void poise_trace_piece(poise_trace *trace, poise_run *run, poise_piece piece)
     poise_trace_add(trace, run->t, piece == POISE_RUN_JUMPED, run->x);
 }
 
+/// The goals or the states of a crowd are followed to the end, which the user has asked for.
+static bool is_affordable(const poise_run *run)
+{
+    return run->work < POISE_SEARCH_EFFORT || run->system->model->crowd;
+}
+
 typedef struct recording {
     poise_trace *trace;
     poise_run *run;
@@ -119,27 +163,29 @@ static void record(void *context)
 {
     recording *r = context;
     const poise_system *s = r->run->system;
-    poise_trace_add(r->trace, r->run->t, false, r->run->x);
-    for (poise_piece piece;
-         r->run->work < POISE_SEARCH_EFFORT && (piece = poise_run_next(r->run, r->until));) {
+    poise_begin_trace(r->trace, r->run);
+    for (poise_piece piece; is_affordable(r->run) && (piece = poise_run_next(r->run, r->until));) {
         poise_trace_piece(r->trace, r->run, piece);
         if (poise_distance(s->n, r->run->x, NULL, s->scale) > 1e30)
             return;
     }
 }
 
-void poise_record_run(poise_trace *trace, poise_system *s, poise_run_options options, double until)
+void poise_record_run(poise_pool *pool, poise_trace *trace, poise_system *s,
+                      poise_run_options options, double until)
 {
     POISE_SCRATCH(scratch);
+    recording r = {trace, poise_run_new(scratch, s, options), until};
     poise_error ignored;
-    poise_attempt(record, &(recording){trace, poise_run_new(scratch, s, options), until}, &ignored);
+    if (poise_attempt(record, &r, &ignored))
+        poise_finish_trace(trace, r.run, pool);
 }
 
 poise_trace *poise_trace_run(poise_pool *pool, poise_system *s, poise_run_options options,
                              double until)
 {
     poise_trace *trace = poise_trace_new(pool, s);
-    poise_record_run(trace, s, options, until);
+    poise_record_run(pool, trace, s, options, until);
     return trace;
 }
 
@@ -151,6 +197,11 @@ typedef struct goal_recording {
 
 static void add_goal_row(const goal_recording *g, double t, const double *x)
 {
+    const poise_system *s = g->run.run->system;
+    if (s->model->crowd && g->run.trace->row_count &&
+        t < fmin(g->run.until - s->dt / 2, poise_trace_span(g->run.trace) + s->until / MOST_LOOKS))
+        return;
+    poise_run_look(g->run.run, POISE_SEE_ENDS);
     poise_tape_run(g->tape, poise_load(g->run.run->system, t, x, NULL),
                    new_row(g->run.trace, t, false));
 }
@@ -161,7 +212,7 @@ static void record_goals(void *context)
     const goal_recording *g = context;
     poise_run *run = g->run.run;
     add_goal_row(g, run->t, run->x);
-    for (int next = 1; run->work < POISE_SEARCH_EFFORT && poise_run_next(run, g->run.until);) {
+    for (int next = 1; is_affordable(run) && poise_run_next(run, g->run.until);) {
         for (double t; run->accurate && (t = g->run.until * next / SAMPLES) < run->t; next++) {
             poise_run_sample(run, t, g->x, NULL);
             add_goal_row(g, t, g->x);
@@ -198,6 +249,8 @@ poise_trace *poise_trace_clone(poise_pool *pool, const poise_trace *trace)
     copy->states = POISE_CLONE(pool, trace->states, trace->column_count);
     copy->rows =
         POISE_CLONE(pool, trace->rows, (size_t)trace->row_count * (trace->column_count + 2));
+    copy->members =
+        POISE_CLONE(pool, trace->members, (size_t)trace->member_count * trace->array_count);
     return copy;
 }
 

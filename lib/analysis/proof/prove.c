@@ -91,6 +91,8 @@ static const char *build_tubes(poise_pool *pool, prover *p)
     enum { MOST_NODES = 200000 };
     poise_system *s = p->system;
     const poise_model *model = s->model;
+    if (model->crowd)
+        return "it has too many members";
     if (!s->has_tape)
         return "the loop is the game's own code, which Poise cannot see into";
     if (model->dice || poise_uses_measures(model, POISE_MEASURE_ODDS, POISE_MEASURE_PERCENTILE))

@@ -88,6 +88,11 @@ poise_reference poise_reference_of(poise_pool *pool, poise_system *system,
 void poise_find_stiffest(poise_reference *reference);
 bool poise_uses_step(const poise_system *system);
 
+// crowd.c
+/// On a run up to that time. Under chance, the system has its draws.
+poise_step_check *poise_check_step_of_crowd(poise_pool *pool, poise_system *system, double until,
+                                            double effort);
+
 // window.c
 /// Of a reference with sides: around the system's step or, if that is unstable, the nearest.
 poise_window poise_step_window(poise_reference *reference, poise_method method, int *culprit);

@@ -55,6 +55,9 @@ typedef struct poise_load_options {
     const char *
         folder; ///< For such a model: where a relative `path` starts, if not in the working folder.
     const char *only_program; ///< If set, `update from` may name nothing else.
+    /// Makes a state of each member of an array with over 1,000, if there is room. Rests, sweeps,
+    /// step limits and exports need that; otherwise such an array may be kept as a summary.
+    bool each_member;
 } poise_load_options;
 
 static inline poise_load_options poise_load_defaults(void)

@@ -9,6 +9,9 @@ typedef struct poise_trace {
     int *states; ///< Which state each column is.
     int column_count, row_count;
     double *rows; ///< Each row is the time, 1 if a jump led to it or else 0, then the columns.
+    /// Of a crowd: the last values of an even sample of the members, one array after another.
+    double *members;
+    int member_count, array_count;
 } poise_trace;
 
 typedef struct poise_event {
@@ -54,7 +57,7 @@ typedef struct poise_simulation {
     poise_event *events; ///< The first 100,000 at most.
     int event_count;
     double zeno;          ///< When jumps piled up, or NaN.
-    uint64_t hash;        ///< FNV-1a of the bits of every state after every step.
+    uint64_t hash;        ///< FNV-1a of the bits of every state after every step; 0 for a crowd.
     poise_jitter *jitter; ///< NULL unless the run has a fixed step and jumps, and comes to rest.
     poise_trace *trace;
     const char **warnings;

@@ -82,6 +82,13 @@ void poise_plot_stocks(poise_page *page, const poise_ledger *ledger);
 void poise_plot_loop(poise_page *page, const poise_exploits *exploits);
 
 // fans.c
+/// The length of the name of the array whose summary begins at that column of the trace, or 0.
+int poise_summary_stem(const poise_page *page, const poise_trace *trace, int column);
+/// That summary as a fan; or, with a `label`, its median alone, as line number `index`.
+void poise_plot_members(poise_page *page, poise_panel *panel, const poise_trace *trace, int column,
+                        const char *label, int index);
+/// A histogram of that array's members at the end, if the trace has them.
+void poise_plot_last_members(poise_page *page, const poise_trace *trace, int column);
 /// Either may be NULL.
 void poise_plot_chance(poise_page *page, const poise_bands *bands, const poise_odds *odds);
 

@@ -142,6 +142,25 @@ static void add_goal_panels(const plotter *v, const poise_trace *trace)
     }
 }
 
+/// Returns whether a summary begins at that column.
+static bool add_member_panels(const plotter *v, int column)
+{
+    poise_page *p = v->page;
+    const poise_trace *trace = v->runs[v->main].trace;
+    const int length = poise_summary_stem(p, trace, column);
+    if (!length)
+        return false;
+    poise_panel *panel = poise_panel_new(
+        p, NULL, NULL,
+        poise_substring(p->pool, poise_column_name(p->model, trace->states[column]), length));
+    panel->rulers[0] = poise_time_ruler(p, v->end);
+    for (int k = v->main; k < v->count; k++)
+        poise_plot_members(p, panel, v->runs[k].trace, column, v->runs[k].label, k - v->main);
+    panel->rulers[1].log |= v->runs->log_axis;
+    poise_plot_last_members(p, trace, column);
+    return true;
+}
+
 void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count,
                      const poise_check_result *check)
 {
@@ -166,6 +185,12 @@ void poise_plot_runs(poise_page *p, const poise_plot_run *runs, int count,
         const int first = k % columns;
         if (drawn[first] || (k < columns ? !has_goal(&v, first) : is_dull(&v, first)))
             continue;
+        if (add_member_panels(&v, first)) {
+            memset(drawn + first, true, POISE_SUMMARY_SIZE);
+            shown += POISE_SUMMARY_SIZE;
+            panels += 2;
+            continue;
+        }
         const char *stem = stem_of(&v, first);
         poise_panel *panel = poise_panel_new(p, NULL, NULL, stem);
         panel->subject = poise_column_name(m, runs->trace->states[first]);

@@ -58,7 +58,7 @@ static const char *loop_words(const poise_page *p, const poise_check_result *r)
 {
     const poise_loop *loop = r->loop;
     bool steadily = loop->fate == POISE_RUNAWAY;
-    for (int i = 0; i < poise_stop_input(p->model); i++)
+    for (int i = 0; i < poise_shown_count(p->model); i++)
         steadily &= !isinf(loop->drift[i]);
     const bool moves = loop->fate == POISE_CYCLES || loop->fate == POISE_KEEPS_SWING ||
                        loop->fate == POISE_CHAOTIC;
@@ -120,9 +120,9 @@ static void say_headline(poise_page *p, const poise_check_result *r)
 static void say_runaway(poise_page *p, const poise_check_result *r)
 {
     enum { MOST = 8 };
-    double *drift = POISE_CLONE(p->pool, r->drift, poise_stop_input(p->model));
+    double *drift = POISE_CLONE(p->pool, r->drift, poise_shown_count(p->model));
     for (int k = 0; k < r->break_count; k++)
-        for (int i = 0; i < poise_stop_input(p->model); i++)
+        for (int i = 0; i < poise_shown_count(p->model); i++)
             drift[i] = strcmp(r->breaks[k].name, poise_state_name(p->model, i)) == 0 &&
                                r->breaks[k].kind == POISE_BREAK_STALL
                            ? NAN
@@ -142,7 +142,7 @@ static void say_fate(poise_page *p, const poise_check_result *r)
                   step_fails(r) && r->rest->stability != POISE_UNSTABLE
                       ? "The equations are fine: they settle at"
                       : "It rests at",
-                  poise_state_words(p, r->rest->state, poise_stop_input(p->model)),
+                  poise_state_words(p, r->rest->state, poise_shown_count(p->model)),
                   step_fails(r) && r->settling_time > 0
                       ? POISE_WORDS(p, ", in %s", poise_time_words(p, r->settling_time))
                       : "");
@@ -368,7 +368,7 @@ static void json(poise_page *p, const void *result)
     if (r->fate == POISE_FATE_UNDECIDED && !r->rest)
         poise_json_undecided(p, "rest");
     if (r->rest) {
-        poise_json_state(p, "rest", r->rest->state, poise_stop_input(p->model));
+        poise_json_state(p, "rest", r->rest->state, poise_shown_count(p->model));
         poise_json_settled(p, NULL, "settling_time", r->settling_time);
         poise_json_rest(p, r->rest);
     }
@@ -388,7 +388,7 @@ static void json(poise_page *p, const void *result)
             poise_json_number(p, times[k].name, times[k].value);
     poise_json_growing(p, r->drift);
     poise_json_open(p, "growth", "{{");
-    for (int i = 0; r->growth && i < poise_stop_input(p->model); i++)
+    for (int i = 0; r->growth && i < poise_shown_count(p->model); i++)
         if (!isnan(r->growth[i]))
             poise_json_number(p, poise_state_name(p->model, i), r->growth[i]);
     poise_json_close(p, '}');
@@ -454,6 +454,10 @@ static void plot(poise_page *p, const void *result)
         poise_plot_chance(p, r->odds->bands, r->odds);
     else if (r->trace && r->trace->row_count)
         poise_plot_runs(p, runs, 1 + !!r->shipped_trace, r);
+    if (r->odds && r->trace && p->model->crowd) {
+        poise_plot_chance(p, NULL, r->odds);
+        p->figure->footnote = "The members are those of the first run.";
+    }
     poise_plot_areas(p, r->ledger);
     if (p->model->state_count == 2 && r->fate != POISE_RUNAWAY && r->trace && !r->odds &&
         !r->shipped_trace && !r->ledger && !p->model->jump_count && !p->model->has_big &&

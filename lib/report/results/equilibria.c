@@ -48,10 +48,10 @@ static void text(poise_page *p, const void *result)
                       poise_state_words(p, e->state, n), poise_kind_name(e->kind));
             continue;
         }
-        poise_say(
-            p, POISE_LINE, "%s: %s.",
-            poise_state_words(p, e->state, r->calendar.period > 0 ? n : poise_stop_input(p->model)),
-            poise_rest_words(e));
+        poise_say(p, POISE_LINE, "%s: %s.",
+                  poise_state_words(p, e->state,
+                                    r->calendar.period > 0 ? n : poise_shown_count(p->model)),
+                  poise_rest_words(e));
         if (e->caps)
             poise_say(p, POISE_LINE, "There, %s.", e->caps);
         if (e->blocked_by)
@@ -78,7 +78,7 @@ static void json(poise_page *p, const void *result)
         poise_json_open(p, NULL, "{");
         poise_json_state(p, "state", r->items[k]->state, p->model->state_count);
         if (p->model->var_count)
-            poise_json_state(p, "with_vars", r->items[k]->state, poise_stop_input(p->model));
+            poise_json_state(p, "with_vars", r->items[k]->state, poise_shown_count(p->model));
         poise_json_rest(p, r->items[k]);
         poise_json_number(p, "blocked_by", r->items[k]->blocked_by ? r->items[k]->blocked_by : NAN);
         poise_json_close(p, '}');

@@ -5,8 +5,8 @@
 static void text(poise_page *p, const void *result)
 {
     const poise_simulation *r = result;
-    const char *end = poise_state_words(p, r->state, poise_stop_input(p->model));
-    const bool brief = poise_stop_input(p->model) <= 4;
+    const char *end = poise_state_words(p, r->state, poise_shown_count(p->model));
+    const bool brief = poise_shown_count(p->model) <= 4;
     poise_say(p, POISE_HEADLINE, "%s %s %s%s%s.", p->name, r->stopped ? "stops after" : "runs for",
               poise_time_words(p, r->t), brief ? ", and ends at " : "", brief ? end : "");
     if (!brief)
@@ -34,7 +34,7 @@ static void json(poise_page *p, const void *result)
     if (r->is_typed)
         poise_json_typed_state(p, "state", r->state);
     else
-        poise_json_state(p, "state", r->state, poise_stop_input(p->model));
+        poise_json_state(p, "state", r->state, poise_shown_count(p->model));
     if (p->model->column_count) {
         poise_json_open(p, "shown", "{{");
         for (int k = 0; k < p->model->column_count; k++)
@@ -56,7 +56,7 @@ static void json(poise_page *p, const void *result)
     poise_json_close(p, ']');
     poise_json_number(p, "zeno", r->zeno);
     poise_json_jitter(p, r->jitter);
-    poise_json_string(p, "hash", POISE_WORDS(p, "%016" PRIx64, r->hash));
+    poise_json_string(p, "hash", p->model->crowd ? NULL : POISE_WORDS(p, "%016" PRIx64, r->hash));
     poise_json_strings(p, "warnings", r->warnings, r->warning_count);
 }
 

@@ -61,7 +61,7 @@ static void say_rates(poise_page *p, const poise_timestep_result *r)
             isnan(f->gap) ? "-" : POISE_WORDS(p, "%.1f%%", 100 * f->gap));
     }
     poise_gap(p);
-    for (int i = 0; i < poise_stop_input(p->model); i++) {
+    for (int i = 0; i < poise_shown_count(p->model); i++) {
         poise_text *ends = poise_text_new(p->pool);
         for (int k = 0; k < r->rate_count && r->differs[i]; k++) {
             poise_put_separator(ends, k, r->rate_count);
@@ -161,7 +161,7 @@ static void json(poise_page *p, const void *result)
     if (!r->rate_count)
         return;
     poise_json_bool(p, "depends_on_rate", r->depends_on_rate);
-    const int count = poise_stop_input(p->model);
+    const int count = poise_shown_count(p->model);
     poise_json_open(p, "differs", "[[");
     for (int i = 0; i < count; i++)
         if (r->differs[i])
