@@ -86,13 +86,15 @@ static char *extend(text *out, size_t more)
 __attribute__((format(printf, 2, 3))) static void put(text *out, const char *format, ...)
 {
     va_list args;
-    char none[1];
+    char *words = NULL;
     va_start(args, format);
-    const size_t length = vsnprintf(none, sizeof none, format, args);
+    const int length = vasprintf(&words, format, args);
     va_end(args);
-    va_start(args, format);
-    vsnprintf(extend(out, length), length + 1, format, args);
-    va_end(args);
+    if (length < 0)
+        on_error("the scene cannot be held");
+    else
+        memcpy(extend(out, length), words, length);
+    free(words);
 }
 
 static void put_numbers(text *out, const char *name, const double *values, int count)

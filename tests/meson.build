@@ -70,6 +70,7 @@ foreach group : [
   'own-code',
   'workbook',
   'pages',
+  'players',
   'proof',
   'replays',
   'rig-files',
@@ -112,7 +113,7 @@ if 'jolt' in modules and 'bullet' in modules and 'mujoco' in modules
 endif
 
 foreach name : ['base/workbooks', 'guest/logs', 'guest/own_code', 'judge/agreement', 'judge/known', 'numbers/odds',
-  'numbers/aggregates', 'numbers/typed', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
+  'numbers/aggregates', 'numbers/crowds', 'numbers/typed', 'report/export', 'report/pages', 'rig/recorded', 'xmile/reading']
   test(name, python, args: [files(name + '.py'), poise],
     suite: ['cli', name in long ? 'long' : []], timeout: timeout)
 endforeach

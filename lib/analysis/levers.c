@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { BATCHES = 16, RUNS = 16384 };
+enum { BATCHES = 16, RUNS = 16384, RUNS_OF_CROWDS = BATCHES };
 
 /// As shares of the value: the usual step, the one that looks closer, and one that passes a stair.
 static const double STEP = 1e-3, CLOSE_STEP = 1e-4, WIDE_STEP = 0.05;
@@ -283,8 +283,11 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (model->dice)
         model->dice->requirement_count = 0;
     if (model->dice && !poise_has_exact_objective(&b.request)) {
-        b.request.options.runs =
-            ((request->options.runs ? request->options.runs : RUNS) + BATCHES - 1) / BATCHES;
+        b.request.options.runs = ((request->options.runs ? request->options.runs
+                                   : model->crowd        ? RUNS_OF_CROWDS
+                                                         : RUNS) +
+                                  BATCHES - 1) /
+                                 BATCHES;
         out->runs = BATCHES * b.request.options.runs;
     }
     poise_system *s = poise_system_for(scratch, &b.request, NULL, 0);

@@ -100,12 +100,21 @@ static poise_assignment begin_assignment(poise_compiler *c, const poise_statemen
                                   poise_type_of(c, *place), input);
 }
 
+static int lower_stored(poise_compiler *c, const poise_statement *s, const poise_symbol *target,
+                        const poise_expr *e)
+{
+    if (target && target->holds_element && s->operation)
+        POISE_REJECT(s->where, "'%s' holds an element of a set, which is no number",
+                     s->target.name);
+    return poise_lower_into(c, target, e);
+}
+
 static void assign_chosen(poise_compiler *c, const poise_statement *s, const poise_choice *choice)
 {
     const poise_assignment outer =
         begin_assignment(c, s, cell_of(c, *choice->elements, s->target.where));
     c->assignment.name = s->target.name;
-    const int value = poise_lower(c, s->value);
+    const int value = lower_stored(c, s, *choice->elements, s->value);
     const int member = choice->member == POISE_NO_NODE
                            ? POISE_ONE
                            : POISE_BINARY(c->graph, EQ, c->member_index, choice->member);
@@ -134,8 +143,15 @@ static void run_assignment(poise_compiler *c, const poise_statement *s)
         const poise_local *local = poise_local_find(c, s->target.name);
         const poise_assignment outer =
             c->has_types ? begin_assignment(c, s, place_of(c, &s->target)) : c->assignment;
-        int value = (local && local->element && !s->operation ? poise_lower_any : poise_lower)(
-            c, poise_list_item(s->value, e.ordinal, e.total));
+        const poise_expr *item = poise_list_item(s->value, e.ordinal, e.total);
+        int value =
+            local && local->element && !s->operation
+                ? poise_lower_any(c, item)
+                : lower_stored(c, s,
+                               local ? NULL
+                                     : poise_symbol_find(
+                                           c, poise_element_name(c, &s->target, s->target.primes)),
+                               item);
         int *place = place_of(c, &s->target);
         // What a member that is left out would have been given breaks no type.
         value = c->has_types && e.kept != POISE_ONE

@@ -28,7 +28,8 @@ typedef struct poise_symbol {
     poise_sheet *sheet;            ///< For a cell, whose row is `ordinal`.
     int column;
     bool is_set;
-    bool at_hand; ///< A state that only actions change, and so a var to all else.
+    bool at_hand;       ///< A state that only actions change, and so a var to all else.
+    bool holds_element; ///< A var, which keeps it as its place among all elements, from 1.
     poise_members members;
 } poise_symbol;
 
@@ -271,6 +272,10 @@ int poise_lower_aggregate(poise_compiler *c, const poise_expr *e);
 int poise_quantile_share(poise_compiler *c, const poise_expr *e);
 
 // lower.c
+/// From an element to the number that a var keeps for it, or back.
+int poise_element_place(poise_compiler *c, int node);
+/// What that var keeps of an expression, which is an element if its start is.
+int poise_lower_into(poise_compiler *c, const poise_symbol *var, const poise_expr *e);
 int poise_lower(poise_compiler *c, const poise_expr *e);
 /// The same, but the value may be an element.
 int poise_lower_any(poise_compiler *c, const poise_expr *e);

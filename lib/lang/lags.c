@@ -1,5 +1,5 @@
 // `delay` and `smooth`. Each distinct one is a state of its own, named by its text.
-#include "lang/compiler.h"
+#include "lang/members.h"
 
 #include <string.h>
 
@@ -56,11 +56,17 @@ static int source_outside(poise_compiler *c, const poise_expr *e)
     poise_error error;
     c->cells = POISE_CLONE(scratch, c->inputs, c->cell_count);
     c->in_block = !c->model->crowd;
+    // It reads what was there before the block, whatever a loop around it has changed.
+    poise_member_loop *loop = c->members, alone = loop ? *loop : (poise_member_loop){0};
+    alone.outer = NULL;
+    alone.read = POISE_NEW(scratch, bool, c->cell_count + c->local_count);
+    c->members = loop && !loop->single ? &alone : NULL;
     c->version++;
     // A listing may fail and be mended, and needs its cells back for that.
     const poise_status status = poise_job(lower_source, &work, &error);
     c->cells = cells;
     c->in_block = true;
+    c->members = loop;
     c->version++;
     if (status)
         poise_fail_with(&error);

@@ -152,8 +152,10 @@ static void compile(void *context)
     if (gathered && (!in->model->crowd || in->known || !is_better_written_out(in)))
         return;
     if (try_compiling(in, false, &apart))
-        in->model->why_no_crowd = gathered ? NULL : POISE_CLONE(in->pool, &together, 1);
-    else if (!gathered)
+        in->model->other_form = gathered ? NULL : POISE_CLONE(in->pool, &together, 1);
+    else if (gathered)
+        in->model->other_form = POISE_CLONE(in->pool, &apart, 1);
+    else
         poise_fail_with(strstr(apart.message, "the limit is") ? &together : &apart);
 }
 

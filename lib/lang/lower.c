@@ -132,6 +132,24 @@ int poise_lower_condition(poise_compiler *c, const poise_expr *e)
     return poise_is_blend(c, node) ? node : poise_as_truth(c->graph, node);
 }
 
+int poise_element_place(poise_compiler *c, int node)
+{
+    return POISE_BINARY(c->graph, SUB, poise_constant(c->graph, POISE_FIRST_ELEMENT + 1), node);
+}
+
+int poise_lower_into(poise_compiler *c, const poise_symbol *var, const poise_expr *e)
+{
+    if (!var || !var->holds_element)
+        return poise_lower(c, e);
+    const int chances = c->chances, node = poise_lower_any(c, e);
+    if (!c->element)
+        POISE_REJECT(e->ref.where,
+                     "'%s' starts as an element of a set, and can only be given another",
+                     var->statement->target.name);
+    c->model->no_mean = c->chances > chances ? e->ref.where : c->model->no_mean;
+    return poise_element_place(c, node);
+}
+
 int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where)
 {
     c->element = symbol->element;
@@ -157,11 +175,13 @@ int poise_lower_symbol(poise_compiler *c, poise_symbol *symbol, poise_span where
     if (symbol->input == POISE_NO_NODE)
         POISE_REJECT(where, "'%s' is a %s, but an array's size can use only consts", symbol->name,
                      poise_statement_keyword(symbol->kind));
-    if (symbol->kind != POISE_STMT_PARAM)
-        return !c->at_start   ? c->cells[symbol->input]
-               : c->has_types ? poise_convert(c, poise_symbol_define(c, symbol),
-                                              poise_declared_type(c, symbol))
-                              : poise_symbol_define(c, symbol);
+    if (symbol->kind != POISE_STMT_PARAM) {
+        const int node = !c->at_start   ? c->cells[symbol->input]
+                         : c->has_types ? poise_convert(c, poise_symbol_define(c, symbol),
+                                                        poise_declared_type(c, symbol))
+                                        : poise_symbol_define(c, symbol);
+        return (c->element = symbol->holds_element) ? poise_element_place(c, node) : node;
+    }
     poise_symbol_define(c, symbol);
     return poise_input(c->graph, symbol->input);
 }

@@ -381,7 +381,8 @@ int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_e
                                                    .single = !symbol->members.place});
     if (symbol->statement)
         bind_indices(c, &symbol->statement->target, symbol->index);
-    const bool any = symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET;
+    const bool any = symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET ||
+                     (symbol->kind == POISE_STMT_VAR && e == symbol->statement->value);
     int node = (any ? poise_lower_any
                     : poise_lower)(c, poise_list_item(e, symbol->ordinal, symbol->total));
     poise_locals_pop_to(c, locals);
@@ -404,11 +405,17 @@ int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
     const bool spelt = poise_spell_types(c, c->spells_types || symbol->kind != POISE_STMT_LET);
     const poise_assignment outer = poise_begin_assignment(
         c, symbol->name, s ? s->target.where : POISE_NOWHERE, poise_declared_type(c, symbol), -1);
+    const int chances = c->chances;
     // The declaration is checked even when a setting replaces it.
     symbol->node = symbol->sheet ? poise_cell_value(c, symbol)
                    : s           ? poise_lower_for(c, symbol, s->value)
                                  : POISE_ZERO;
-    symbol->element = c->element;
+    symbol->holds_element = c->element && symbol->kind == POISE_STMT_VAR;
+    symbol->element = c->element && !symbol->holds_element;
+    if (symbol->holds_element) {
+        symbol->node = poise_element_place(c, symbol->node);
+        c->model->no_mean = c->chances > chances ? s->target.where : c->model->no_mean;
+    }
     poise_apply_setting(c, symbol);
     if (c->has_types && !symbol->element)
         symbol->node = poise_defined_as(c, symbol, symbol->node);

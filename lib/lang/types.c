@@ -380,6 +380,13 @@ int poise_defined_as(poise_compiler *c, const poise_symbol *symbol, int node)
             POISE_REJECT(where, "'%s' is a whole number, and cannot be %s", symbol->name,
                          poise_rounded(value, 10).text);
     }
+    // The start of each member is known only to a run, which watches that it fits.
+    if (symbol->members.place && symbol->kind != POISE_STMT_PARAM) {
+        const bool spelt = poise_spell_types(c, false);
+        node = poise_store_in(c, node, t);
+        poise_spell_types(c, spelt);
+        return node;
+    }
     node = poise_convert(c, node, t);
     // Only a value with more than a double can hold needs its type to get there.
     if (!poise_extra_words(t))

@@ -16,11 +16,13 @@ const double poise_summary_shares[] = {NAN, 0.05, 0.5, 0.95};
 
 void poise_refuse_members(const poise_model *model)
 {
-    if (model && model->crowd)
-        POISE_REFUSE(
-            "this needs each of the %d members as a state, and they are too many; give a smaller "
-            "count with --set, or use check, simulate, margins, tune, levers or map --verdict",
-            model->crowd->count);
+    if (!model || !model->crowd)
+        return;
+    const poise_error *why = model->other_form;
+    poise_fail(POISE_BAD_INPUT, why ? why->where : POISE_NOWHERE,
+               "this needs each of the %d members as a state (check, simulate, margins, tune, "
+               "levers and map --verdict do not)%s%s",
+               model->crowd->count, why ? ", and then " : "", why ? why->message : "");
 }
 
 bool poise_is_velocity(const poise_model *model, int state)

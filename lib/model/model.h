@@ -153,10 +153,11 @@ struct poise_model {
     int *rates;             ///< NULL unless the model has rates as text.
     poise_block_code frame; ///< Its `next` is NULL unless the model has an `update` block.
     poise_callbacks callbacks;
-    struct poise_guest *guest;       ///< The game's own code, which makes the frame; or NULL.
-    poise_crowd *crowd;              ///< It has the frame and the bodies of the jumps; or NULL.
-    int reading_count;               ///< The last vars, which no report shows.
-    const poise_error *why_no_crowd; ///< Or NULL.
+    struct poise_guest *guest; ///< The game's own code, which makes the frame; or NULL.
+    poise_crowd *crowd;        ///< It has the frame and the bodies of the jumps; or NULL.
+    int reading_count;         ///< The last vars, which no report shows.
+    const poise_error
+        *other_form; ///< Why it is no crowd or, if it is one, is not written out; or NULL.
     const poise_loop_kind *kind;
     poise_jump *jumps;
     int jump_count;

@@ -218,7 +218,7 @@ bool poise_is_sparse(poise_system *s)
 void poise_system_require_size(poise_system *s)
 {
     POISE_SCRATCH(scratch);
-    const poise_error *crowd = s->model->why_no_crowd;
+    const poise_error *crowd = s->model->other_form;
     if (s->n > POISE_MAX_DENSE && !poise_is_sparse(s))
         POISE_REFUSE("the model has %d states, and the limit is %d %s (simulate takes more)%s",
                      s->n, POISE_MAX_DENSE,

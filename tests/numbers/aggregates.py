@@ -87,6 +87,15 @@ class Aggregates(unittest.TestCase):
             until 3""", "simulate")["final"]["state"]
         self.assertEqual(state, {"price[north]": 5, "price[mill]": 6, "price[port]": 6})
 
+    def test_a_var_holds_a_kind(self):
+        state = answer("""set kinds = [casual, regular, whale]
+            param income[k in kinds] = [1, 5, 90]
+            var kind = casual
+            state gold = 0
+            update { gold += income[kind]; if gold > 2 { kind = whale } }
+            until 4""", "simulate")["final"]["state"]
+        self.assertEqual(state, {"gold": 93, "kind": 3})
+
     def test_a_member_that_is_left_out_stands_still(self):
         state = answer("state x[p in 1..3] = p\nx[p in 2..3 where t < 2]' = 1\n"
                        "x[1]' = 0\nuntil 5", "simulate")["final"]["state"]

@@ -186,7 +186,12 @@ void poise_watch_crowd(void *context)
     int count;
     const poise_strand *strands = poise_strands_of(scratch, run, &count);
     double *peaks = poise_vector(scratch, count), *earlier = poise_vector(scratch, count);
-    for (int64_t look = 1; run->work <= w->effort && !poise_run_stopped(run); look++) {
+    // Where the fate is the verdict, it is not given up short of the model's own end.
+    const double least = w->effort >= POISE_FULL_EFFORT && !w->system->model->requirement_count
+                             ? w->system->until
+                             : 0;
+    for (int64_t look = 1; (run->work <= w->effort || run->t < least) && !poise_run_stopped(run);
+         look++) {
         const bool still = watch_frame(run, strands, count, peaks) < STILL &&
                            (!run->past || poise_past_gap(run, NULL, w->size) < STILL);
         if (still && !w->system->uses_time && poise_timers_are_done(run)) {

@@ -79,11 +79,12 @@ poise_view poise_view_of(poise_pool *pool, const poise_request *request, const p
     const poise_options *options = &request->options;
     poise_system *s = poise_system_for(pool, request, NULL, 0);
     const poise_model *model = s->model;
-    poise_view view = {*request, *request, .has_rests = !model->no_mean.line};
+    poise_view view = {*request, *request, .has_rests = !model->no_mean.line && !model->crowd};
     // A die that does nothing here may do something where a knob is turned.
     view.has_dice = view.runs_decide =
         poise_dice_matter(poise_system_new(pool, model, knobs, knob_count, options), options, true);
     *calendar = (poise_calendar){.mean_model = view.has_dice};
+    view.runs_decide |= model->crowd != NULL;
     if (!view.has_rests || (!model->jump_count && !poise_reads_time(s)))
         return view;
     if (options->freeze || options->at != 0) {

@@ -88,8 +88,9 @@ static void draw_histogram(poise_panel *panel, const double *samples, int count,
     if (!isfinite(e.high - e.low))
         return;
     // Whole numbers get bins that each hold as many of them.
-    const double width =
-        whole || e.high == e.low ? ceil((e.high - e.low + 1) / BINS) : (e.high - e.low) / BINS;
+    const double bins = fmin(BINS, ceil(2 * sqrt(count))),
+                 width = whole || e.high == e.low ? ceil((e.high - e.low + 1) / bins)
+                                                  : (e.high - e.low) / bins;
     for (int k = 0; k < count; k++)
         if (isfinite(samples[k]))
             shares[(int)((samples[k] - e.low) / width)] += 100.0 / count;
@@ -147,8 +148,8 @@ void poise_plot_members(poise_page *p, poise_panel *panel, const poise_trace *tr
                  end = panel->rulers[0].high;
     const poise_time_series top = poise_trace_series(trace, column + 3, end);
     if (!index) {
-        panel->title = POISE_WORDS(p, "%s at the end: %s to %s, for 9 members of 10",
-                                   panel->rulers[1].label, POISE_NUM(last[1]), POISE_NUM(last[3]));
+        panel->title = POISE_WORDS(p, "%s ends at %s to %s, for 9 in 10", panel->rulers[1].label,
+                                   POISE_NUM(last[1]), POISE_NUM(last[3]));
         panel->rulers[1].log = poise_needs_log(top);
         poise_plot_mark *band = poise_mark_new(panel, POISE_AREA, "9 members in 10",
                                                (poise_pen){POISE_GOOD, .opacity = 0.25});

@@ -150,13 +150,21 @@ static bool add_member_panels(const plotter *v, int column)
     const int length = poise_summary_stem(p, trace, column);
     if (!length)
         return false;
-    poise_panel *panel = poise_panel_new(
-        p, NULL, NULL,
-        poise_substring(p->pool, poise_column_name(p->model, trace->states[column]), length));
-    panel->rulers[0] = poise_time_ruler(p, v->end);
-    for (int k = v->main; k < v->count; k++)
-        poise_plot_members(p, panel, v->runs[k].trace, column, v->runs[k].label, k - v->main);
-    panel->rulers[1].log |= v->runs->log_axis;
+    bool moves = !trace->members || v->count > 1;
+    for (int k = 0; k < POISE_SUMMARY_SIZE; k++) {
+        const poise_extent e = poise_series_extent(poise_trace_series(trace, column + k, v->end));
+        moves |= e.low < e.high;
+    }
+    // Where nothing changes, the histogram says it all.
+    if (moves) {
+        poise_panel *panel = poise_panel_new(
+            p, NULL, NULL,
+            poise_substring(p->pool, poise_column_name(p->model, trace->states[column]), length));
+        panel->rulers[0] = poise_time_ruler(p, v->end);
+        for (int k = v->main; k < v->count; k++)
+            poise_plot_members(p, panel, v->runs[k].trace, column, v->runs[k].label, k - v->main);
+        panel->rulers[1].log |= v->runs->log_axis;
+    }
     poise_plot_last_members(p, trace, column);
     return true;
 }
