@@ -8,9 +8,10 @@ cc = meson.get_compiler('c')
 fs = import('fs')
 
 # A fused multiply-add would make the scalar and vector paths, and exported code, disagree.
+# Pairing scalars, such as an interval's ends, into vectors stalls on every store that they are read from.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
-    '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
+    '-fno-tree-slp-vectorize', '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
   language: 'c')
 
 subdir('platform')

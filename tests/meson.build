@@ -6,8 +6,12 @@ endif
 
 # Only there to end a hang; sanitizers on a busy machine must fit inside it.
 timeout = 900
-long = ['analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'frame/back_ends', 'gallery', 'guest/own_code',
-  'judge/agreement', 'live/guides', 'live/page', 'live/reports', 'live/rigs', 'report/export', 'report/pages', 'rig-files', 'scale']
+long = [
+  'analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'chance', 'field',
+  'frame/back_ends', 'gallery', 'guest/own_code', 'judge/agreement', 'kinds', 'live/guides',
+  'live/page', 'live/reports', 'live/rigs', 'numbers/odds', 'pages', 'report/export',
+  'report/pages', 'rig-files', 'scale', 'sheets', 'shipped', 'sweeps', 'tuning'
+]
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
 # where it is missing or fails, the one test that needs the locale is skipped.

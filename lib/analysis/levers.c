@@ -26,10 +26,13 @@ typedef struct bench {
     const poise_rest *rest; ///< If the measure is of this alone, so that no run is needed.
     const poise_system *shipped;
     double batches[BATCHES];
+    poise_system *turned; ///< For the param in hand, if one system serves for all its values.
 } bench;
 
 typedef struct trial {
     const bench *b;
+    poise_system
+        *system; ///< With the param as its knob; or NULL, for one that is made for this value.
     const poise_knob *knob;
     double at, value, *batches;
 } trial;
@@ -63,8 +66,12 @@ static void take_value(void *context)
     POISE_SCRATCH(scratch);
     trial *t = context;
     const poise_request *request = &t->b->request;
-    poise_system *s =
-        poise_system_of_case(scratch, request, (poise_case){t->knob, &t->at, t->knob != NULL});
+    poise_system *s = t->system
+                          ? t->system
+                          : poise_system_of_case(scratch, request,
+                                                 (poise_case){t->knob, &t->at, t->knob != NULL});
+    if (t->system)
+        poise_system_turn(s, &t->at);
     poise_question q = {POISE_ASK(GOALS), POISE_FULL_EFFORT};
     const int batches = t->b->out->runs ? BATCHES : 1;
     if (t->b->rest && value_at_rest(scratch, s, t))
@@ -83,7 +90,7 @@ static void take_value(void *context)
 /// NaN where the model or the measure has no value.
 static double value_at(const bench *b, int param, double at, double *batches)
 {
-    trial t = {b, &(poise_knob){POISE_KNOB_PARAM, param}, at, NAN, batches};
+    trial t = {b, b->turned, &(poise_knob){POISE_KNOB_PARAM, param}, at, NAN, batches};
     poise_error error;
     const poise_status status = poise_job(take_value, &t, &error);
     if (status == POISE_NO_MEMORY || status == POISE_CANCELLED)
@@ -91,7 +98,7 @@ static double value_at(const bench *b, int param, double at, double *batches)
     return status || !isfinite(t.value) ? NAN : t.value;
 }
 
-static double unit_of(const poise_quantity *q)
+static double unit_of(const poise_amount *q)
 {
     return q->value != 0                                    ? fabs(q->value)
            : isfinite(q->high - q->low) && q->high > q->low ? (q->high - q->low) / 10
@@ -109,7 +116,7 @@ static double slope_of(double below, double here, double above, double step)
 static void probe(const bench *b, int param, double step, poise_lever *l,
                   double batches[2][BATCHES])
 {
-    const poise_quantity *q = &b->request.model->params[param].shipped;
+    const poise_amount *q = &b->request.model->params[param].shipped;
     l->step = step;
     l->below = q->value == 0 && q->low >= 0
                    ? NAN
@@ -131,14 +138,14 @@ static double bend_of(const bench *b, const poise_lever *l)
     return bend > AGREE * move_of(b, l) + NOISE * fabs(b->out->value) ? bend : 0;
 }
 
-static double wide_step(const poise_quantity *q, bool whole)
+static double wide_step(const poise_amount *q, bool whole)
 {
     return whole || q->whole ? fmax(1, round(WIDE_STEP * fabs(q->value))) : WIDE_STEP * unit_of(q);
 }
 
 static void pull_lever(const bench *b, int param, poise_lever *l)
 {
-    const poise_quantity *q = &b->request.model->params[param].shipped;
+    const poise_amount *q = &b->request.model->params[param].shipped;
     probe(b, param, q->whole ? fmax(1, round(STEP * unit_of(q))) : STEP * unit_of(q), l, NULL);
     if (q->whole && move_of(b, l) > 0)
         return;
@@ -174,7 +181,7 @@ static double standard_error(const double *batches)
 
 static void pull_lever_with_dice(const bench *b, int param, poise_lever *l)
 {
-    const poise_quantity *q = &b->request.model->params[param].shipped;
+    const poise_amount *q = &b->request.model->params[param].shipped;
     double sides[2][BATCHES] = {{0}}, slopes[BATCHES];
     probe(b, param, wide_step(q, false), l, sides);
     if (isnan(l->slope) && q->value == round(q->value))
@@ -186,8 +193,16 @@ static void pull_lever_with_dice(const bench *b, int param, poise_lever *l)
     l->error = standard_error(slopes) * fabs(l->value / b->out->value);
 }
 
-static void weigh_lever(const bench *b, int param)
+static void weigh_lever(const bench *shared, int param)
 {
+    POISE_SCRATCH(scratch);
+    bench own = *shared, *b = &own;
+    const poise_model *model = b->request.model;
+    // Any other has to be checked, rounded or compiled for each value.
+    if (!b->rest && !model->rule_count && !model->lag_count && !model->dice && !model->is_typed &&
+        !model->params[param].shipped.whole)
+        own.turned = poise_system_new(scratch, model, &(poise_knob){POISE_KNOB_PARAM, param}, 1,
+                                      &b->request.options);
     poise_lever *l = b->out->levers[param];
     (b->out->runs ? pull_lever_with_dice : pull_lever)(b, param, l);
     l->kind = isnan(l->slope) ? POISE_LEVER_UNKNOWN
@@ -293,7 +308,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     poise_system *s = poise_system_for(scratch, &b.request, NULL, 0);
     b.shipped = s;
     b.rest = rest_alone(scratch, s, &b.request.options);
-    trial shipped = {&b, NULL, 0, NAN, b.batches};
+    trial shipped = {&b, NULL, NULL, 0, NAN, b.batches};
     take_value(&shipped);
     if (!isfinite(shipped.value))
         poise_fail(POISE_UNFINISHED, POISE_NOWHERE,

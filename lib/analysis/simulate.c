@@ -1,7 +1,6 @@
 #include "analysis/chance/chance.h"
 #include "analysis/check/check.h"
 #include "base/limits.h"
-#include "base/random.h"
 
 /// An accurate run is written out at this many even intervals, and at each jump.
 enum { ROWS = 500, MOST_EVENTS = 100000 };
@@ -18,7 +17,7 @@ typedef struct recorder {
     poise_jitter jitter;
     poise_tape *columns; ///< NULL if the states are shown.
     double *shown;       ///< A state vector, and then the columns.
-    bool holds_frame;    ///< In `x`, yet to be hashed.
+    poise_digest digest;
 } recorder;
 
 /// A round time by which the outcome is clear.
@@ -90,66 +89,22 @@ static void choose_columns(poise_pool *pool, recorder *r)
     r->out->trace = poise_trace_of_columns(r->pool, s->width - s->model->hidden, count);
 }
 
-static inline void mix_into_hash(recorder *r, const double *x)
-{
-    uint64_t hash = r->out->hash;
-    const poise_run *run = r->run;
-    const bool single = run->options.arithmetic & POISE_FLOAT32;
-    for (int i = 0; i < run->system->width - 1 - run->system->model->hidden; i++) {
-        // Adding zero makes -0 into 0, which is the same number.
-        float narrow = (float)x[i] + 0.0F;
-        uint32_t narrow_bits;
-        memcpy(&narrow_bits, &narrow, sizeof narrow);
-        const poise_model *model = run->system->model;
-        const int words = model->word_count ? poise_extra_words(model->states[i].type) : 0;
-        for (int k = 0; k < words || k == 0; k++) {
-            const double *word = words ? &x[poise_word_slot(model, i) + k] : &x[i];
-            uint64_t bits = single ? narrow_bits : poise_bits(words == 1 ? *word : *word + 0.0);
-            for (int half = 0; half < (single ? 1 : 2); half++)
-#pragma GCC unroll 4
-                for (int byte = 0; byte < 4; byte++, bits >>= 8)
-                    hash = (hash ^ (bits & 0xff)) * 0x100000001b3U;
-        }
-    }
-    r->out->hash = hash;
-}
-
-/// The hash runs a frame behind, so that the processor can work on it and on a frame at once.
-static void watch_rush(void *context, const double *x)
-{
-    recorder *r = context;
-    if (r->holds_frame)
-        mix_into_hash(r, r->x);
-    r->holds_frame = true;
-    for (int i = 0; i < r->run->system->width; i++)
-        r->x[i] = x[i];
-    for (int i = 0; i < r->run->system->n; i++) {
-        r->low[i] = x[i] < r->low[i] ? x[i] : r->low[i];
-        r->high[i] = poise_larger(x[i], r->high[i]);
-    }
-}
-
 /// A run of very many frames that nobody reads is taken in stretches too short to see in a picture,
 /// which gets the extremes of each. Returns false once that is of no more use.
 static bool rush(recorder *r)
 {
-    enum { STRETCH = 1024, LEAST_STRETCHES = 1000 };
+    enum { STRETCH = 1024, LEAST_STRETCHES = 1000, WIDEST = 1000 };
     poise_run *run = r->run;
     const poise_system *s = run->system;
-    const uint64_t hash = r->out->hash;
     if (!run->frames || run->past || s->model->jump_count || s->model->word_count ||
         r->options->on_row || r->columns || r->options->every > 0 || s->model->crowd ||
-        r->until < s->dt * STRETCH * LEAST_STRETCHES || run->t + 2 * s->dt * STRETCH > r->until ||
-        poise_run_stopped(run))
+        s->width > WIDEST || r->until < s->dt * STRETCH * LEAST_STRETCHES ||
+        run->t + 2 * s->dt * STRETCH > r->until || poise_run_stopped(run))
         return false;
     poise_copy(r->low, run->x, s->width);
     poise_copy(r->high, run->x, s->width);
-    r->holds_frame = false;
-    if (!poise_run_rush(run, STRETCH, watch_rush, r)) {
-        r->out->hash = hash;
+    if (!poise_run_rush(run, STRETCH, &r->digest, r->low, r->high))
         return false;
-    }
-    mix_into_hash(r, r->x);
     poise_trace_add(r->out->trace, run->t, false, r->low);
     poise_trace_add(r->out->trace, run->t, false, r->high);
     return true;
@@ -244,12 +199,14 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
                   poise_filled(scratch, s->width, -INFINITY),
                   {.sunk_state = -1}};
     poise_run *run = r.run;
+    r.digest = (poise_digest){0xcbf29ce484222325U, s->model, poise_shown_count(s->model),
+                              how.arithmetic & POISE_FLOAT32};
     if (fixed && r.until / s->dt > POISE_MAX_STEPS)
         POISE_REFUSE("the run would take %s steps: the limit is %d", POISE_NUM(r.until / s->dt),
                      POISE_MAX_STEPS);
     *out = (poise_simulation){.method = how.method,
                               .dt = fixed ? s->dt : 0,
-                              .hash = s->model->crowd ? 0 : 0xcbf29ce484222325U,
+
                               .trace = poise_trace_new(pool, s),
                               .bands = bands,
                               .log_axis = options->log_axis};
@@ -277,7 +234,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
         }
         if (piece != POISE_RUN_JUMPED && !s->model->crowd &&
             run->steps > (piece == POISE_RUN_MOVED))
-            mix_into_hash(&r, piece == POISE_RUN_MOVED ? run->x0 : run->x);
+            poise_digest_state(&r.digest, piece == POISE_RUN_MOVED ? run->x0 : run->x);
         if (piece)
             record(&r, piece);
         while (rushes && piece && (rushes = rush(&r)))
@@ -301,6 +258,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     out->state = POISE_CLONE(
         pool, run->x, s->width + (out->is_typed ? s->model->jump_count + s->model->word_count : 0));
     out->columns = POISE_CLONE(pool, columns_at(&r, run->t, run->x), s->model->column_count);
+    out->hash = s->model->crowd ? 0 : r.digest.hash;
     out->stopped = poise_run_stopped(run);
     out->steps = run->steps;
     out->jumps = run->jumps;

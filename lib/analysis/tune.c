@@ -29,7 +29,7 @@ typedef struct tuner {
     uint64_t seed;
 } tuner;
 
-static const poise_quantity *param_of(const tuner *t, int k)
+static const poise_amount *param_of(const tuner *t, int k)
 {
     return &t->request->model->params[t->knobs[k].index].shipped;
 }
@@ -244,7 +244,7 @@ static void find_room(poise_pool *pool, const tuner *t)
     const poise_request request = {&tuned, t->request->options};
     poise_hunt *hunts = POISE_NEW(scratch, poise_hunt, t->count);
     for (int k = 0; k < t->count; k++) {
-        poise_quantity range = *param_of(t, k);
+        poise_amount range = *param_of(t, k);
         poise_model_assign(&tuned, t->knobs[k], range.value = t->out->params[k].value);
         hunts[k] = (poise_hunt){
             NULL, &request,      t->knobs[k], poise_scale_of(range), effort / sqrt(t->count),

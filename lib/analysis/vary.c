@@ -19,7 +19,7 @@ static poise_knob take_knob(poise_pool *pool, poise_model *model, const char *it
     const char *range = strchr(item, '='), *name = poise_trimmed(pool, item, strcspn(item, "="));
     const poise_knob knob = poise_knob_named(model, name);
     poise_variable *param = knob.kind == POISE_KNOB_PARAM ? &model->params[knob.index] : NULL;
-    poise_quantity q = param ? param->shipped : (poise_quantity){0};
+    poise_amount q = param ? param->shipped : (poise_amount){0};
     if (range) {
         const size_t first = strcspn(++range, ":");
         q.low = end_of_range(pool, item, range, first);
@@ -63,13 +63,13 @@ poise_varied poise_choose_varied(poise_pool *pool, const poise_request *request)
     return v;
 }
 
-static bool goes_by_ratio(const poise_quantity *q)
+static bool goes_by_ratio(const poise_amount *q)
 {
     const double wide = 20;
     return q->low > 0 && q->high > wide * q->low;
 }
 
-double poise_in_range(const poise_quantity *q, double share)
+double poise_in_range(const poise_amount *q, double share)
 {
     if (share <= 0 || share >= 1)
         return share <= 0 ? q->low : q->high;
@@ -78,7 +78,7 @@ double poise_in_range(const poise_quantity *q, double share)
     return q->whole ? round(value) : value;
 }
 
-double poise_share_of_range(const poise_quantity *q, double value)
+double poise_share_of_range(const poise_amount *q, double value)
 {
     value = fmin(fmax(value, q->low), q->high);
     return goes_by_ratio(q) ? log(value / q->low) / log(q->high / q->low)
@@ -90,7 +90,7 @@ poise_knob *poise_ranged_params(poise_pool *pool, const poise_model *model, int 
     poise_knob *knobs = POISE_NEW(pool, poise_knob, model->param_count);
     *count = 0;
     for (int i = 0; i < model->param_count; i++) {
-        const poise_quantity *q = &model->params[i].shipped;
+        const poise_amount *q = &model->params[i].shipped;
         if (isfinite(q->high - q->low) && q->high > q->low)
             knobs[(*count)++] = (poise_knob){POISE_KNOB_PARAM, i};
     }

@@ -18,8 +18,8 @@ poise_varied poise_choose_varied(poise_pool *pool, const poise_request *request)
 #define POISE_FAR 1e6
 
 /// The value that lies `share` of the way through a range; wide positive ranges go by ratio.
-double poise_in_range(const poise_quantity *quantity, double share);
-double poise_share_of_range(const poise_quantity *quantity, double value);
+double poise_in_range(const poise_amount *quantity, double share);
+double poise_share_of_range(const poise_amount *quantity, double value);
 /// The params that have a finite range.
 poise_knob *poise_ranged_params(poise_pool *pool, const poise_model *model, int *count);
 

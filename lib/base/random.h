@@ -22,6 +22,15 @@ static inline uint64_t poise_bits(double value)
     return pun.bits;
 }
 
+static inline double poise_from_bits(uint64_t bits)
+{
+    union {
+        uint64_t bits;
+        double value;
+    } pun = {bits};
+    return pun.value;
+}
+
 /// In [0, 1).
 static inline double poise_uniform(uint64_t *seed)
 {

@@ -130,10 +130,15 @@ poise_digits poise_rounded(double value, int digits)
     return out;
 }
 
+// Each element of an array is named with this, and printf would be a fifth of reading a grid.
 poise_digits poise_whole(int value)
 {
-    poise_digits out;
-    snprintf(out.text, sizeof out.text, "%d", value);
+    poise_digits out = {"-"};
+    int length = 1 + (value < 0);
+    for (int rest = value / 10; rest; rest /= 10)
+        length++;
+    for (int at = length, rest = value; at > (value < 0); rest /= 10)
+        out.text[--at] = (char)('0' + abs(rest % 10));
     return out;
 }
 

@@ -7,13 +7,6 @@ struct poise_batch {
     poise_lanes *rows; ///< The constants, and then room to work in.
 };
 
-poise_lanes *poise_new_rows(poise_pool *pool, size_t count)
-{
-    enum { LINE = 64 };
-    char *room = poise_take(pool, count + 1, sizeof(poise_lanes));
-    return (poise_lanes *)(room + -(uintptr_t)room % LINE);
-}
-
 static int *last_uses(poise_pool *pool, const poise_tape *tape)
 {
     int *last = POISE_NEW(pool, int, tape->length);
@@ -50,12 +43,14 @@ poise_batch *poise_batch_new(poise_pool *pool, const poise_tape *tape)
         }
         if (row[i] == UNPLACED)
             row[i] = spares ? spare[--spares] : rows++;
-        code[length++] = (poise_operation){in.op, row[i], row[in.a], row[in.b], row[in.c]};
+        code[length++] =
+            poise_without_blend((poise_operation){in.op, row[i], row[in.a], row[in.b], row[in.c]},
+                                poise_is_crisp(tape->graph, tape->node[in.a]));
     }
     for (int i = 0; i < tape->output_count; i++)
         if (row[tape->output[i]] != OUTPUTS + i)
             code[length++] = (poise_operation){POISE_OP_COPY, OUTPUTS + i, row[tape->output[i]]};
-    const poise_batch batch = {{pool, code, length, true}, poise_new_rows(pool, rows + 1)};
+    const poise_batch batch = {{pool, code, length, true}, POISE_NEW(pool, poise_lanes, rows + 1)};
     for (int i = 0; i < tape->first_input; i++)
         for (int lane = 0; lane < POISE_LANES; lane++)
             batch.rows[i][lane] = tape->value[i];

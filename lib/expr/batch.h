@@ -6,11 +6,9 @@
 
 typedef struct poise_batch poise_batch;
 
-/// Zeroed, and aligned as the widest vectors like.
-poise_lanes *poise_new_rows(poise_pool *pool, size_t count);
-
 poise_batch *poise_batch_new(poise_pool *pool, const poise_tape *tape);
-/// `input[i]` is input i, and `output[i]` receives output i. The two may not overlap.
+/// `input[i]` is input i, and `output[i]` receives output i. An output may take the place of an
+/// input that no later node reads.
 void poise_batch_run(poise_batch *batch, poise_lanes *input, poise_lanes *output);
 
 #endif

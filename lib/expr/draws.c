@@ -1,5 +1,6 @@
 #include "expr/draws.h"
 
+#include "base/random.h"
 #include "expr/kernel.h"
 
 #define WORD uint64_t
@@ -43,15 +44,27 @@ POISE_VECTORISED static void count_few(int op, const double *restrict u, const d
 
 POISE_VECTORISED static void draw_all(const double *restrict key, double *restrict u)
 {
-    POISE_EACH_LANE(lane) u[lane] = draw_uniform(key[lane], 0);
+    int64_t large = 0;
+    // Few processors convert between vectors of doubles and of words, so that is done in the bits.
+#pragma omp simd reduction(| : large)
+    for (int lane = 0; lane < POISE_LANES; lane++) {
+        const uint64_t bits = poise_bits(floor(key[lane]) + 0x1p52) - poise_bits(0x1p52),
+                       word = draw_mix(bits * 0x9e3779b97f4a7c15U) >> 11;
+        large |= (int64_t)(bits >> 52);
+        u[lane] = (poise_from_bits(poise_bits(0x1p31) | word >> 32) - (0x1p31 + 0.5)) +
+                  poise_from_bits(poise_bits(0.5) | (uint32_t)word);
+    }
+    for (int lane = 0; lane < POISE_LANES && large; lane++)
+        u[lane] = draw_uniform(key[lane], 0);
 }
 
 void poise_draw_lanes(int op, const double *key, const double *b, const double *c, double *out)
 {
     poise_lanes u, few;
-    draw_all(key, u);
+    draw_all(key, op == POISE_OP_RANDOM && out != key ? out : u);
     if (op == POISE_OP_RANDOM) {
-        poise_copy(out, u, POISE_LANES);
+        if (out == key)
+            poise_copy(out, u, POISE_LANES);
         return;
     }
     count_few(op, u, b, c, few);

@@ -39,7 +39,7 @@ static int *place_of(const poise_graph *graph, const poise_node *node)
 {
     uint64_t hash = poise_bits(node->value) + node->op + ((uint64_t)node->input << 8);
     for (int i = 0; i < 3; i++)
-        hash = poise_mix(hash) + (uint64_t)node->operand[i];
+        hash = hash * 0x9e3779b97f4a7c15U + (uint64_t)node->operand[i];
     for (hash = poise_mix(hash);; hash++) {
         int *place = &graph->table[hash & (uint64_t)(graph->table_size - 1)];
         if (!*place || same(&graph->nodes[*place - 1], node))
@@ -160,6 +160,21 @@ int poise_node_make(poise_graph *graph, poise_op op, int a, int b, int c)
     }
     bool swap = (op == POISE_OP_ADD || op == POISE_OP_MUL) && a > b;
     return intern(graph, (poise_node){.op = op, .operand = {swap ? b : a, swap ? a : b, c}});
+}
+
+static bool is_crisp(const poise_graph *graph, int index, int depth)
+{
+    const poise_node *node = &graph->nodes[index];
+    return index <= POISE_ONE ||
+           (poise_op_is_truth(node->op) &&
+            (node->op < POISE_OP_AND || (depth && is_crisp(graph, node->operand[0], depth - 1) &&
+                                         is_crisp(graph, node->operand[1], depth - 1))));
+}
+
+bool poise_is_crisp(const poise_graph *graph, int node)
+{
+    enum { DEEPEST = 4 };
+    return is_crisp(graph, node, DEEPEST);
 }
 
 int *poise_graph_reach(poise_pool *pool, poise_graph *graph, const int *roots, int root_count,

@@ -48,6 +48,9 @@ static inline bool poise_is_constant(const poise_graph *graph, int node)
     return graph->nodes[node].op == POISE_OP_CONST;
 }
 
+/// Whether it is plain to see that it is 0 or 1, and no blend.
+bool poise_is_crisp(const poise_graph *graph, int node);
+
 /// What a cell with an error comes to: a NaN that says so.
 static inline int poise_no_value(poise_graph *graph)
 {

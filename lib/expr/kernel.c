@@ -25,7 +25,7 @@ void poise_interpret(const poise_operation *o, const poise_operation *end, doubl
         switch (o->op) {
 #define X(name, spelling, operands, value)                                                         \
     case POISE_OP_##name: r[o->out] = value; break;
-            POISE_OPS(X)
+            POISE_OPS(X) // NOLINT(bugprone-branch-clone): two of them pass a value on.
             POISE_KERNEL_OPS(X)
 #undef X
         default: break;

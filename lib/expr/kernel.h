@@ -37,6 +37,14 @@ typedef struct poise_operation {
 
 int poise_operand_count(int op);
 
+/// A choice on a condition that is 0 or 1 needs no blend.
+static inline poise_operation poise_without_blend(poise_operation o, bool is_crisp)
+{
+    return o.op == POISE_OP_IF && is_crisp
+               ? (poise_operation){POISE_OP_MASKED, o.out, o.b, o.c, o.a}
+               : o;
+}
+
 /// Lanes may have their registers in several arrays. One lane has only the first.
 enum { POISE_BANKS = 3, POISE_BANK_SIZE = 1 << 28 };
 

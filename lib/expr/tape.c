@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { LEAST_TO_COPY = 16 };
+
 poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *roots, int root_count)
 {
     POISE_SCRATCH(scratch);
@@ -36,6 +38,11 @@ poise_tape *poise_tape_new(poise_pool *pool, poise_graph *graph, const int *root
     }
     for (int i = 0; i < root_count; i++)
         tape->output[i] = slot[roots[i]];
+    const poise_instruction *inputs = tape->code + tape->first_input;
+    int row = 0;
+    while (tape->first_input + row < tape->first_operation && inputs[row].a == inputs->a + row)
+        row++;
+    tape->in_a_row = row >= LEAST_TO_COPY ? row : 0;
     return tape;
 }
 
@@ -62,7 +69,9 @@ void poise_tape_run(poise_tape *tape, const double *input, double *output)
 {
     double *v = tape->value;
     const int count = tape->length - tape->first_operation;
-    for (int i = tape->first_input; i < tape->first_operation; i++)
+    if (tape->in_a_row)
+        poise_copy(v + tape->first_input, input + tape->code[tape->first_input].a, tape->in_a_row);
+    for (int i = tape->first_input + tape->in_a_row; i < tape->first_operation; i++)
         v[i] = input[tape->code[i].a];
     if (!tape->native && poise_is_hot(&tape->runs, count, false))
         tape->native = compile(tape, count);

@@ -16,6 +16,7 @@ typedef struct poise_tape {
     const poise_graph *graph;
     int first_input, first_operation, length, output_count;
     poise_instruction *code;
+    int in_a_row;  ///< How many of the first inputs follow one another, if that is many.
     int *node;     ///< Where each slot came from.
     int *output;   ///< Slots.
     double *value; ///< Once it is native, those of operations are only sure for the outputs.

@@ -83,8 +83,9 @@ typedef struct poise_lane_machine {
     poise_workshop *shop;
 } poise_lane_machine;
 
-poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *code);
-void poise_lane_machine_tune(poise_lane_machine *machine, int lane);
+/// Its registers are followed by so many rows of the caller's, and then by the masks.
+poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *code, int rows);
+void poise_lane_machine_tune(poise_lane_machine *machine, int lane, const double *knobs);
 poise_mark poise_lane_machine_run(poise_lane_machine *machine);
 /// Takes a lane out of the run for good.
 void poise_lane_machine_drop(poise_lane_machine *machine, int lane);

@@ -37,8 +37,8 @@ static int temporary(compiler *c)
 static int emit(compiler *c, poise_operation operation, poise_span where)
 {
     int same = c->code->length;
-    POISE_PUSH(c->pool, c->code->where, same, where);
-    POISE_PUSH(c->pool, c->code->operations, c->code->length, operation);
+    POISE_PUSH(c->scratch, c->code->where, same, where);
+    POISE_PUSH(c->scratch, c->code->operations, c->code->length, operation);
     return operation.out;
 }
 
@@ -83,7 +83,10 @@ static void operate(compiler *c, const poise_node *node, unsigned arithmetic, in
     int x[3] = {0};
     for (int k = 0; k < poise_op_operands(node->op); k++)
         x[k] = c->held[node->operand[k]];
-    emit(c, (poise_operation){node->op, out, x[0], x[1], x[2]}, node->where);
+    emit(c,
+         poise_without_blend((poise_operation){node->op, out, x[0], x[1], x[2]},
+                             c->for_lanes && poise_is_crisp(c->graph, node->operand[0])),
+         node->where);
     if (narrow && node->op == POISE_OP_RANDOM)
         emit(c,
              (poise_operation){POISE_OP_MIN, out, out, new_register(c, POISE_LARGEST_FLOAT_DRAW)},
@@ -347,6 +350,8 @@ poise_code *poise_compile_frame(poise_pool *pool, const poise_program *p, unsign
         compile_routine(&c, name);
         emit(&c, (poise_operation){POISE_DO_MARK, .c = POISE_MARK_END}, POISE_NOWHERE);
     }
+    code->where = POISE_CLONE(pool, code->where, code->length);
+    code->operations = POISE_CLONE(pool, code->operations, code->length);
     cut_into_kernels(&c);
     code->cost = code->entry[POISE_START] - code->entry[POISE_STEP];
     return code;

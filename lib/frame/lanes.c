@@ -1,10 +1,10 @@
 // Flat code on 64 lanes. Every lane does every operation; a mask says whose results are stored.
 #include "frame/code.h"
 
-poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *code)
+poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *code, int rows)
 {
-    poise_lane_machine m = {code, POISE_NEW(pool, poise_lanes, code->register_count),
-                            .masks = POISE_NEW(pool, poise_lanes, code->depth + 1),
+    poise_lanes *all = POISE_NEW(pool, poise_lanes, code->register_count + rows + code->depth + 1);
+    poise_lane_machine m = {code, all, .masks = all + code->register_count + rows,
                             .shop = poise_workshop_new(pool, code)};
     for (int i = 0; i < code->register_count; i++)
         for (int lane = 0; lane < POISE_LANES; lane++)
@@ -12,13 +12,13 @@ poise_lane_machine *poise_lane_machine_new(poise_pool *pool, const poise_code *c
     return POISE_CLONE(pool, &m, 1);
 }
 
-void poise_lane_machine_tune(poise_lane_machine *m, int lane)
+void poise_lane_machine_tune(poise_lane_machine *m, int lane, const double *knobs)
 {
     const poise_program *p = m->code->program;
     m->registers[p->tick][lane] = p->system->dt;
     for (int k = 0; k < p->system->knob_count; k++)
         m->registers[p->first_knob + k][lane] =
-            poise_nearest_in(p->slots[p->first_knob + k].number, p->system->knob_values[k]);
+            poise_nearest_in(p->slots[p->first_knob + k].number, knobs[k]);
 }
 
 void poise_lane_machine_drop(poise_lane_machine *m, int lane)

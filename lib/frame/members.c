@@ -215,7 +215,7 @@ static double make_pass(poise_throng *t, const poise_stmt *s, const poise_pass *
         return 0;
     double *shared = poise_vector(scratch, pass->shared->output_count);
     poise_lanes *rows =
-        poise_new_rows(scratch, 2 * outlets + pass->read_count + pass->shared_count);
+        POISE_NEW(scratch, poise_lanes, 2 * outlets + pass->read_count + pass->shared_count);
     sweep w = {t,    pass,           rows + 2 * (size_t)outlets,
                rows, rows + outlets, POISE_NEW(scratch, bool, outlets),
                -1};

@@ -30,8 +30,9 @@ static bool rates(void *context, double t, const double *x, double *dxdt)
     poise_run *run = context;
     poise_accurate *a = run->accurate;
     const poise_system *s = run->system;
-    for (int i = 0; i < s->width; i++)
-        a->point[i] = i < s->n ? x[i] : run->x[i];
+    poise_copy(a->point, x, s->n);
+    for (int i = s->n; i < s->width; i++)
+        a->point[i] = run->x[i];
     poise_read_past(run, t, a->point, NULL);
     if (poise_regime_rates(run, t, a->point, dxdt))
         return true;
@@ -70,10 +71,12 @@ void poise_accurate_new(poise_pool *pool, poise_run *run)
     poise_system *s = run->system;
     const int n = s->n, m = s->switch_count, jumps = s->model->jump_count;
     poise_accurate *a = run->accurate = POISE_NEW(pool, poise_accurate, 1);
-    double **vectors[] = {&a->rate0,   &a->rate,  &a->error, &a->floor,     &a->size, &a->point,
-                          &a->trouble, &a->probe, &a->dfdt,  &a->free_rate, &a->press};
+    double **vectors[] = {&a->rate0,   &a->rate,  &a->error, &a->floor,     &a->size,  &a->point,
+                          &a->trouble, &a->probe, &a->dfdt,  &a->free_rate, &a->press, &a->stir};
     for (int i = 0; i < POISE_COUNT(vectors); i++)
         *vectors[i] = poise_vector(pool, s->width + m);
+    for (int i = 0; i < n; i++)
+        a->stir[i] = sin(i + 1.0);
     a->pool = pool;
     a->stepper = poise_ode_stepper_new(pool, (poise_ode){n, run, rates});
     a->multiplies = POISE_NEW(pool, bool, n);
@@ -176,7 +179,7 @@ static void update_radius(poise_run *run)
     // The probe is stirred so that it misses no mode. States of unlike size magnify that, so the
     // first round does not count.
     for (int i = 0; i < n; i++)
-        a->probe[i] += 1e-3 * sin(i + 1.0);
+        a->probe[i] += 1e-3 * a->stir[i];
     for (int round = 0; round < 3; round++) {
         for (int i = 0; i < n; i++) {
             a->size[i] = poise_error_weight(run, i, fabs(run->x0[i]));

@@ -8,13 +8,15 @@
 enum { MOST_JUMPS_A_FRAME = 1000000 };
 enum { FRAMES_A_HEARTBEAT = 4096 };
 
+/// The rows after a machine's registers: these, one for each measure, and then the last three, of
+/// which the very last is the machine's mask.
+enum { TIME, WEIGHT, FIRST_MEASURE };
+enum { DURATION, BROKEN, RUNNING, LAST_ROWS };
+
 typedef struct ensemble {
     poise_system *system;
-    poise_ensemble *out;
     poise_lane_machine *machine;
-    poise_lanes *input, *subjects;
-    poise_lanes duration;
-    bool sees_jumps;
+    poise_lanes *rows, *last_rows;
 } ensemble;
 
 bool poise_ensemble_applies(poise_system *s)
@@ -23,112 +25,147 @@ bool poise_ensemble_applies(poise_system *s)
     for (int k = 0; k < model->measure_count; k++)
         if (model->measures[k].is_big && model->measures[k].kind == POISE_MEASURE_MEAN)
             return false;
+    for (int k = 0; k < s->knob_count; k++)
+        if (s->knobs[k].kind == POISE_KNOB_STEP)
+            return false;
     return s->has_tape && !s->delay_count && s->method && poise_program_is_reusable(s->method) &&
            s->until > 0 && s->until / s->dt < POISE_MAX_STEPS / 100.0 &&
            poise_is_constant(s->graph, s->image[model->step]) &&
            poise_is_constant(s->graph, s->image[model->until]);
 }
 
-#define KEEP(next, condition)                                                                      \
-    {                                                                                              \
-        POISE_EACH_LANE(lane)                                                                      \
-        {                                                                                          \
-            const double taken = next;                                                             \
-            kept[lane] = ((running[lane] != 0) & (condition)) ? taken : kept[lane];                \
-        }                                                                                          \
-    }
+#define OP(op, a, b) POISE_BINARY(g, op, a, b)
+#define CHOOSE(condition, a, b) POISE_CHOOSE(g, condition, a, b)
 
-/// Notes the measured values of the lanes that are running, each held for `weight` of time. With
-/// NaN, it is a moment inside a frame, which only extremes and first times see.
-POISE_VECTORISED static void note(ensemble *e, double t, double weight)
+/// Copies the subjects of the measures into `g`, in which each input is a row of the machine.
+static int *import_subjects(poise_pool *pool, poise_graph *g, const poise_code *code)
 {
-    poise_ensemble *out = e->out;
-    const double *restrict running = e->machine->masks[0];
-    const int width = e->system->width;
-    poise_copy(*e->input, *e->machine->registers, (size_t)width * POISE_LANES);
-    POISE_EACH_LANE(lane) e->input[width][lane] = t;
-    poise_batch_run(e->system->cache->measures, e->input, e->subjects);
-    for (int k = 0; k < e->system->model->measure_count; k++) {
-        const poise_measure_kind kind = e->system->model->measures[k].kind;
-        const double *restrict value = e->subjects[k];
-        double *restrict kept = out->values[k], *restrict broken = out->broken;
+    const poise_program *p = code->program;
+    poise_system *s = p->system;
+    const poise_tape *tape = poise_subjects_tape(pool, s, NULL, 0);
+    int *image = POISE_NEW(pool, int, s->graph->count), *row = POISE_NEW(pool, int, s->input_count),
+        *subjects = POISE_NEW(pool, int, tape->output_count);
+    for (int i = 0; i < s->width; i++)
+        row[i] = i;
+    row[poise_time_input(s->model)] = code->register_count + TIME;
+    row[poise_step_input(s->model)] = p->tick;
+    for (int k = 0; k < s->knob_count; k++)
+        if (s->knobs[k].kind == POISE_KNOB_PARAM)
+            row[poise_param_input(s->model, s->knobs[k].index)] = p->first_knob + k;
+    for (int slot = 0; slot < tape->length; slot++) {
+        const poise_node node = s->graph->nodes[tape->node[slot]];
+        image[tape->node[slot]] = node.op == POISE_OP_INPUT  ? poise_input(g, row[node.input])
+                                  : node.op == POISE_OP_SIDE ? image[node.operand[1]]
+                                                             : poise_node_copy(g, node, image);
+    }
+    for (int k = 0; k < tape->output_count; k++)
+        subjects[k] = image[tape->node[tape->output[k]]];
+    return subjects;
+}
+
+/// What a measure has come to, once the lanes that are running have seen that value.
+static int noted(poise_graph *g, poise_measure_kind kind, int kept, int value, const int *rows,
+                 const int *last_rows)
+{
+    const int running = OP(LT, POISE_ZERO, last_rows[RUNNING]);
+    switch (kind) {
+    case POISE_MEASURE_LOWEST: return CHOOSE(OP(AND, running, OP(LT, value, kept)), value, kept);
+    case POISE_MEASURE_HIGHEST: return CHOOSE(OP(AND, running, OP(LT, kept, value)), value, kept);
+    case POISE_MEASURE_MEAN:
+        value = CHOOSE(OP(LT, POISE_ZERO, rows[WEIGHT]),
+                       OP(ADD, CHOOSE(OP(LT, POISE_ZERO, last_rows[DURATION]), kept, POISE_ZERO),
+                          OP(MUL, rows[WEIGHT], value)),
+                       value);
+        // fall through
+    case POISE_MEASURE_FINAL: return CHOOSE(running, value, kept);
+    default:
+        return CHOOSE(
+            OP(AND, OP(AND, running, OP(LT, rows[TIME], kept)),
+               poise_is_crisp(g, value) ? value : OP(LT, POISE_ZERO, POISE_UNARY(g, ABS, value))),
+            rows[TIME], kept);
+    }
+}
+
+/// One kernel notes the measures, finds the lanes that have broken, and ends those and the stopped.
+/// A moment inside a frame is seen only by extremes and first times, and ends none.
+static poise_batch *compile_noting(const poise_code *code, bool ends_frame)
+{
+    POISE_SCRATCH(scratch);
+    poise_system *s = code->program->system;
+    poise_graph *g = poise_graph_new(scratch);
+    const int count = s->model->measure_count, *subjects = import_subjects(scratch, g, code);
+    int *rows = POISE_NEW(scratch, int, FIRST_MEASURE + count + LAST_ROWS),
+        *kept = rows + FIRST_MEASURE, *last = kept + count, exist = POISE_ONE;
+    for (int k = 0; k < FIRST_MEASURE + count + LAST_ROWS; k++)
+        rows[k] = poise_input(g, code->register_count + k);
+    int trouble = last[BROKEN];
+    for (int i = 0; i < s->width; i++)
+        trouble = OP(ADD, trouble, OP(SUB, poise_input(g, i), poise_input(g, i)));
+    for (int k = 0; k < count; k++) {
+        const poise_measure_kind kind = s->model->measures[k].kind;
         if (kind < POISE_MEASURE_FINAL || kind > POISE_MEASURE_EVER ||
-            (isnan(weight) && (kind == POISE_MEASURE_FINAL || kind == POISE_MEASURE_MEAN)))
+            (!ends_frame && (kind == POISE_MEASURE_FINAL || kind == POISE_MEASURE_MEAN)))
             continue;
-        POISE_EACH_LANE(lane)
-        broken[lane] = ((running[lane] != 0) & (value[lane] != value[lane])) ? 1 : broken[lane];
-        if (kind >= POISE_MEASURE_FIRST)
-            KEEP(t, (value[lane] != 0) & (t < kept[lane]))
-        else if (kind == POISE_MEASURE_MEAN && weight > 0)
-            KEEP((e->duration[lane] > 0 ? kept[lane] : 0) + weight * value[lane], true)
-        else if (kind == POISE_MEASURE_LOWEST) // NOLINTNEXTLINE(bugprone-branch-clone): `omp simd`
-            KEEP(value[lane], value[lane] < kept[lane])
-        else if (kind == POISE_MEASURE_HIGHEST)
-            KEEP(value[lane], value[lane] > kept[lane])
-        else
-            KEEP(value[lane], true)
+        if (!poise_is_crisp(g, subjects[k]))
+            exist = OP(AND, exist, OP(EQ, subjects[k], subjects[k]));
+        kept[k] = noted(g, kind, kept[k], subjects[k], rows, last);
     }
-    POISE_EACH_LANE(lane) e->duration[lane] += weight > 0 ? running[lane] * weight : 0;
+    const int sound =
+        OP(AND, OP(EQ, trouble, POISE_ZERO), OP(OR, exist, OP(EQ, last[RUNNING], POISE_ZERO)));
+    last[BROKEN] = POISE_UNARY(g, NOT, sound);
+    if (ends_frame) {
+        last[DURATION] = OP(ADD, last[DURATION], OP(MUL, last[RUNNING], rows[WEIGHT]));
+        last[RUNNING] = OP(MUL, last[RUNNING],
+                           OP(AND, sound, OP(EQ, poise_input(g, s->width - 1), POISE_ZERO)));
+    }
+    return poise_batch_new(s->pool, poise_tape_new(scratch, g, kept, count + LAST_ROWS));
 }
 
-POISE_VECTORISED static void find_broken(ensemble *e)
+static void note(const ensemble *e, bool ends_frame)
 {
-    double *restrict broken = e->out->broken;
-    for (int i = 0; i < e->system->width; i++) {
-        const double *restrict x = e->machine->registers[i];
-        POISE_EACH_LANE(lane) broken[lane] = x[lane] * 0 == 0 ? broken[lane] : 1;
-    }
+    poise_batch_run(e->system->cache->noting[ends_frame], e->machine->registers,
+                    e->rows + FIRST_MEASURE);
 }
 
-/// Returns whether any lane is left.
-POISE_VECTORISED static bool drop_ended(ensemble *e)
+POISE_VECTORISED static void set_row(double *row, double value)
 {
-    const double *restrict broken = e->out->broken, *restrict stopped =
-                                                        e->machine->registers[e->system->width - 1];
-    double *restrict running = e->machine->masks[0];
-    POISE_EACH_LANE(lane) running[lane] = broken[lane] + stopped[lane] == 0 ? running[lane] : 0;
+    if (*row != value)
+        POISE_EACH_LANE(lane) row[lane] = value;
+}
+
+/// Returns whether any lane goes on after this frame.
+static bool run_frame(const ensemble *e, int64_t frame, double t, double dt)
+{
+    poise_lane_machine *m = e->machine;
+    double *broken = e->last_rows[BROKEN];
+    m->next = m->code->entry[frame ? POISE_STEP : POISE_START];
+    set_row(e->rows[TIME], t);
+    set_row(e->rows[WEIGHT], frame ? dt : 0);
+    int jumps = 0;
+    for (poise_mark mark; (mark = poise_lane_machine_run(m)) && e->system->model->jump_count;
+         jumps++) {
+        note(e, mark == POISE_MARK_MOVED && !frame);
+        const bool endless = mark == POISE_MARK_ENDLESS || jumps > MOST_JUMPS_A_FRAME;
+        for (int lane = 0; lane < POISE_LANES && endless; lane++) {
+            broken[lane] += m->masks[m->depth][lane];
+            if (broken[lane] != 0)
+                poise_lane_machine_drop(m, lane);
+        }
+    }
+    note(e, true);
     int lane = 0;
-    while (lane < POISE_LANES && running[lane] == 0)
+    while (lane < POISE_LANES && m->masks[0][lane] == 0)
         lane++;
     return lane < POISE_LANES;
 }
 
-/// Returns whether any lane goes on after this frame.
-static bool run_frame(ensemble *e, int64_t frame, double t, double dt)
+static void start_lane(const ensemble *e, int lane, const double *values)
 {
-    poise_lane_machine *m = e->machine;
-    m->next = m->code->entry[frame ? POISE_STEP : POISE_START];
-    int jumps = 0;
-    for (poise_mark mark; (mark = poise_lane_machine_run(m)); jumps++) {
-        find_broken(e);
-        if (mark == POISE_MARK_MOVED && !frame)
-            note(e, 0, 0);
-        else if (e->sees_jumps)
-            note(e, t, NAN);
-        const bool endless = mark == POISE_MARK_ENDLESS || jumps > MOST_JUMPS_A_FRAME;
-        for (int lane = 0; lane < POISE_LANES && endless; lane++) {
-            e->out->broken[lane] += m->masks[m->depth][lane];
-            if (e->out->broken[lane] != 0)
-                poise_lane_machine_drop(m, lane);
-        }
-    }
-    if (e->system->model->measure_count)
-        note(e, t, frame ? dt : 0);
-    return drop_ended(e);
-}
-
-static void start_lane(ensemble *e, int lane, const double *values)
-{
-    poise_system *s = e->system;
-    poise_system_turn(s, values);
-    poise_lane_machine_tune(e->machine, lane);
-    const double *input = poise_load(s, 0, s->start, NULL);
-    for (int i = 0; i < s->level_input; i++)
-        e->input[i][lane] = input[i];
-    for (int k = 0; k < s->model->measure_count; k++) {
-        e->out->values[k][lane] =
-            s->model->measures[k].kind == POISE_MEASURE_HIGHEST ? -INFINITY : INFINITY;
-    }
+    const poise_model *model = e->system->model;
+    poise_lane_machine_tune(e->machine, lane, values);
+    for (int k = 0; k < model->measure_count; k++)
+        e->rows[FIRST_MEASURE + k][lane] =
+            model->measures[k].kind == POISE_MEASURE_HIGHEST ? -INFINITY : INFINITY;
     e->machine->masks[0][lane] = 1;
 }
 
@@ -139,16 +176,13 @@ poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, poise_run_
     POISE_SCRATCH(scratch);
     const int measures = s->model->measure_count;
     poise_ensemble *out = POISE_NEW(pool, poise_ensemble, 1);
-    out->values = POISE_NEW(pool, poise_lanes, measures);
     const poise_code *code = poise_frame_code(scratch, s, how.method, how.arithmetic, true);
-    ensemble e = {s, out, poise_lane_machine_new(scratch, code),
-                  POISE_NEW(scratch, poise_lanes, s->input_count),
-                  POISE_NEW(scratch, poise_lanes, measures)};
-    for (const poise_measure *m = s->model->measures; m < s->model->measures + measures; m++)
-        e.sees_jumps |= s->model->jump_count && m->kind >= POISE_MEASURE_LOWEST &&
-                        m->kind <= POISE_MEASURE_EVER && m->kind != POISE_MEASURE_MEAN;
-    if (!s->cache->measures)
-        s->cache->measures = poise_batch_new(s->pool, poise_subjects_tape(scratch, s, NULL, 0));
+    ensemble e = {s, poise_lane_machine_new(scratch, code, FIRST_MEASURE + measures + RUNNING)};
+    e.rows = e.machine->registers + code->register_count;
+    e.last_rows = e.rows + FIRST_MEASURE + measures;
+    for (int k = 0; k < 2 && s->cache->noted != code; k++)
+        s->cache->noting[k] = compile_noting(code, k);
+    s->cache->noted = code;
     for (int lane = 0; lane < count; lane++)
         start_lane(&e, lane, values + (size_t)lane * s->knob_count);
     double t = 0, dt = s->dt;
@@ -166,9 +200,12 @@ poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, poise_run_
         if (watch)
             watch(context, t, (const poise_lanes *)e.machine->registers);
     }
+    out->values = POISE_CLONE(pool, e.rows + FIRST_MEASURE, measures);
+    poise_copy(out->broken, e.last_rows[BROKEN], POISE_LANES);
     for (int k = 0; k < measures; k++)
         for (int lane = 0; lane < count && s->model->measures[k].kind == POISE_MEASURE_MEAN; lane++)
-            out->values[k][lane] /= e.duration[lane] > 0 ? e.duration[lane] : 1;
+            out->values[k][lane] /=
+                e.last_rows[DURATION][lane] > 0 ? e.last_rows[DURATION][lane] : 1;
     out->state = POISE_CLONE(pool, e.machine->registers, s->width);
     return out;
 }

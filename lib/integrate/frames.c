@@ -173,56 +173,7 @@ poise_piece poise_frames_next(poise_run *run, double until)
     }
 }
 
-/// With nothing to do between its frames, they are read as they come.
-static bool rush_guest(poise_run *run, int count, poise_frame_watcher *watch, void *context)
+poise_machine *poise_frames_machine(const poise_run *run)
 {
-    const poise_program *p = run->frames->program;
-    const int n = run->system->n;
-    double *x = run->x;
-    for (int some; count; count -= some) {
-        some = count;
-        const double *frames =
-            poise_guest_frames(run->system, x[p->frame] * x[p->tick], x, &some, &run->work);
-        if (!poise_all_finite(frames, (size_t)some * n))
-            return false;
-        for (int frame = 0; frame < some; frame++) {
-            watch(context, x);
-            for (int i = 0; i < n; i++)
-                x[i] = *frames++;
-        }
-        x[p->frame] += some;
-    }
-    return true;
-}
-
-bool poise_run_rush(poise_run *run, int count, poise_frame_watcher *watch, void *context)
-{
-    poise_frames *f = run->frames;
-    const poise_program *p = f->program;
-    poise_machine *m = f->machine;
-    const int entry = m->code->entry[POISE_STEP], width = run->system->width;
-    const double *x = run->x;
-    poise_copy(f->spare, x, p->kept);
-    const bool reeled =
-        run->system->model->guest && !run->system->has_clamps && !run->system->model->hidden;
-    if (reeled && !rush_guest(run, count, watch, context)) {
-        poise_copy(run->x, f->spare, p->kept);
-        return false;
-    }
-    for (int frame = 0; frame < count && !reeled; frame++) {
-        watch(context, x);
-        m->next = entry;
-        poise_machine_run(m);
-        double trouble = x[width - 1];
-        for (int i = 0; i < width - 1; i++)
-            trouble += 0 * x[i];
-        if (trouble != 0) {
-            poise_copy(run->x, f->spare, p->kept);
-            return false;
-        }
-    }
-    run->t = x[p->frame] * x[p->tick];
-    run->steps += count;
-    run->work += count * m->code->cost;
-    return true;
+    return run->frames->machine;
 }

@@ -17,7 +17,7 @@ typedef struct poise_accurate {
     poise_ode_stepper *stepper;
     poise_ode_start from; ///< Of the last step.
     double h, taken, cost;
-    double *rate0, *rate, *error, *floor, *size, *point, *trouble, *probe;
+    double *rate0, *rate, *error, *floor, *size, *point, *trouble, *probe, *stir;
     double trouble_time; ///< Where the rates were last not finite, or NaN.
     bool *multiplies;    ///< The state's rate is zero whenever it is, so tiny values matter.
     bool *vanished;      ///< It has been too small to follow.
@@ -72,6 +72,7 @@ poise_piece poise_frames_next(poise_run *run, double until);
 void poise_frames_restart(poise_run *run, const poise_run *other);
 /// Gives the program the run's time, and its counts of timers.
 void poise_frames_set_clock(poise_run *run);
+poise_machine *poise_frames_machine(const poise_run *run);
 void poise_frames_disarm(poise_run *run, int jump);
 bool poise_frames_armed(const poise_run *run, int jump);
 

@@ -91,11 +91,19 @@ void poise_run_look(poise_run *run, poise_sight sight);
 /// NULL without a crowd.
 poise_throng *poise_run_members(const poise_run *run);
 
-typedef void poise_frame_watcher(void *context, const double *x);
-/// Takes that many frames of a model with no jumps or delays, with no bookkeeping but to show
-/// `watch` the state before each. If the run would stop or break down, it takes none and returns
-/// false.
-bool poise_run_rush(poise_run *run, int count, poise_frame_watcher *watch, void *context);
+/// The bits of states, as FNV-1a takes them.
+typedef struct poise_digest {
+    uint64_t hash;
+    const poise_model *model;
+    int count;   ///< Of the states and vars.
+    bool single; ///< They are floats.
+} poise_digest;
+
+void poise_digest_state(poise_digest *digest, const double *x);
+/// Takes that many frames of a model with no jumps, delays or extra words, with no bookkeeping but
+/// to digest the state before each and to widen `low` and `high` to it. If the run would stop or
+/// break down, it takes none and returns false.
+bool poise_run_rush(poise_run *run, int count, poise_digest *digest, double *low, double *high);
 
 /// Counts that many operations against the run.
 static inline void poise_spend(poise_run *run, double operations)

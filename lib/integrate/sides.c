@@ -26,8 +26,12 @@ static bool plain_rates(poise_run *run, double t, const double *x, double *rate)
     }
     bool finite = poise_change(s, t, x, level, a->free_rate);
     run->work += a->cost;
-    for (int i = 0; i < s->n; i++)
-        rate[i] = a->held_by[i] ? 0 : a->free_rate[i] / poise_change_time(s);
+    const double time = poise_change_time(s);
+    poise_copy(rate, a->free_rate, s->n);
+    for (int i = 0; i < s->n && time != 1; i++)
+        rate[i] /= time;
+    for (int i = 0; i < s->n && s->model->jump_count; i++)
+        rate[i] = a->held_by[i] ? 0 : rate[i];
     for (int i = 0; i < s->n && s->has_clamps; i++)
         if (run->regime.pin[i])
             rate[i] = rate[poise_driver(s, i)] = 0;

@@ -8,7 +8,7 @@
 
 static poise_compiler start(poise_pool *pool, poise_pool *scratch, poise_model *model)
 {
-    model->graph = poise_graph_new(pool);
+    model->graph = poise_graph_new(scratch);
     return (poise_compiler){.pool = pool,
                             .scratch = scratch,
                             .model = model,
@@ -85,6 +85,8 @@ static bool compile_as(source *in, poise_pool *pool, poise_model *model, bool ro
     *chances = c.chances > 0;
     if (!rolls)
         poise_warn_of_slips(&c);
+    // A copy has none of the arrays that it outgrew.
+    model->graph = poise_graph_clone(pool, model->graph);
     return true;
 }
 

@@ -35,7 +35,7 @@ void poise_put_index(poise_text *out, const poise_program *p, int index)
     else if (index == POISE_EVERY_MEMBER)
         poise_put(out, "*");
     else
-        poise_putf(out, "%d", index);
+        poise_put(out, poise_whole(index).text);
 }
 
 const char *poise_index_text(poise_pool *pool, const poise_program *p, int index)

@@ -226,7 +226,8 @@ const char *poise_element_name(poise_compiler *c, const poise_reference *ref, in
         poise_put(c->name, i ? "," : "[");
         poise_put_index(c->name, c->program, index[i]);
     }
-    poise_putf(c->name, "%s%.*s", ref->subscript_count ? "]" : "", primes, "''");
+    poise_put_bytes(c->name, "]", ref->subscript_count > 0);
+    poise_put_bytes(c->name, "''", primes);
     return c->name->data;
 }
 
@@ -381,8 +382,9 @@ int poise_lower_for(poise_compiler *c, const poise_symbol *symbol, const poise_e
                                                    .single = !symbol->members.place});
     if (symbol->statement)
         bind_indices(c, &symbol->statement->target, symbol->index);
-    const bool any = symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET ||
-                     (symbol->kind == POISE_STMT_VAR && e == symbol->statement->value);
+    const bool any =
+        symbol->kind == POISE_STMT_CONST || symbol->kind == POISE_STMT_LET ||
+        (symbol->kind == POISE_STMT_VAR && symbol->statement && e == symbol->statement->value);
     int node = (any ? poise_lower_any
                     : poise_lower)(c, poise_list_item(e, symbol->ordinal, symbol->total));
     poise_locals_pop_to(c, locals);
@@ -412,7 +414,7 @@ int poise_symbol_define(poise_compiler *c, poise_symbol *symbol)
                                  : POISE_ZERO;
     symbol->holds_element = c->element && symbol->kind == POISE_STMT_VAR;
     symbol->element = c->element && !symbol->holds_element;
-    if (symbol->holds_element) {
+    if (symbol->holds_element && s) {
         symbol->node = poise_element_place(c, symbol->node);
         c->model->no_mean = c->chances > chances ? s->target.where : c->model->no_mean;
     }

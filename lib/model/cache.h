@@ -18,7 +18,9 @@ struct poise_system_cache {
 
     /// By method, by arithmetic, and for one lane or many.
     const struct poise_code *frames[POISE_METHOD_COUNT][POISE_ARITHMETICS][2];
-    struct poise_batch *measures; ///< Their subjects, on lanes.
+    const struct poise_code
+        *noted; ///< On whose lanes these take the measures: inside a frame, and at its end.
+    struct poise_batch *noting[2];
     enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
     struct poise_reels *reels; ///< These three are of a program.
     struct poise_rehearsal *rehearsal;

@@ -10,7 +10,8 @@ static poise_variable *describe(poise_pool *pool, poise_graph *graph, const pois
 {
     poise_variable *variables = POISE_NEW(pool, poise_variable, count);
     for (int i = 0; i < count; i++) {
-        poise_quantity q = given[i];
+        poise_amount q = {given[i].name, given[i].value, given[i].low, given[i].high,
+                          given[i].clamped};
         bool unbounded = q.low == 0 && q.high == 0;
         q.name =
             q.name ? poise_format(pool, "%s", q.name) : poise_format(pool, "%s%d", stem, i + 1);

@@ -25,6 +25,13 @@ static poise_tape *tape_of(poise_system *s, poise_tape **cached, const int *root
     return *cached;
 }
 
+/// Without a switch, there is nothing to lock, and one tape serves for all.
+static poise_tape *sided_tape(poise_system *s)
+{
+    return tape_of(s, s->switch_count ? &s->cache->sided : &s->cache->change,
+                   s->switch_count ? s->sided : s->change, s->n);
+}
+
 static void call_back(poise_system *s, double t, const double *x, double *out)
 {
     const poise_callbacks *c = &s->model->callbacks;
@@ -56,7 +63,7 @@ bool poise_change(poise_system *s, double t, const double *x, const double *leve
     }
     const double *input = poise_load(s, t, x, level);
     if (level && s->switch_count) {
-        poise_tape_run(tape_of(s, &s->cache->sided, s->sided, s->n), input, out);
+        poise_tape_run(sided_tape(s), input, out);
         if (poise_all_finite(out, s->n))
             return true;
         // A locked branch may be undefined past its own side, as sqrt(x) is under `if(x > 0, ...)`.
@@ -67,7 +74,7 @@ bool poise_change(poise_system *s, double t, const double *x, const double *leve
 
 int poise_change_length(poise_system *s)
 {
-    return tape_of(s, &s->cache->sided, s->sided, s->n)->length;
+    return sided_tape(s)->length;
 }
 
 void poise_watch(poise_system *s, double t, const double *x, const double *level, double *out)
@@ -322,7 +329,8 @@ void poise_change_noise(poise_system *s, double t, const double *x, const double
         return;
     POISE_SCRATCH(scratch);
     int count = s->n + s->switch_count;
-    poise_tape *tape = tape_of(s, &s->cache->noise, s->sided, count);
+    poise_tape *tape =
+        s->switch_count ? tape_of(s, &s->cache->noise, s->sided, count) : sided_tape(s);
     poise_load(s, t, x, level);
     const poise_interval *tight = enclose(scratch, s, tape, NULL, 2 * DBL_EPSILON);
     const poise_interval *wide = enclose(scratch, s, tape, NULL, 1e-11);

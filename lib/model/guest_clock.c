@@ -143,7 +143,7 @@ void poise_find_guests_clock(poise_system *s)
     for (int k = 0; k < g->params.count; k++) {
         hash = poise_mix(hash) + poise_bits(params[k]);
         // A param of 0 may switch off an event, and may be turned later.
-        const poise_quantity *q = &s->model->params[k].shipped;
+        const poise_amount *q = &s->model->params[k].shipped;
         params[k] = params[k] == 0 && isfinite(q->high)
                         ? (q->whole ? ceil(q->high / 2) : q->high / 2)
                         : params[k];

@@ -127,7 +127,7 @@ void poise_start_lags(poise_model *model)
 static void settle_variable(poise_system *system, poise_variable *variable)
 {
     int nodes[] = {variable->value, variable->low, variable->high};
-    poise_quantity *q = &variable->shipped;
+    poise_amount *q = &variable->shipped;
     double values[3];
     for (int i = 0; i < 3; i++)
         values[i] = poise_system_constant(system, nodes[i], variable->where, q->name);
@@ -350,12 +350,13 @@ int poise_model_param_count(const poise_model *model)
 
 const poise_quantity *poise_model_state(const poise_model *model, int index)
 {
-    return index >= 0 && index < poise_shown_count(model) ? &model->states[index].shipped : NULL;
+    return index >= 0 && index < poise_shown_count(model) ? &model->states[index].shipped.given
+                                                          : NULL;
 }
 
 const poise_quantity *poise_model_param(const poise_model *model, int index)
 {
-    return index >= 0 && index < model->param_count ? &model->params[index].shipped : NULL;
+    return index >= 0 && index < model->param_count ? &model->params[index].shipped.given : NULL;
 }
 
 const poise_error *poise_model_warning(const poise_model *model, int index)

@@ -8,8 +8,18 @@
 
 enum { POISE_NO_NODE = -1 };
 
+/// A quantity, with what its public form has no room for. Users list that form's members in order.
+typedef union poise_amount {
+    struct {
+        const char *name;
+        double value, low, high;
+        bool clamped, whole;
+    };
+    poise_quantity given;
+} poise_amount;
+
 typedef struct poise_variable {
-    poise_quantity shipped; ///< Its name, and its values as numbers.
+    poise_amount shipped; ///< Its name, and its values as numbers.
     int value, low, high;
     int velocity; ///< For a position, the state that is its rate; otherwise -1.
     poise_span where;

@@ -371,8 +371,15 @@ static void find_natural_scale(poise_system *s)
     double *rate = poise_vector(scratch, n), speed = 0;
     for (int i = 0; i < n; i++)
         s->scale[i] = size[i] > 0 ? size[i] : 1;
-    if (!poise_change(s, 0, s->start, NULL, rate) ||
-        !poise_jacobian_into(s, 0, s->start, NULL, NULL, 0, &jacobian, NULL))
+    // The exact slopes of many states that all read one another are far dearer than a size is
+    // worth, and with draws any are.
+    const bool differences = s->differences, dear = n > POISE_MOST_ALWAYS_DENSE && !jacobian.sparse;
+    s->differences |= dear;
+    const bool found = poise_change(s, 0, s->start, NULL, rate) &&
+                       ((dear && s->model->hidden) ||
+                        poise_jacobian_into(s, 0, s->start, NULL, NULL, 0, &jacobian, NULL));
+    s->differences = differences;
+    if (!found)
         return;
     const double *diagonal = poise_diagonal(scratch, &jacobian);
     for (int j = 0; j < n; j++) {

@@ -1,5 +1,9 @@
 #include "numeric/lapack.h"
 
+#include "base/random.h"
+
+#include <float.h>
+
 #include "base/library.h"
 #include "base/progress.h"
 
@@ -47,10 +51,11 @@ void poise_need_blas(void)
 
 bool poise_all_finite(const double *values, size_t count)
 {
+    // Only an exponent of all ones carries into the sign. This has no branch and no chain of sums.
+    uint64_t carries = 0;
     for (size_t i = 0; i < count; i++)
-        if (!isfinite(values[i]))
-            return false;
-    return true;
+        carries |= (poise_bits(values[i]) & poise_bits(INFINITY)) + poise_bits(DBL_MIN);
+    return !(carries >> 63);
 }
 
 static size_t square(int n)

@@ -19,7 +19,7 @@ static void open_knob(poise_page *p, const char *key, const char *label)
 }
 
 /// `axis` is its name in a survey, or NULL.
-static void slider(poise_page *p, const char *key, const char *axis, poise_quantity q)
+static void slider(poise_page *p, const char *key, const char *axis, poise_amount q)
 {
     open_knob(p, key, q.name);
     poise_json_string(p, "axis", axis);
@@ -41,12 +41,12 @@ static void choice(poise_page *p, const char *key, const char *label, const char
 
 static void param_slider(poise_page *p, const poise_variable *param)
 {
-    poise_quantity q = param->shipped;
+    poise_amount q = param->shipped;
     const size_t stem = strcspn(q.name, "[") + 1;
     // A column of whole numbers may well hold counts or indices.
     bool whole = param->is_cell && q.name[stem - 1] && !isfinite(q.high - q.low);
     for (int i = 0; i < p->model->param_count && whole; i++) {
-        const poise_quantity *other = &p->model->params[i].shipped;
+        const poise_amount *other = &p->model->params[i].shipped;
         whole = strncmp(other->name, q.name, stem) != 0 || other->value == floor(other->value);
     }
     q.whole |= whole;
@@ -140,7 +140,7 @@ void poise_json_knobs(poise_page *p)
     int count = 0;
     poise_json_open(p, "knobs", "[");
     for (int i = 0, shown = 0; i < m->param_count && shown < MOST_SLIDERS; i++) {
-        const poise_quantity *q = &m->params[i].shipped;
+        const poise_amount *q = &m->params[i].shipped;
         if (((isfinite(q->high - q->low) && q->high > q->low) ||
              (m->workbook.is_model && m->param_count <= MOST_SLIDERS)) &&
             ++shown)
@@ -148,9 +148,9 @@ void poise_json_knobs(poise_page *p)
     }
     const double dt = m->kind->own_method && !m->step_where.line ? 0 : m->shipped_dt;
     if (dt > 0 && poise_is_seconds(m->time_unit))
-        slider(p, "--dt=1/", "dt", (poise_quantity){"frames a second", 1 / dt, 0.25 / dt, 8 / dt});
+        slider(p, "--dt=1/", "dt", (poise_amount){"frames a second", 1 / dt, 0.25 / dt, 8 / dt});
     else if (dt > 0)
-        slider(p, "--dt=", "dt", (poise_quantity){"step", dt, dt / 8, 4 * dt});
+        slider(p, "--dt=", "dt", (poise_amount){"step", dt, dt / 8, 4 * dt});
     for (poise_method method = POISE_EULER;
          method < POISE_METHOD_COUNT && dt > 0 && m->kind->takes_methods; method++)
         if (poise_has_positions(m) || !poise_methods[method].needs_positions)
@@ -250,15 +250,15 @@ void poise_rig_view(poise_page *p, const void *rig)
     poise_json_open(p, "knobs", "[");
     choice(p, "--engine=", "engine", r->engine, engines, count);
     slider(p, "--dt=1/", NULL,
-           (poise_quantity){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame), .whole = true});
+           (poise_amount){"ticks a second", 1 / frame, 15, fmax(2000, 2 / frame), .whole = true});
     if (r->play)
         slider(p, "--iterations=", NULL,
-               (poise_quantity){r->method == POISE_SOFT_STEP ? "substeps" : "iterations",
-                                r->play->iterations, 1, 128, .whole = true});
+               (poise_amount){r->method == POISE_SOFT_STEP ? "substeps" : "iterations",
+                              r->play->iterations, 1, 128, .whole = true});
     slider(p, "--stiffness-times=", NULL,
-           (poise_quantity){"stiffness, times", r->stiffness_times, 0.01, 100});
+           (poise_amount){"stiffness, times", r->stiffness_times, 0.01, 100});
     slider(p, "--damping-times=", NULL,
-           (poise_quantity){"damping, times", r->damping_times, 0.01, 100});
+           (poise_amount){"damping, times", r->damping_times, 0.01, 100});
     poise_json_close(p, ']');
     poise_json_number(p, "params", 0);
     poise_json_string(p, "reason", r->verdict == POISE_NO_VERDICT ? r->reason : NULL);

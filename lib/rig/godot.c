@@ -298,7 +298,7 @@ void poise_read_godot(poise_pool *pool, poise_rig *rig, const char *text, const 
     const char *engine = poise_godot_text(s, s->settings, "3d/physics_engine", NULL);
     const double hz = number(s, s->settings, "common/physics_ticks_per_second", 0);
     rig->project = (poise_project){
-        "godot3d", s->project, hz > 0 ? 1 / hz : 0,
+        "godot3d", s->project ? poise_format(pool, "%s", s->project) : NULL, hz > 0 ? 1 / hz : 0,
         (int)fmin(fmax(number(s, s->settings, "jolt_physics_3d/simulation/velocity_steps", 0), 0),
                   255),
         .selects_jolt = engine && strstr(engine, "Jolt")};

@@ -196,8 +196,6 @@ static void load(poise_pool *pool, void *result, void *context)
     rig->file_method =
         rig->format == POISE_URDF && !rig->sets_step ? POISE_NO_METHOD : rig->file_method;
     rig->weight = options.has_gravity ? options.gravity : rig->weight;
-    rig->project.folder =
-        rig->project.folder ? poise_format(pool, "%s", rig->project.folder) : NULL;
     options.y_up = rig->options.y_up;
     rig->options = poise_rig_defaults();
     *rig = *poise_rig_with(pool, rig, &options);

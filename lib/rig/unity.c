@@ -215,7 +215,7 @@ static void add_joint(poise_assembly *a, poise_prefab *p, const object *o)
     POISE_PUSH(p->pool, a->ties, a->tie_count, tie);
 }
 
-static void take_settings(poise_rig *rig, poise_prefab *p)
+static void take_settings(poise_pool *pool, poise_rig *rig, poise_prefab *p)
 {
     const object *time = poise_project_settings(p, "TimeManager"),
                  *physics = poise_project_settings(p, "DynamicsManager");
@@ -225,7 +225,7 @@ static void take_settings(poise_rig *rig, poise_prefab *p)
                            NUMBER(time, "Fixed Timestep.m_Rate.m_Numerator", 1);
     rig->project =
         (poise_project){"unity",
-                        p->project,
+                        p->project ? poise_format(pool, "%s", p->project) : NULL,
                         fmax(NUMBER(time, "Fixed Timestep", counted), 0),
                         (int)fmin(fmax(NUMBER(physics, "m_DefaultSolverIterations", 0), 0), 255),
                         NUMBER(physics, "m_DefaultMaxAngularSpeed", 0),
@@ -256,7 +256,7 @@ void poise_read_unity(poise_pool *pool, poise_rig *rig, const char *text, const 
         POISE_REFUSE(p->trouble ? "it has no joint of its own, and holds %s, which was not found"
                                 : "it has no Rigidbody with a joint%.0s",
                      p->trouble ? p->trouble : "");
-    take_settings(rig, p);
+    take_settings(pool, rig, p);
     poise_leave_out(pool, rig, "scripts, physic materials and layers");
     poise_assemble_rig(&a);
 }

@@ -51,6 +51,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "grid": stepping.grid,
     "herd": chance.herd,
     "pity": chance.pity,
+    "players": chance.players,
     "integers": counting.integers,
     "exact": counting.exact,
     "memory": budgets.memory,

@@ -1,4 +1,4 @@
-"""Many runs with draws, against numba."""
+"""Many runs with draws, and many players, against numba."""
 
 import math
 import sys
@@ -8,6 +8,8 @@ from budgets import peak_memory
 from harness import PEERS, ROOT, Bench, Row, duration, faster, require_close
 
 HERD = ROOT / "models" / "ecosystem" / "small-herd.poise"
+MARKET = ROOT / "tests" / "cli" / "models" / "shared-market.poise"
+CHURN = ROOT / "tests" / "cli" / "models" / "churning-players.poise"
 PITY = ROOT / "tests" / "cli" / "models" / "pity.poise"
 
 
@@ -36,3 +38,20 @@ def pity(bench: Bench) -> Iterator[Row]:
     yield faster(f"{runs:,} runs of a pity timer", "numba",
                  (duration(ours.seconds), duration(theirs["seconds"])),
                  theirs["seconds"] / ours.seconds, 4)
+
+
+def players(bench: Bench) -> Iterator[Row]:
+    count = bench.size(100_000, 2_000)
+    for name, path, words, tolerance in [("market", MARKET, "in one market", 1e-9),
+                                         ("churn", CHURN, "who quit", 5 / math.sqrt(count))]:
+        ours = bench.poise("simulate", path, "--set", f"n={count}", "--until", 365,
+                           "--every", 365, "--show", "mean(p in 1..n, gold[p])")
+        theirs = bench.best(sys.executable, PEERS / "players.py", name, count).json()
+        require_close("the mean gold", list(ours.json()["final"]["shown"].values()),
+                      [theirs["mean"]], tolerance)
+        work = f"{count:,} players for 365 days, {words}"
+        yield faster(work, "numba", (duration(ours.seconds), duration(theirs["seconds"])),
+                     theirs["seconds"] / ours.seconds, 2)
+        yield Row(work, "", duration(ours.seconds), "", "", "under 0.5 s", ours.seconds < 0.5)
+    yield peak_memory(bench, f"`check` of {10 * count:,} players", "check", MARKET, "--set",
+                      f"n={10 * count}", most=200)

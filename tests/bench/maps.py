@@ -89,7 +89,7 @@ def numba(bench: Bench) -> Iterator[Row]:
         require_same_counts(grid, ours, theirs)
         seconds = theirs.json()["seconds"]
         yield faster(grid.work, "numba, Jacobian and Routh-Hurwitz by hand",
-                     (duration(ours.seconds), duration(seconds)), seconds / ours.seconds, 3,
+                     (duration(ours.seconds), duration(seconds)), seconds / ours.seconds, 5,
                      "numba's time is its compiled loop alone, without start-up or compilation.")
 
 

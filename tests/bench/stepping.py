@@ -40,7 +40,7 @@ def one_run(bench: Bench) -> Iterator[Row]:
                   [float(word) for word in theirs.output.split()], 0)
     yield faster(f"one shipped run of {steps:,} RK4 steps", "its exported C, `gcc -O2`",
                  (speed(steps / ours.seconds, "steps"), speed(steps / theirs.seconds, "steps")),
-                 theirs.seconds / ours.seconds, 0.8)
+                 theirs.seconds / ours.seconds, 0.95)
 
 
 def many_runs(bench: Bench) -> Iterator[Row]:
@@ -81,11 +81,11 @@ def grid(bench: Bench) -> Iterator[Row]:
                       [peer["rightmost" if command == "check" else "limit"]], 1e-6)
         yield faster(f"`{command}`, a {side} by {side} grid", "SciPy's `splu` and `eigs`",
                      (duration(small.seconds), duration(peer["seconds"])),
-                     peer["seconds"] / small.seconds, 2,
+                     peer["seconds"] / small.seconds, 3,
                      "SciPy is given the Jacobian and a start beside the rest, and its time leaves "
                      "out start-up.")
         ratio = large.seconds / small.seconds
         yield Row(f"`{command}`, {wide} by {wide}", f"{side} by {side}", duration(large.seconds),
-                  duration(small.seconds), f"{ratio:.1f}x the time", "under 40x", ratio < 40)
+                  duration(small.seconds), f"{ratio:.1f}x the time", "within 12x", ratio <= 12)
     yield peak_memory(bench, f"`check`, {wide} by {wide}", "check", MEADOW, "--set", f"n={wide}",
-                      most=1000)
+                      most=400)

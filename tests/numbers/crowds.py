@@ -180,7 +180,7 @@ class Crowds(unittest.TestCase):
                 ("p", "x[p] += 1", "undecided", 3),
                 ("random()", "x[p] = (x[p] + m) / 2", "settles", 0)]:
             done = run(f"const n = 30000\nstate x[p in 1..n] = {start}\nuntil 10\nupdate {{\n"
-                       f"let m = mean(p in 1..n, x[p])\n{rule.replace('[p]', '[p in 1..n]', 1)}\n}}",
+                       f"let m = mean(p in 1..n, x[p])\nrepeat p in 1..n {{ {rule} }}\n}}",
                        "check", "--json", "--no-remedies", *["--runs", "2"] * ("(" in start))
             self.assertEqual((json.loads(done.stdout)["fate"], done.returncode), (fate, verdict),
                              rule)
@@ -194,7 +194,8 @@ class Crowds(unittest.TestCase):
 
     def test_one_member_breaks_its_type(self):
         model = "state x[p in 1..5000] = {} as int16\nupdate {{ x[p in 1..5000] += {} }}\nuntil 20"
-        for start, gain, breaks in [("p", "p", [("overflow", 6)]), ("7 * p", "1", [("overflow", 0)]),
+        for start, gain, breaks in [("p", "p", [("overflow", 6)]),
+                                    ("7 * p", "1", [("overflow", 0)]),
                                     ("p", "x[p] / 100", [("stall", 11)]), ("p", "1", [])]:
             found = answer(model.format(start, gain) + GOAL, "check", "--no-remedies")
             self.assertEqual([(b["kind"], round(b["at"])) for b in found["breaks"]

@@ -8,8 +8,8 @@ test('faults', product_python, args: [files('faults.py'), poise, sanitized ? ['-
   suite: 'product', timeout: product_timeout)
 # All of the pairs take too long for each change; POISE_TEST_SEED chooses another share.
 test('pairs', product_python, args: [files('pairs.py'), poise, '--share', '0.04'],
-  suite: 'product', timeout: product_timeout)
+  suite: ['product', 'long'], timeout: product_timeout)
 test('docs', product_python, args: [files('docs.py'), poise, meson.project_source_root() / 'docs'],
-  suite: 'product', timeout: product_timeout)
+  suite: ['product', 'long'], timeout: product_timeout)
 test('layers', product_python, args: [files('layers.py'), meson.project_source_root() / 'lib'],
   suite: 'product')

@@ -241,7 +241,7 @@ void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_r
             "--ranges needs a param with a range, as in 'param growth = 0.1 in [0.01, 0.5]'");
     poise_scale *scales = POISE_NEW(scratch, poise_scale, v.count);
     for (int k = 0; k < v.count; k++) {
-        poise_quantity q = request->model->params[v.knobs[k].index].shipped;
+        poise_amount q = request->model->params[v.knobs[k].index].shipped;
         q.value = fmin(fmax(q.value, q.low), q.high);
         scales[k] = poise_scale_of(q);
     }
@@ -249,7 +249,7 @@ void poise_check_ranges(poise_pool *pool, poise_check_result *out, const poise_r
     v.division = poise_divide(scratch, request, v.knobs, scales, v.count, PROOF_WORK, true);
     out->over_ranges = true;
     for (int i = 0; i < request->model->param_count && !out->endless; i++) {
-        const poise_quantity *q = &request->model->params[i].shipped;
+        const poise_amount *q = &request->model->params[i].shipped;
         if (isinf(q->low) != isinf(q->high))
             out->endless = poise_format(pool, "%s", q->name);
     }

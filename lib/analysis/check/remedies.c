@@ -84,7 +84,7 @@ static void try_methods(search *c, poise_system *s)
 }
 
 /// Offers a value some way past the edge that was found, with as few digits as still pass.
-static bool offer_param(search *c, poise_knob knob, const poise_quantity *q, double edge)
+static bool offer_param(search *c, poise_knob knob, const poise_amount *q, double edge)
 {
     static const struct {
         double room;
@@ -121,7 +121,7 @@ static bool offer_param(search *c, poise_knob knob, const poise_quantity *q, dou
 /// Returns whether the whole of its range was searched, or a remedy found.
 static bool try_param(search *c, poise_knob knob, double budget)
 {
-    const poise_quantity *q = &c->request->model->params[knob.index].shipped;
+    const poise_amount *q = &c->request->model->params[knob.index].shipped;
     double nearest[2], far[2];
     bool whole = true;
     for (int side = 0; side < 2; side++) {

@@ -22,7 +22,7 @@ static double margin_at(const poise_request *request, poise_knob knob, double va
     return poise_overall(j->rulings).margin;
 }
 
-static double rung_at(const poise_quantity *q, double end, int rung)
+static double rung_at(const poise_amount *q, double end, int rung)
 {
     const double share = (double)rung / RUNGS, from = poise_share_of_range(q, q->value);
     if (isinf(end))
@@ -37,7 +37,7 @@ static double rung_at(const poise_quantity *q, double end, int rung)
 
 double poise_walk_to_pass(const poise_request *request, poise_knob knob, double end, double *budget)
 {
-    const poise_quantity *q = &request->model->params[knob.index].shipped;
+    const poise_amount *q = &request->model->params[knob.index].shipped;
     poise_bracket b = {NAN, q->value, .share = CLOSE, .whole = q->whole};
     for (int rung = 1; rung <= RUNGS && isnan(b.good) && *budget > 0; rung++) {
         const double at = q->whole ? round(rung_at(q, end, rung)) : rung_at(q, end, rung);

@@ -62,7 +62,7 @@ bool poise_nothing_jumps(watcher *w, interval *box)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = w->system;
-    if (!s->has_tape)
+    if (!s->has_tape || (!s->frame && !s->model->jump_count))
         return true;
     poise_laws(w);
     interval *law = POISE_NEW(scratch, interval, w->law_tape->output_count);

@@ -53,7 +53,7 @@ typedef struct runner {
     int reached;       ///< How many of the times the last run came to.
 } runner;
 
-static const poise_quantity *param_of(const problem *p, int k)
+static const poise_amount *param_of(const problem *p, int k)
 {
     return &p->varied.request.model->params[p->varied.knobs[k].index].shipped;
 }
@@ -216,7 +216,7 @@ static void step_whole_params(runner *r, double *params)
     POISE_SCRATCH(scratch);
     double *misses = poise_vector(scratch, r->problem->count), best = NAN;
     for (int k = 0, count = r->problem->varied.count; k < 2 * count; k++) {
-        const poise_quantity *q = param_of(r->problem, k % count);
+        const poise_amount *q = param_of(r->problem, k % count);
         double *own = &params[k % count];
         best = isnan(best) && q->whole ? misses_of(r, params, misses) : best;
         for (double stride = q->whole ? exp2(floor(log2(q->high - q->low))) : 0;
@@ -267,7 +267,7 @@ static double *unit_slopes(poise_pool *pool, runner *r, double *params, double *
     double *slopes = poise_vector(pool, (size_t)p->count * p->varied.count),
            *below = poise_vector(pool, p->count);
     for (int k = 0; k < p->varied.count; k++) {
-        const poise_quantity *q = param_of(p, k);
+        const poise_amount *q = param_of(p, k);
         const double held = params[k],
                      size = fmax(fabs(held), q->low > 0 ? q->low : (q->high - q->low) / 100),
                      nudge = size * (r->own == r->system ? NUDGE : NUDGE_OF_RUNS),

@@ -52,7 +52,8 @@ static void measure(const task *t, poise_reading *r, poise_measure_options how)
     how.effort = how.effort > 0 ? how.effort : t->question.effort;
     how.until = t->system->until;
     how.traced = t->question.in_full;
-    how.untimed = (t->system->model->crowd || (!t->question.in_full && !t->question.measured)) &&
+    how.of_goals = !t->question.in_full && !t->question.measured;
+    how.untimed = (t->system->model->crowd || how.of_goals) &&
                   !poise_goals_read(t, POISE_MEASURE_SETTLING, POISE_MEASURE_SETTLING);
     r->measured = poise_measure_run(t->pool, t->system, r->outcome, how);
     t->out->work += r->measured.work;

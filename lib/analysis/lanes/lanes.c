@@ -63,13 +63,40 @@ static int inside(poise_system *s, bool clamped)
     return least < 0 ? POISE_ONE : least;
 }
 
+static int code_within(poise_graph *g, int code, int moved, int in_range, int in_clamps)
+{
+    const int sure = POISE_BINARY(g, AND, POISE_BINARY(g, LT, moved, poise_constant(g, CONVERGED)),
+                                  POISE_BINARY(g, LT, POISE_ZERO, in_clamps));
+    return POISE_CHOOSE(g, sure,
+                        POISE_CHOOSE(g, POISE_BINARY(g, LT, in_range, POISE_ZERO),
+                                     poise_constant(g, POISE_LANE_OUTSIDE), code),
+                        poise_constant(g, POISE_LANE_UNSURE));
+}
+
+/// Its inputs are the matrix, and then the doubt.
+static poise_batch *compile_step_class(poise_pool *pool, int n)
+{
+    POISE_SCRATCH(scratch);
+    poise_graph *g = poise_graph_new(scratch);
+    int a[POISE_MOST_SMALL * POISE_MOST_SMALL];
+    for (int k = 0; k < n * n; k++)
+        a[k] = poise_input(g, k);
+    const int code = poise_class_node(g, n, POISE_DISCRETE, a, poise_input(g, n * n));
+    return poise_batch_new(pool, poise_tape_new(scratch, g, &code, 1));
+}
+
+static bool is_one_kernel(const poise_lane_solver *solver)
+{
+    return solver->n <= POISE_MOST_SMALL && !solver->steps;
+}
+
 static void compile(poise_pool *pool, poise_lane_solver *solver, const int *replacement,
                     const int *place)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = solver->system;
     const int n = solver->n, count = n + n * n + 3;
-    int *roots = POISE_NEW(scratch, int, count), partial_count;
+    int *roots = POISE_NEW(scratch, int, count + 2 + n), *own = roots + count, partial_count;
     for (int i = 0; i < n; i++)
         roots[i] = s->change[solver->free[i]];
     roots[count - 3] = inside(s, false);
@@ -80,8 +107,25 @@ static void compile(poise_pool *pool, poise_lane_solver *solver, const int *repl
         poise_graph_derive(scratch, s->graph, roots, n, 0, s->n, &partial_count);
     for (int k = 0; k < partial_count; k++)
         roots[n + partials[k].row + n * place[partials[k].input]] = partials[k].node;
-    solver->output = POISE_NEW(pool, poise_lanes, count);
-    solver->batch = poise_batch_new(pool, poise_tape_new(scratch, s->graph, roots, count));
+    solver->output = POISE_NEW(pool, poise_lanes, count + 2 + n);
+    solver->code = solver->output[count];
+    solver->moved = solver->output[count + 1];
+    const bool small = n <= POISE_MOST_SMALL;
+    for (int i = 0; i < n; i++)
+        own[2 + i] = poise_input(s->graph, solver->free[i]);
+    if (small) {
+        own[1] = poise_newton_nodes(s->graph, n, roots, roots + n, solver->floor, own + 2);
+        own[0] = poise_class_node(
+            s->graph, n, s->kind->domain, roots + n,
+            POISE_BINARY(s->graph, MUL, poise_constant(s->graph, SENSITIVITY), own[1]));
+    }
+    if (is_one_kernel(solver))
+        own[0] = code_within(s->graph, own[0], own[1], roots[count - 3], roots[count - 2]);
+    solver->batch =
+        poise_batch_new(pool, is_one_kernel(solver) ? poise_tape_new(scratch, s->graph, own, 2 + n)
+                                                    : poise_tape_new(scratch, s->graph, roots,
+                                                                     count + small * (2 + n)));
+    solver->step_class = small && solver->steps ? compile_step_class(pool, n) : NULL;
 }
 
 POISE_VECTORISED static void apply_jacobians(int n, const poise_lanes *a, const poise_lanes *x,
@@ -133,7 +177,7 @@ poise_lane_solver *poise_lane_solver_new(poise_pool *pool, poise_system *s)
         solver->free[place[i] = solver->n++] = i;
     }
     compile(pool, solver, replacement, place);
-    for (int k = 0; k < 1 + steps && n > 3; k++)
+    for (int k = 0; k < 1 + steps && n > POISE_MOST_SMALL; k++)
         solver->certificates[k] =
             poise_certificate_new(pool, n, k ? POISE_DISCRETE : s->kind->domain);
     if (steps)
@@ -154,17 +198,8 @@ void poise_lane_put(poise_lane_solver *solver, int lane, const double *x)
         (*solver->x[i])[lane] = x[solver->free[i]];
 }
 
-static void classify(const poise_lane_solver *solver, int which, const poise_lanes *a,
-                     const double *doubt, double *code)
-{
-    if (solver->n > 3)
-        poise_lanes_certify(solver->certificates[which], a, doubt, code);
-    else
-        poise_lanes_classify(solver->n, which ? POISE_DISCRETE : solver->system->kind->domain, a,
-                             doubt, code);
-}
-
-static void judge_step(poise_lane_solver *solver, const double *doubt)
+/// The doubt follows the matrix in `work`.
+static void judge_step(poise_lane_solver *solver)
 {
     const int n = solver->n;
     poise_lanes code;
@@ -176,7 +211,11 @@ static void judge_step(poise_lane_solver *solver, const double *doubt)
                                *column);
         POISE_EACH_LANE(lane) column[j][lane] -= 1;
     }
-    classify(solver, 1, solver->work, doubt, code);
+    if (solver->step_class)
+        poise_batch_run(solver->step_class, solver->work, &code);
+    else
+        poise_lanes_certify(solver->certificates[1], solver->work, solver->work[(size_t)n * n],
+                            code);
     POISE_EACH_LANE(lane)
     {
         double own = code[lane] == POISE_LANE_UNSTABLE ? POISE_LANE_STEP_FAILS : code[lane];
@@ -203,12 +242,19 @@ POISE_VECTORISED static void apply_ranges(poise_lane_solver *solver, const doubl
 void poise_lane_correct(poise_lane_solver *solver)
 {
     const int n = solver->n;
-    poise_lanes doubt;
-    poise_batch_run(solver->batch, solver->input, solver->output);
-    poise_lanes_newton(solver);
+    poise_lanes *own = (poise_lanes *)solver->code;
+    double *doubt = solver->work[(size_t)n * n];
+    poise_batch_run(solver->batch, solver->input, is_one_kernel(solver) ? own : solver->output);
+    for (int i = 0; i < n && n <= POISE_MOST_SMALL; i++)
+        memcpy(solver->x[i], own[2 + i], sizeof *own);
+    if (is_one_kernel(solver))
+        return;
+    if (n > POISE_MOST_SMALL)
+        poise_lanes_newton(solver);
     find_doubt(solver->moved, doubt);
-    classify(solver, 0, solver->output + n, doubt, solver->code);
+    if (n > POISE_MOST_SMALL)
+        poise_lanes_certify(*solver->certificates, solver->output + n, doubt, solver->code);
     if (solver->steps)
-        judge_step(solver, doubt);
+        judge_step(solver);
     apply_ranges(solver, solver->output[n + n * n], solver->output[n + n * n + 1]);
 }

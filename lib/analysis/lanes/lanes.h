@@ -27,16 +27,17 @@ typedef struct poise_certificate {
 } poise_certificate;
 
 typedef struct poise_lane_solver {
-    poise_lanes code, moved; ///< `moved` is the last Newton step, relative to the state.
+    double *code, *moved; ///< `moved` is the last Newton step, relative to the state.
     poise_system *system;
     int n;     ///< Unknowns: the states that no conserved total fixes.
     int *free; ///< Which they are.
     poise_lanes *input, **x;
-    poise_lanes *output; ///< The change, the Jacobian by column, how far inside the ranges and the
-                         ///< clamps, and dt.
+    /// The change, the Jacobian by column, how far inside the ranges and the clamps, dt, `code`,
+    /// `moved` and the next unknowns. Where one kernel does all, it gives only the last three.
+    poise_lanes *output;
     poise_lanes *work;
-    double *floor; ///< Added to each unknown's size.
-    poise_batch *batch;
+    double *floor;                   ///< Added to each unknown's size.
+    poise_batch *batch, *step_class; ///< The second is for up to three unknowns.
     poise_linear_flow flow;
     poise_certificate *certificates[2]; ///< For the change and for the step, past three unknowns.
     bool steps;                         ///< The shipped method is judged too.
@@ -49,17 +50,24 @@ void poise_lane_put(poise_lane_solver *solver, int lane, const double *x);
 /// One Newton step on every lane, which also sets `code` and `moved`.
 void poise_lane_correct(poise_lane_solver *solver);
 
-// kernels.c
+// small.c
+
+enum { POISE_MOST_SMALL = 3 };
+/// Replaces the nodes `x` by where a Newton step takes them, and returns its length.
+int poise_newton_nodes(poise_graph *graph, int n, const int *change, const int *jacobian,
+                       const double *floor, int *x);
+/// Stable, unstable or unsure, for an n by n matrix whose elements are uncertain by `doubt` of its
+/// norm. A map's matrix is its Jacobian less the identity.
+int poise_class_node(poise_graph *graph, int n, poise_domain domain, const int *a, int doubt);
+
+// elimination.c
+
 /// Solves for the Newton step and takes it.
 void poise_lanes_newton(poise_lane_solver *solver);
-/// Sets `code` to stable, unstable or unsure for n by n matrices whose elements are uncertain by
-/// `doubt` of their norm. A map's matrix is its Jacobian less the identity. For n up to 3.
-void poise_lanes_classify(int n, poise_domain domain, const poise_lanes *a, const double *doubt,
-                          double *code);
 
 // certificate.c
 poise_certificate *poise_certificate_new(poise_pool *pool, int n, poise_domain domain);
-/// The same for any n.
+/// As `poise_class_node`, for any n.
 void poise_lanes_certify(poise_certificate *certificate, const poise_lanes *a, const double *doubt,
                          double *code);
 

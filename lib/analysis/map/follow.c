@@ -122,11 +122,11 @@ void poise_find_bases(poise_pool *pool, poise_grid *g)
     }
 }
 
-typedef struct marcher {
+typedef struct poise_marcher {
     follower f;
     poise_strip *strip;
     poise_lane_solver *solver;
-    poise_lanes *history;    ///< The unknowns at the last three rows, newest first.
+    poise_lanes *history[3]; ///< The unknowns at the last three rows, newest first.
     poise_lanes known;       ///< Each lane's last code; LOST once its rest is gone.
     poise_lanes known_plain; ///< The same, or one that the lanes never give if it is not plain.
     poise_lanes first_move;
@@ -186,7 +186,7 @@ static void recall(marcher *m, int lane, const double at[2], int rows_back)
     poise_rest *rest = &m->rests[lane];
     turn(&m->f, at, rest);
     for (int i = 0; i < m->solver->n; i++)
-        rest->x[m->solver->free[i]] = m->history[rows_back * m->solver->n + i][lane];
+        rest->x[m->solver->free[i]] = m->history[rows_back][i][lane];
     for (int k = 0; k < totals->count; k++) {
         double excess = -rest->totals[k];
         for (int i = 0; i < s->n; i++)
@@ -239,8 +239,8 @@ POISE_VECTORISED static void predict(marcher *m, int order, double b)
     double *knob = poise_lane_knob(m->solver, 1);
     for (int i = 0; i < n; i++) {
         double *x = *m->solver->x[i];
-        const double *last = m->history[i], *older = m->history[n + i],
-                     *oldest = m->history[2 * n + i];
+        const double *last = m->history[0][i], *older = m->history[1][i],
+                     *oldest = m->history[2][i];
         if (order >= 3)
             POISE_EACH_LANE(lane) x[lane] = 3 * (last[lane] - older[lane]) + oldest[lane];
         else
@@ -249,28 +249,23 @@ POISE_VECTORISED static void predict(marcher *m, int order, double b)
     POISE_EACH_LANE(lane) knob[lane] = b;
 }
 
-POISE_VECTORISED static void remember(marcher *m)
+static void remember(marcher *m)
 {
-    const int n = m->solver->n;
-    for (int i = 0; i < n; i++) {
-        const double *x = *m->solver->x[i];
-        double *last = m->history[i], *older = m->history[n + i], *oldest = m->history[2 * n + i];
-        POISE_EACH_LANE(lane)
-        {
-            oldest[lane] = older[lane];
-            older[lane] = last[lane];
-            last[lane] = x[lane];
-        }
-    }
+    poise_lanes *newest = m->history[2];
+    m->history[2] = m->history[1];
+    m->history[1] = m->history[0];
+    m->history[0] = newest;
+    for (int i = 0; i < m->solver->n; i++)
+        memcpy(newest[i], m->solver->x[i], sizeof *newest);
 }
 
-/// How many lanes that are still followed have a code other than their last.
-POISE_VECTORISED static double count_changes(const double *code, const double *known)
+/// Whether a lane that is still followed has a code other than its last.
+POISE_VECTORISED static bool has_changed(const double *code, const double *known)
 {
-    double changes = 0;
-#pragma omp simd reduction(+ : changes)
+    int64_t changes = 0;
+#pragma omp simd reduction(| : changes)
     for (int lane = 0; lane < POISE_LANES; lane++)
-        changes += ((code[lane] != known[lane]) & (known[lane] >= 0)) ? 1.0 : 0.0;
+        changes |= -(int64_t)((code[lane] != known[lane]) & (known[lane] >= 0));
     return changes;
 }
 
@@ -279,7 +274,7 @@ static bool correct(marcher *m)
 {
     poise_lane_solver *solver = m->solver;
     poise_lane_correct(solver);
-    if (count_changes(solver->code, m->known_plain) == 0)
+    if (!has_changed(solver->code, m->known_plain))
         return true;
     memcpy(m->first_move, solver->moved, sizeof m->first_move);
     for (int k = 1, unsure = 1; unsure && k < MOST_CORRECTIONS; k++) {
@@ -352,16 +347,26 @@ static void solve_row(marcher *m, int row, int order, int side)
     m->row_value = b;
 }
 
-void poise_follow_strip(const poise_grid *g, poise_system *s, poise_strip *strip)
+marcher *poise_marcher_new(poise_pool *pool, const poise_grid *g)
+{
+    poise_system *s = poise_system_for(pool, &g->view->rests, g->knobs, 2);
+    marcher *m = POISE_NEW(pool, marcher, 1);
+    poise_system_turn(s, g->shipped);
+    *m =
+        (marcher){.f = follower_new(pool, g, s, 1),
+                  .solver = s->longest_dt > s->shortest_dt ? NULL : poise_lane_solver_new(pool, s)};
+    for (int k = 0; k < POISE_COUNT(m->history); k++)
+        m->history[k] = POISE_NEW(pool, poise_lanes, m->solver ? m->solver->n : 0);
+    return m;
+}
+
+void poise_follow_strip(marcher *m, poise_strip *strip)
 {
     POISE_SCRATCH(scratch);
-    marcher *m = POISE_NEW(scratch, marcher, 1);
+    const poise_grid *g = m->f.grid;
+    poise_system *s = m->f.system;
     poise_system_turn(s, g->shipped);
-    *m = (marcher){.f = follower_new(scratch, g, s, 1),
-                   .strip = strip,
-                   .solver =
-                       s->longest_dt > s->shortest_dt ? NULL : poise_lane_solver_new(scratch, s)};
-    m->history = POISE_NEW(scratch, poise_lanes, m->solver ? 3 * m->solver->n : 0);
+    m->strip = strip;
     m->moves = poise_vector(scratch, (size_t)s->n * POISE_LANES);
     memset(strip->cells, POISE_NO_REST, (size_t)g->count[1] * POISE_LANES);
     int middle = 0;

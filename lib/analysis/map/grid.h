@@ -38,7 +38,10 @@ typedef struct poise_strip {
 
 // follow.c
 void poise_find_bases(poise_pool *pool, poise_grid *grid);
-void poise_follow_strip(const poise_grid *grid, poise_system *system, poise_strip *strip);
+/// What one thread follows its strips with.
+typedef struct poise_marcher poise_marcher;
+poise_marcher *poise_marcher_new(poise_pool *pool, const poise_grid *grid);
+void poise_follow_strip(poise_marcher *marcher, poise_strip *strip);
 
 // map.c
 /// The colour of the cell at those values. With a rest, the system's knobs are there too.

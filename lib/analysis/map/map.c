@@ -115,7 +115,7 @@ static void work(void *context, poise_queue *queue)
     POISE_SCRATCH(scratch);
     mapper *m = context;
     const poise_grid *g = &m->grid;
-    poise_system *s = g->bases ? poise_system_for(scratch, &g->view->rests, g->knobs, 2) : NULL;
+    poise_marcher *marcher = g->bases ? poise_marcher_new(scratch, g) : NULL;
     for (int64_t k; poise_queue_next(queue, &k);) {
         poise_strip *strip = &m->strips[k];
         int index = m->first_strip + (int)k;
@@ -125,7 +125,7 @@ static void work(void *context, poise_queue *queue)
         for (size_t i = 0; strip->values && i < (size_t)g->count[1] * POISE_LANES; i++)
             strip->values[i] = NAN;
         if (g->bases)
-            poise_follow_strip(g, s, strip);
+            poise_follow_strip(marcher, strip);
         for (int cell = 0; cell < g->count[1] * strip->width && (!g->bases || g->view->runs_decide);
              cell++)
             judge_cell(g, strip, cell / strip->width, cell % strip->width);

@@ -60,7 +60,7 @@ static moment *take(meter *m, int slot, double t)
     return at;
 }
 
-static void note(meter *m, int i, double t, double value)
+static inline void note(meter *m, int i, double t, double value)
 {
     poise_measured *out = m->out;
     if (isnan(value))
@@ -132,10 +132,13 @@ static void note_step(meter *m)
     const moment *a = take(m, 0, run->t0), *b = take(m, 1, fmax(run->t0, run->t - early));
     const moment *middle = m->averaging ? take(m, 2, (a->t + b->t) / 2) : NULL;
     const double h = b->t - a->t;
-    for (int i = 0; i < m->out->count && middle; i++)
+    const int first = m->options.of_goals ? m->system->n : 0;
+    for (int i = 0; i < first; i++)
+        note(m, i, b->t, b->value[i]);
+    for (int i = first; i < m->out->count && middle; i++)
         m->integral[i] += h * ((7 * (a->value[i] + b->value[i]) + 16 * middle->value[i]) / 30 +
                                h * (a->slope[i] - b->slope[i]) / 60);
-    for (int i = 0; i < m->out->count; i++) {
+    for (int i = first; i < m->out->count; i++) {
         note(m, i, a->t, a->value[i]);
         note(m, i, b->t, b->value[i]);
         note_turn(m, a, b, i, 1, 0);
@@ -143,10 +146,11 @@ static void note_step(meter *m)
         double *settling = &m->out->settling[i],
                last = fabs(b->value[i] - m->out->final[i]) - BAND * m->reach[i];
         m->subject = i;
-        double first =
+        double before =
             m->has_target && *settling >= a->t && last < 0 ? outside_band(m, *settling) : 0;
-        if (first > 0)
-            *settling = poise_root(outside_band, m, *settling, b->t, first, last, SOLVER_ERROR * h);
+        if (before > 0)
+            *settling =
+                poise_root(outside_band, m, *settling, b->t, before, last, SOLVER_ERROR * h);
     }
     for (int i = m->system->n; i < m->out->count; i++)
         if (poise_is_condition(m, i) && m->out->first[i] > a->t && m->out->first[i] <= b->t)

@@ -17,6 +17,8 @@ typedef struct poise_measure_options {
     bool traced;
     bool frame_ends; ///< Read frames only once their jumps have run, as a player sees them.
     bool chatters;   ///< Its cycle is chatter about a rest, and counts as settled.
+    bool of_goals;   ///< The states are read only at the ends of steps, which shows when they have
+                     ///< settled.
     bool untimed;    ///< No settling time is wanted, which spares a run.
 } poise_measure_options;
 

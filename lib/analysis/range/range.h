@@ -9,12 +9,12 @@
 
 /// A knob's range, stretched to hold its value, as shares from 0 to 1.
 typedef struct poise_scale {
-    poise_quantity range;
+    poise_amount range;
     poise_interval ends; ///< As far as it is followed.
     bool endless;
 } poise_scale;
 
-poise_scale poise_scale_of(poise_quantity range);
+poise_scale poise_scale_of(poise_amount range);
 double poise_scale_value(const poise_scale *scale, double share);
 double poise_scale_share(const poise_scale *scale, double value);
 /// How much of it there is, to be compared with other parts: a length, or a count of whole numbers.

@@ -12,7 +12,7 @@ static double stretched(const poise_scale *s, double value)
     return asinh((value - s->range.value) / size_of(s));
 }
 
-poise_scale poise_scale_of(poise_quantity q)
+poise_scale poise_scale_of(poise_amount q)
 {
     q.low = fmin(q.whole ? ceil(q.low) : q.low, q.value);
     q.high = fmax(q.whole ? floor(q.high) : q.high, q.value);

@@ -192,9 +192,9 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     if (!request->model || !axis || !axis->name)
         POISE_REFUSE("there is no model, or no knob to turn");
     const poise_knob knob = poise_axis_knob(request->model, axis);
-    const poise_quantity range = {axis->name, poise_knob_shipped(request->model, knob),
-                                  fmin(axis->from, axis->to), fmax(axis->from, axis->to),
-                                  .whole = poise_knob_is_whole(request->model, knob)};
+    const poise_amount range = {axis->name, poise_knob_shipped(request->model, knob),
+                                fmin(axis->from, axis->to), fmax(axis->from, axis->to),
+                                .whole = poise_knob_is_whole(request->model, knob)};
     if (!(range.low < range.high) || (knob.kind == POISE_KNOB_STEP && !(range.value > 0)))
         POISE_REFUSE("'%s' has no range to survey", axis->name);
     *(poise_survey *)result =

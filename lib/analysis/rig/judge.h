@@ -75,7 +75,7 @@ typedef enum poise_rig_knob {
 } poise_rig_knob;
 
 /// Its name, its value, and the range in which it makes sense; that is empty if the rig lacks it.
-poise_quantity poise_rig_knob_of(const poise_court *court, poise_rig_knob knob);
+poise_amount poise_rig_knob_of(const poise_court *court, poise_rig_knob knob);
 /// Refuses one that the rig lacks.
 poise_rig_knob poise_rig_knob_named(const poise_court *court, const char *name);
 poise_rig_options poise_turn_knob(poise_rig_options options, poise_rig_knob knob, double value);

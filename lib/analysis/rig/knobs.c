@@ -1,7 +1,7 @@
 // What a search, a map or a margin may change in a rig.
 #include "analysis/rig/judge.h"
 
-poise_quantity poise_rig_knob_of(const poise_court *court, poise_rig_knob knob)
+poise_amount poise_rig_knob_of(const poise_court *court, poise_rig_knob knob)
 {
     const poise_setup *setup = &court->setup;
     const poise_rig *rig = court->rig;
@@ -21,17 +21,17 @@ poise_quantity poise_rig_knob_of(const poise_court *court, poise_rig_knob knob)
         springs |= rig->joints[j].stiffness > 0;
     switch (knob) {
     case POISE_RATE:
-        return (poise_quantity){"hz", hz, 1, tried ? 2e4 / setup->settings.substeps : 1e6};
+        return (poise_amount){"hz", hz, 1, tried ? 2e4 / setup->settings.substeps : 1e6};
     case POISE_ITERATIONS:
-        return (poise_quantity){"iterations", iterations, 1,
-                                iterations > 0 ? POISE_MOST_ITERATIONS : 1, .whole = true};
+        return (poise_amount){"iterations", iterations, 1,
+                              iterations > 0 ? POISE_MOST_ITERATIONS : 1, .whole = true};
     case POISE_SUBSTEPS:
-        return (poise_quantity){"substeps", setup->settings.substeps, 1,
-                                setup->tick.solver == POISE_BOX2D ? 1 : fmin(64, floor(2e4 / hz)),
-                                .whole = true};
+        return (poise_amount){"substeps", setup->settings.substeps, 1,
+                              setup->tick.solver == POISE_BOX2D ? 1 : fmin(64, floor(2e4 / hz)),
+                              .whole = true};
     case POISE_STIFFNESS:
-        return (poise_quantity){"stiffness_factor", 1, springs ? 1e-3 : 1, springs ? 1e3 : 1};
-    default: return (poise_quantity){"least_mass", lightest, lightest, heaviest};
+        return (poise_amount){"stiffness_factor", 1, springs ? 1e-3 : 1, springs ? 1e3 : 1};
+    default: return (poise_amount){"least_mass", lightest, lightest, heaviest};
     }
 }
 
@@ -40,7 +40,7 @@ poise_rig_knob poise_rig_knob_named(const poise_court *court, const char *name)
     POISE_SCRATCH(scratch);
     poise_text *all = poise_text_new(scratch);
     for (poise_rig_knob knob = 0; knob < POISE_RIG_KNOBS; knob++) {
-        const poise_quantity q = poise_rig_knob_of(court, knob);
+        const poise_amount q = poise_rig_knob_of(court, knob);
         if ((q.low < q.high || knob == POISE_MASSES) && strcmp(name, q.name) == 0)
             return knob;
         if (q.low < q.high || knob == POISE_MASSES)

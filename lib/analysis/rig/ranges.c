@@ -75,7 +75,7 @@ typedef struct map_order {
     const poise_axis *axes;
 } map_order;
 
-static double *axis_values(poise_pool *pool, poise_quantity q, const poise_axis *axis)
+static double *axis_values(poise_pool *pool, poise_amount q, const poise_axis *axis)
 {
     double *values = poise_vector(pool, axis->count);
     if (!(fmin(axis->from, axis->to) > 0 && isfinite(axis->from + axis->to) &&
@@ -104,7 +104,7 @@ static void map(poise_pool *pool, void *result, const poise_request *request)
             "a rig's map has only verdicts, so it takes none of --fate, --edges and --color");
     for (int k = 0; k < 2; k++) {
         const poise_axis *axis = &order->axes[k];
-        const poise_quantity q =
+        const poise_amount q =
             poise_rig_knob_of(&court, knobs[k] = poise_rig_knob_named(&court, axis->name));
         if (axis->count < 1 || axis->count > MOST_SHOWN ||
             (double)order->axes[0].count * order->axes[1].count > MOST_CELLS)
@@ -145,7 +145,7 @@ poise_map_result *poise_rig_verdicts(const poise_rig *rig, const poise_axis *axe
 typedef struct survey {
     const poise_court *court;
     poise_rig_knob knob;
-    poise_quantity range;
+    poise_amount range;
     poise_rig_judgement shipped;
     poise_survey *out;
 } survey;
@@ -187,7 +187,7 @@ static void fill_up_to(poise_pool *pool, const survey *s, double to, poise_rig_j
 
 static poise_margin margin_of(poise_pool *pool, survey s)
 {
-    const poise_quantity q = s.range;
+    const poise_amount q = s.range;
     const double up = s.shipped.verdict == POISE_PASS && poise_is_tried(s.court) ? 2 : SPAN,
                  low = fmax(q.low, q.value / SPAN),
                  high = s.knob == POISE_MASSES ? q.high : fmin(q.high, q.value * up),
@@ -236,7 +236,7 @@ static void margins(poise_pool *pool, void *result, const poise_request *request
     out->unsafe = "a rig has none of its own";
     out->failing = shipped.verdict == POISE_PASS ? NULL : poise_rig_fault(shipped.ruling);
     for (poise_rig_knob knob = 0; knob < POISE_RIG_KNOBS; knob++) {
-        const poise_quantity q = poise_rig_knob_of(&court, knob);
+        const poise_amount q = poise_rig_knob_of(&court, knob);
         poise_progress((double)knob / POISE_RIG_KNOBS);
         if (!(q.low < q.high) || (knob == POISE_SUBSTEPS && q.value == 1) ||
             (knob == POISE_MASSES && !out->failing))

@@ -27,7 +27,7 @@ typedef struct search {
 /// In the digits that are printed.
 static double setting_of(const search *s, double factor)
 {
-    const poise_quantity q = poise_rig_knob_of(s->court, s->knob);
+    const poise_amount q = poise_rig_knob_of(s->court, s->knob);
     return s->knob == POISE_STIFFNESS ? poise_round_toward(1 / factor, 2, -1)
            : q.whole                  ? ceil(factor * q.value - 1e-9)
                                       : poise_round_toward(factor * q.value, 2, 1);
@@ -65,7 +65,7 @@ static double narrow(search *s, double bad, double good)
 
 static double most_factor(const search *s)
 {
-    const poise_quantity q = poise_rig_knob_of(s->court, s->knob);
+    const poise_amount q = poise_rig_knob_of(s->court, s->knob);
     // An engine that has no such setting gives it as 0.
     if (s->knob == POISE_ITERATIONS && q.value == 0)
         return 1;
@@ -150,7 +150,7 @@ static int by_rank(const void *a, const void *b)
 static offer offer_of(poise_pool *pool, const search *s)
 {
     const poise_skeleton *own = &s->court->rig->skeleton;
-    const poise_quantity q = poise_rig_knob_of(s->court, s->knob);
+    const poise_amount q = poise_rig_knob_of(s->court, s->knob);
     const double setting = setting_of(s, s->found);
     offer o = {s->knob == POISE_STIFFNESS ? 1 / setting : setting / q.value,
                {.param = q.name, setting}};

@@ -16,6 +16,8 @@ static const double STAYS_WIDE = 0.7;
 static const double LEAST_BUMP = 0.1;
 /// and this share of the fastest mode, even on the edge of stability.
 static const double LEAST_MARGIN = 1e-5;
+/// One in the change would move the rest by at least this share of its size.
+static const double LEAST_MOVE = 0.03;
 static const double ROUNDING = 1e-9;
 
 typedef struct poise_lookout {
@@ -148,10 +150,11 @@ double poise_look_between(void *context, const poise_curve_point *from, const po
     const double margin = fmin(margin_at(t, from), margin_at(t, to)) / 2, *size = t->curve.size + 1;
     for (int k = 0, own = s->n + s->switch_count; k < l->tape->output_count; k++) {
         const double a = fabs(step.values[0][k]), b = fabs(step.values[1][k]);
-        l->matters[k] = ROUNDING * (a + b) + (k < s->n  ? margin * size[k] * t->curve.longest
-                                              : k < own ? fmin(a, b)
-                                                        : margin * size[l->partials[k - own].row] /
-                                                              size[l->partials[k - own].input]);
+        l->matters[k] =
+            ROUNDING * (a + b) + (k < s->n  ? margin * size[k] * fmax(LEAST_MOVE, t->curve.longest)
+                                  : k < own ? fmin(a, b)
+                                            : margin * size[l->partials[k - own].row] /
+                                                  size[l->partials[k - own].input]);
     }
     l->pieces = 0;
     return search(l, &step, &step, NULL, 0);

@@ -189,7 +189,7 @@ static void mind_actions(poise_pool *pool, const poise_request *request, int par
     }
 }
 
-static poise_margin *whole_range(poise_pool *pool, const poise_quantity *q)
+static poise_margin *whole_range(poise_pool *pool, const poise_amount *q)
 {
     poise_margin m = {poise_format(pool, "%s", q->name), q->value, q->low, q->high,
                       .responder = -1};
@@ -304,7 +304,7 @@ static void analyse(poise_pool *pool, void *result, const poise_request *request
     const bool *priced = poise_params_in_actions(scratch, model, NULL);
     bool any = false;
     for (int i = 0; i < model->param_count; i++) {
-        const poise_quantity *q = &model->params[i].shipped;
+        const poise_amount *q = &model->params[i].shipped;
         const poise_knob knob = {POISE_KNOB_PARAM, i};
         if ((isinf(q->low) && isinf(q->high)) || q->low == q->high)
             continue;

@@ -81,7 +81,6 @@ typedef struct poise_quantity {
     double value;     ///< The start value or the shipped value.
     double low, high; ///< The range; infinite where there is none. Two zeros also mean none.
     bool clamped;     ///< For a state: the game holds it inside the range.
-    bool whole;       ///< It only ever takes whole values.
 } poise_quantity;
 
 typedef enum poise_time_use {
