@@ -9,9 +9,10 @@ fs = import('fs')
 
 # A fused multiply-add would make the scalar and vector paths, and exported code, disagree.
 # Pairing scalars, such as an interval's ends, into vectors stalls on every store that they are read from.
+# The string instructions that GCC clears and copies with are slow to start, on a row of lanes or a struct.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla',
-    '-fno-tree-slp-vectorize', '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
+    '-fno-tree-slp-vectorize', '-mstringop-strategy=libcall', '-Wno-missing-field-initializers', '-Wno-missing-braces', '-Wno-pass-failed'),
   language: 'c')
 
 subdir('platform')

@@ -10,6 +10,14 @@
 
 enum { CACHE_LINE = 64, ALIGNED_FROM = 512, LAZY_FROM = 4096 };
 
+/// The innermost scratch pool takes small things from this much room on the job's stack. A
+/// sanitizer would not see those end.
+#ifdef __SANITIZE_ADDRESS__
+enum { ROOM = 1 };
+#else
+enum { ROOM = 4096 };
+#endif
+
 /// Sits just before the memory that it describes.
 struct poise_block {
     struct poise_block *previous;
@@ -23,6 +31,7 @@ typedef struct job {
     poise_pool *scratch;
     poise_error *error;
     poise_os_locale *hosts; ///< What the thread had before its outermost job.
+    char *room, *end_of_room;
 } job;
 
 typedef struct result_header {
@@ -47,6 +56,15 @@ void *poise_take(poise_pool *pool, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory();
+    const size_t span =
+        (sizeof(struct poise_block) + bytes + sizeof(max_align_t) - 1) & -sizeof(max_align_t);
+    if (bytes < ALIGNED_FROM && current && pool == current->scratch &&
+        span <= (size_t)(current->end_of_room - current->room)) {
+        struct poise_block *block = (struct poise_block *)current->room;
+        current->room += span;
+        block->capacity = bytes;
+        return memset(block + 1, 0, bytes);
+    }
     size_t padding = bytes >= ALIGNED_FROM ? CACHE_LINE : 0;
     // calloc bypasses the allocator's fast cache, and pays only where it can hand out untouched
     // pages.
@@ -146,13 +164,14 @@ void *poise_reserve(poise_pool *pool, void *items, size_t count, size_t extra, s
 
 void poise_scratch_open(poise_pool *pool)
 {
-    *pool = (poise_pool){.outer = current->scratch};
+    *pool = (poise_pool){.outer = current->scratch, current->room};
     current->scratch = pool;
 }
 
 void poise_scratch_close(poise_pool (*pool)[1])
 {
     current->scratch = (*pool)->outer;
+    current->room = (*pool)->mark;
     poise_pool_empty(*pool);
 }
 
@@ -184,7 +203,8 @@ static void run(job *self, void (*work)(void *), void *context)
 poise_status poise_job(void (*work)(void *), void *context, poise_error *error)
 {
     poise_error ignored;
-    job self = {.error = error ? error : &ignored}, *outer = current;
+    _Alignas(max_align_t) char room[ROOM];
+    job self = {.error = error ? error : &ignored, .room = room, room + ROOM}, *outer = current;
     self.error->status = POISE_OK;
     self.error->where = POISE_NOWHERE;
     self.error->message[0] = self.error->excerpt[0] = self.error->excerpt[1] = '\0';

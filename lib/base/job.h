@@ -12,6 +12,7 @@
 typedef struct poise_pool {
     struct poise_block *last;
     struct poise_pool *outer; ///< The scratch pool opened before this one.
+    char *mark;               ///< How much of the job's own room was taken then.
 } poise_pool;
 
 /// Declares a pool that is emptied when its scope ends, or when the job fails.

@@ -42,19 +42,31 @@ POISE_VECTORISED static void count_few(int op, const double *restrict u, const d
     }
 }
 
+/// The steps of `draw_uniform`.
 POISE_VECTORISED static void draw_all(const double *restrict key, double *restrict u)
 {
-    int64_t large = 0;
+    // Known factors would be spelt out in shifts, and one long loop would wait on each product.
+    static const volatile uint64_t factors[] = {0x9e3779b97f4a7c15U, 0xbf58476d1ce4e5b9U,
+                                                0x94d049bb133111ebU};
+    const uint64_t first = factors[0], second = factors[1], third = factors[2];
+    uint64_t words[POISE_LANES], large = 0;
     // Few processors convert between vectors of doubles and of words, so that is done in the bits.
-#pragma omp simd reduction(| : large)
     for (int lane = 0; lane < POISE_LANES; lane++) {
         const uint64_t bits = poise_bits(floor(key[lane]) + 0x1p52) - poise_bits(0x1p52),
-                       word = draw_mix(bits * 0x9e3779b97f4a7c15U) >> 11;
-        large |= (int64_t)(bits >> 52);
-        u[lane] = (poise_from_bits(poise_bits(0x1p31) | word >> 32) - (0x1p31 + 0.5)) +
-                  poise_from_bits(poise_bits(0.5) | (uint32_t)word);
+                       x = bits * first;
+        large |= bits;
+        words[lane] = x ^ x >> 30;
     }
-    for (int lane = 0; lane < POISE_LANES && large; lane++)
+    for (int lane = 0; lane < POISE_LANES; lane++) {
+        const uint64_t x = words[lane] * second;
+        words[lane] = x ^ x >> 27;
+    }
+    for (int lane = 0; lane < POISE_LANES; lane++) {
+        const uint64_t x = words[lane] * third, word = (x ^ x >> 31) >> 11;
+        u[lane] = (poise_from_bits(poise_bits(0x1p31) | word >> 32) - (0x1p31 + 0.5)) +
+                  poise_from_bits(poise_bits(0.5) | (word & UINT32_MAX));
+    }
+    for (int lane = 0; lane < POISE_LANES && large >> 52; lane++)
         u[lane] = draw_uniform(key[lane], 0);
 }
 

@@ -2,6 +2,7 @@
 // bits on every processor. The lanes past the last member repeat it, and count for nothing.
 #include "frame/members.h"
 
+#include "base/random.h"
 #include "base/text.h"
 #include "numeric/linear.h"
 #include "numeric/order.h"
@@ -142,20 +143,23 @@ __attribute__((always_inline)) static inline void read_rows(const sweep *w, int 
 
 __attribute__((always_inline)) static inline bool is_finite(const double *row)
 {
-    int64_t bad = 0;
-#pragma omp simd reduction(| : bad)
+    uint64_t any = 0;
     for (int lane = 0; lane < POISE_LANES; lane++)
-        bad |= !(fabs(row[lane]) <= DBL_MAX);
-    return !bad;
+        any |= poise_bits(row[lane] - row[lane]);
+    return !any;
 }
 
 __attribute__((always_inline)) static inline void write_row(const sweep *w, int k, int first)
 {
     const poise_outlet *outlet = &w->pass->outlets[k];
-    double *restrict row = w->output[k], *restrict total = w->totals[k];
-    if (outlet->tally == POISE_TALLY_SUM) {
-        for (int lane = w->throng->crowd->count - first; lane < POISE_LANES; lane++)
-            row[lane] = 0;
+    const double *restrict row =
+        outlet->column ? w->throng->columns[outlet->column] + first : w->output[k];
+    double *restrict total = w->totals[k];
+    const int left = w->throng->crowd->count - first;
+    if (outlet->tally == POISE_TALLY_SUM && left < POISE_LANES) {
+        for (int lane = 0; lane < left; lane++)
+            total[lane] += row[lane];
+    } else if (outlet->tally == POISE_TALLY_SUM) {
         POISE_EACH_LANE(lane) total[lane] += row[lane];
     } else if (outlet->tally == POISE_TALLY_MOST) {
         POISE_EACH_LANE(lane) total[lane] = poise_op_apply(POISE_OP_MAX, total[lane], row[lane], 0);
@@ -171,7 +175,8 @@ POISE_VECTORISED static int go_through(const sweep *w)
 {
     for (int first = 0; first < w->throng->room; first += POISE_LANES) {
         read_rows(w, first);
-        poise_batch_run(w->pass->batch, w->input, w->output);
+        if (w->pass->computes)
+            poise_batch_run(w->pass->batch, w->input, w->output);
         for (int k = 0; k < w->pass->outlet_count; k++)
             if (w->checked[k] && !is_finite(w->output[k]))
                 return first;

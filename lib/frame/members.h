@@ -12,6 +12,7 @@ enum { POISE_SPARE_COLUMNS = 4, POISE_LASTING_COLUMNS = 8 };
 typedef struct poise_outlet {
     poise_tally_kind tally;
     int place, node;
+    int column; ///< The one that it is no more than, or 0.
 } poise_outlet;
 
 /// Its batch reads a row for each column in `reads`, and then one for each shared value.
@@ -22,7 +23,8 @@ typedef struct poise_pass {
     poise_batch *batch;
     poise_outlet *outlets;
     int outlet_count;
-    double cost; ///< For one member, in operations of a single run.
+    bool computes; ///< Some outlet needs the batch.
+    double cost;   ///< For one member, in operations of a single run.
 } poise_pass;
 
 /// The tallies are taken, then the values that are not of members, and then the members' own.

@@ -66,6 +66,9 @@ static int read_tallies(const planner *p, const int *roots, int count, bool *nee
 
 static void add_outlet(const planner *p, poise_pass *pass, poise_outlet outlet)
 {
+    const poise_node *node = &p->graph->nodes[outlet.node];
+    if (outlet.tally && node->op == POISE_OP_INPUT && p->own[outlet.node])
+        outlet.column = node->input - p->program->first_member;
     POISE_PUSH(p->pool, pass->outlets, pass->outlet_count, outlet);
 }
 
@@ -112,7 +115,7 @@ static bool is_worked_out(const planner *p, int node)
 static void mark_outlets(bool *marks, const poise_pass *pass)
 {
     for (int k = 0; k < pass->outlet_count; k++)
-        marks[pass->outlets[k].node] = true;
+        marks[pass->outlets[k].node] |= !pass->outlets[k].column;
 }
 
 static void mark_operands(const planner *p, bool *marks, int node)
@@ -184,6 +187,7 @@ static void compile_pass(planner *p, poise_pass *pass, bool *later)
     for (int k = 0; k < pass->outlet_count; k++) {
         const poise_outlet own = pass->outlets[k];
         outputs[k] = image[own.node];
+        pass->computes |= !own.column;
         POISE_PUSH(scratch, roots, count,
                    own.tally >= POISE_TALLY_RANK ? p->value_of[own.place + 1] : POISE_ZERO);
         pass->cost += own.tally == POISE_TALLY_GAPS   ? SORT_COST

@@ -13,10 +13,13 @@ enum { FRAMES_A_HEARTBEAT = 4096 };
 enum { TIME, WEIGHT, FIRST_MEASURE };
 enum { DURATION, BROKEN, RUNNING, LAST_ROWS };
 
+typedef enum moment { INSIDE_FRAME, END_OF_FRAME, END_UNTIL_FOUND, MOMENTS } moment;
+
 typedef struct ensemble {
     poise_system *system;
     poise_lane_machine *machine;
     poise_lanes *rows, *last_rows;
+    moment end;
 } ensemble;
 
 bool poise_ensemble_applies(poise_system *s)
@@ -88,7 +91,7 @@ static int noted(poise_graph *g, poise_measure_kind kind, int kept, int value, c
 
 /// One kernel notes the measures, finds the lanes that have broken, and ends those and the stopped.
 /// A moment inside a frame is seen only by extremes and first times, and ends none.
-static poise_batch *compile_noting(const poise_code *code, bool ends_frame)
+static poise_batch *compile_noting(const poise_code *code, moment when)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = code->program->system;
@@ -98,33 +101,43 @@ static poise_batch *compile_noting(const poise_code *code, bool ends_frame)
         *kept = rows + FIRST_MEASURE, *last = kept + count, exist = POISE_ONE;
     for (int k = 0; k < FIRST_MEASURE + count + LAST_ROWS; k++)
         rows[k] = poise_input(g, code->register_count + k);
-    int trouble = last[BROKEN];
+    // A sum that overflows is as good as broken.
+    int sum = POISE_ZERO, latest = POISE_ZERO;
+    bool averages = false;
     for (int i = 0; i < s->width; i++)
-        trouble = OP(ADD, trouble, OP(SUB, poise_input(g, i), poise_input(g, i)));
+        sum = i < poise_shown_count(s->model) || i != poise_luck_input(s->model)
+                  ? OP(ADD, sum, poise_input(g, i))
+                  : sum;
     for (int k = 0; k < count; k++) {
         const poise_measure_kind kind = s->model->measures[k].kind;
         if (kind < POISE_MEASURE_FINAL || kind > POISE_MEASURE_EVER ||
-            (!ends_frame && (kind == POISE_MEASURE_FINAL || kind == POISE_MEASURE_MEAN)))
+            (when == END_UNTIL_FOUND && kind < POISE_MEASURE_FIRST) ||
+            (when == INSIDE_FRAME && (kind == POISE_MEASURE_FINAL || kind == POISE_MEASURE_MEAN)))
             continue;
         if (!poise_is_crisp(g, subjects[k]))
             exist = OP(AND, exist, OP(EQ, subjects[k], subjects[k]));
         kept[k] = noted(g, kind, kept[k], subjects[k], rows, last);
+        latest = OP(ADD, latest, kept[k]);
+        averages |= kind == POISE_MEASURE_MEAN;
     }
-    const int sound =
-        OP(AND, OP(EQ, trouble, POISE_ZERO), OP(OR, exist, OP(EQ, last[RUNNING], POISE_ZERO)));
+    const int sound = OP(AND, OP(EQ, OP(SUB, sum, sum), last[BROKEN]),
+                         OP(OR, exist, OP(EQ, last[RUNNING], POISE_ZERO)));
     last[BROKEN] = POISE_UNARY(g, NOT, sound);
-    if (ends_frame) {
+    if (averages)
         last[DURATION] = OP(ADD, last[DURATION], OP(MUL, last[RUNNING], rows[WEIGHT]));
+    if (when != INSIDE_FRAME)
         last[RUNNING] = OP(MUL, last[RUNNING],
                            OP(AND, sound, OP(EQ, poise_input(g, s->width - 1), POISE_ZERO)));
-    }
+    if (when == END_UNTIL_FOUND)
+        last[RUNNING] = OP(MUL, last[RUNNING], OP(EQ, latest, poise_constant(g, INFINITY)));
     return poise_batch_new(s->pool, poise_tape_new(scratch, g, kept, count + LAST_ROWS));
 }
 
-static void note(const ensemble *e, bool ends_frame)
+static void note(const ensemble *e, moment when)
 {
-    poise_batch_run(e->system->cache->noting[ends_frame], e->machine->registers,
-                    e->rows + FIRST_MEASURE);
+    struct poise_batch **kernel = &e->system->cache->noting[when];
+    *kernel = *kernel ? *kernel : compile_noting(e->machine->code, when);
+    poise_batch_run(*kernel, e->machine->registers, e->rows + FIRST_MEASURE);
 }
 
 POISE_VECTORISED static void set_row(double *row, double value)
@@ -144,7 +157,7 @@ static bool run_frame(const ensemble *e, int64_t frame, double t, double dt)
     int jumps = 0;
     for (poise_mark mark; (mark = poise_lane_machine_run(m)) && e->system->model->jump_count;
          jumps++) {
-        note(e, mark == POISE_MARK_MOVED && !frame);
+        note(e, mark == POISE_MARK_MOVED && !frame ? END_OF_FRAME : INSIDE_FRAME);
         const bool endless = mark == POISE_MARK_ENDLESS || jumps > MOST_JUMPS_A_FRAME;
         for (int lane = 0; lane < POISE_LANES && endless; lane++) {
             broken[lane] += m->masks[m->depth][lane];
@@ -152,7 +165,7 @@ static bool run_frame(const ensemble *e, int64_t frame, double t, double dt)
                 poise_lane_machine_drop(m, lane);
         }
     }
-    note(e, true);
+    note(e, e->end);
     int lane = 0;
     while (lane < POISE_LANES && m->masks[0][lane] == 0)
         lane++;
@@ -180,8 +193,9 @@ poise_ensemble *poise_run_ensemble(poise_pool *pool, poise_system *s, poise_run_
     ensemble e = {s, poise_lane_machine_new(scratch, code, FIRST_MEASURE + measures + RUNNING)};
     e.rows = e.machine->registers + code->register_count;
     e.last_rows = e.rows + FIRST_MEASURE + measures;
-    for (int k = 0; k < 2 && s->cache->noted != code; k++)
-        s->cache->noting[k] = compile_noting(code, k);
+    e.end = how.only_firsts ? END_UNTIL_FOUND : END_OF_FRAME;
+    for (moment when = 0; when < MOMENTS && s->cache->noted != code; when++)
+        s->cache->noting[when] = NULL;
     s->cache->noted = code;
     for (int lane = 0; lane < count; lane++)
         start_lane(&e, lane, values + (size_t)lane * s->knob_count);

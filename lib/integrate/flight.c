@@ -115,33 +115,37 @@ static double error_ratio(const poise_flier *f, const double *y, const double *e
 }
 
 /// Leaves the flier without a tape if the motion proves stiff.
-static bool integrate(poise_flier *f, double time, bool derived, double *y, double *rate)
+static bool integrate(poise_flier *f, double time, bool derived, double *y, double *rate,
+                      double *pace)
 {
     POISE_SCRATCH(scratch);
     const int width = width_of(f, derived);
     double *next = poise_vector(scratch, 2 * (size_t)width), *error = next + width;
-    double left = time, h = time / 3;
+    double left = time, h = *pace > 0 ? *pace : time / 3;
     for (int steps = 0; left > 0; steps++) {
         f->tape = steps < MOST_STEPS ? f->tape : NULL;
         if (!f->tape || h < DBL_EPSILON * time)
             return false;
-        h = fmin(h, left);
+        h = left / ceil(left / h);
         const double ratio =
             poise_ode_step(f->steppers[derived], &(poise_ode_start){0, y, rate}, h, next, error)
                 ? error_ratio(f, next, error, derived)
                 : INFINITY;
+        const double factor = fmin(4, fmax(0.2, 0.85 * pow(ratio + DBL_MIN, -0.125)));
         if (ratio <= 1) {
             poise_copy(y, next, width);
+            *pace = left == time ? h * factor : *pace;
             left -= h;
             if (!change_of(f, y, derived, rate))
                 return false;
         }
-        h *= fmin(4, fmax(0.2, 0.85 * pow(ratio + DBL_MIN, -0.125)));
+        h *= factor;
     }
     return true;
 }
 
-static bool fly_smoothly(poise_flier *f, const double *from, double time, bool derived, double *end)
+static bool fly_smoothly(poise_flier *f, const double *from, double time, bool derived, double *end,
+                         double *pace)
 {
     POISE_SCRATCH(scratch);
     poise_system *s = f->system;
@@ -157,7 +161,7 @@ static bool fly_smoothly(poise_flier *f, const double *from, double time, bool d
             y[i] += rate[i];
     }
     if (!s->kind->domain &&
-        !(change_of(f, y, derived, rate) && integrate(f, time, derived, y, rate)))
+        !(change_of(f, y, derived, rate) && integrate(f, time, derived, y, rate, pace)))
         return false;
     poise_copy(end, y, n);
     poise_copy(end + n, rate, n);
@@ -224,12 +228,13 @@ static bool difference(poise_flier *f, const double *from, double time, int j, d
     return arrived;
 }
 
-bool poise_fly(poise_flier *f, const double *from, double time, bool derived, double *end)
+bool poise_fly(poise_flier *f, const double *from, double time, bool derived, double *end,
+               double *pace)
 {
     const int n = f->system->n;
     if (!(time > 0))
         return false;
-    if (f->tape && fly_smoothly(f, from, time, derived, end))
+    if (f->tape && fly_smoothly(f, from, time, derived, end, pace))
         return true;
     if (f->tape || !poise_watch_flight(f, from, time, NULL, NULL))
         return false;

@@ -26,7 +26,9 @@ double poise_flier_error(const poise_flier *flier);
 
 /// From the states `from`, for that time or, for a map, that many frames. `end` receives columns of
 /// `n`: the state, its rate and, if `derived`, its slopes by each state and by the first knob.
-bool poise_fly(poise_flier *flier, const double *from, double time, bool derived, double *end);
+/// `pace` is a first step to try, or 0, and is left with one for a flight like this.
+bool poise_fly(poise_flier *flier, const double *from, double time, bool derived, double *end,
+               double *pace);
 
 /// The rate at which a flight of that time sets out, with any clamp or slide that holds it.
 bool poise_flier_rate(poise_flier *flier, const double *from, double time, double *rate);

@@ -19,6 +19,7 @@ typedef struct poise_run_options {
     double tolerance; ///< Relative error of an accurate step; 0 means 1e-10.
     int64_t max_jumps;
     poise_mix_kind mix; ///< Of frames from the system's range.
+    bool only_firsts;   ///< A lane may end once each `first` and `ever` has been seen.
 } poise_run_options;
 
 /// Why a run could not go on.

@@ -106,11 +106,14 @@ bool poise_run_rush(poise_run *run, int count, poise_digest *digest, double *low
         poise_copy(run->x, before, code->program->kept);
         return false;
     }
-    for (const double *x = reel; x < reel + size; x += width) {
-        for (int i = 0; i < s->n; i++) {
-            low[i] = x[i] < low[i] ? x[i] : low[i];
-            high[i] = x[i] > high[i] ? x[i] : high[i];
+    for (int i = 0; i < s->n; i++) {
+        double least = low[i], most = high[i];
+        for (const double *x = reel + i; x < reel + size; x += width) {
+            least = *x < least ? *x : least;
+            most = *x > most ? *x : most;
         }
+        low[i] = least;
+        high[i] = most;
     }
     *digest = after;
     run->t = run->x[code->program->frame] * run->x[code->program->tick];

@@ -14,13 +14,14 @@ struct poise_system_cache {
     int *place;     ///< Of each switch in a Jacobian, or -1.
     double *buffer; ///< As long as `sided`, and a state vector.
     double *natural_scale;
-    int sparse; ///< 1 or -1, once it is known.
+    double *root, *doubt; ///< The last rest of a sparse system, whose factors are dear; the second
+                          ///< is NULL until it is known.
+    int sparse;           ///< 1 or -1, once it is known.
 
     /// By method, by arithmetic, and for one lane or many.
     const struct poise_code *frames[POISE_METHOD_COUNT][POISE_ARITHMETICS][2];
-    const struct poise_code
-        *noted; ///< On whose lanes these take the measures: inside a frame, and at its end.
-    struct poise_batch *noting[2];
+    const struct poise_code *noted; ///< On whose lanes these take the measures.
+    struct poise_batch *noting[3];
     enum { POISE_JACOBIAN_UNSEEN, POISE_JACOBIAN_CONSTANT, POISE_JACOBIAN_VARIES } jacobian;
     struct poise_reels *reels; ///< These three are of a program.
     struct poise_rehearsal *rehearsal;

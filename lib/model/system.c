@@ -412,6 +412,7 @@ void poise_system_turn(poise_system *s, const double *values)
         return;
     }
     poise_copy(s->knob_values, values, s->knob_count);
+    s->cache->doubt = NULL;
     for (int k = 0; k < s->knob_count; k++)
         if (s->knobs[k].kind == POISE_KNOB_PARAM)
             s->input[poise_param_input(model, s->knobs[k].index)] = values[k];

@@ -5,11 +5,10 @@ import sys
 from typing import Iterator
 
 from budgets import peak_memory
-from harness import PEERS, ROOT, Bench, Row, duration, faster, require_close
+from harness import PEERS, ROOT, Bench, Row, duration, faster, model, require_close
 
 HERD = ROOT / "models" / "ecosystem" / "small-herd.poise"
 MARKET = ROOT / "tests" / "cli" / "models" / "shared-market.poise"
-CHURN = ROOT / "tests" / "cli" / "models" / "churning-players.poise"
 PITY = ROOT / "tests" / "cli" / "models" / "pity.poise"
 
 
@@ -43,8 +42,8 @@ def pity(bench: Bench) -> Iterator[Row]:
 def players(bench: Bench) -> Iterator[Row]:
     count = bench.size(100_000, 2_000)
     for name, path, words, tolerance in [("market", MARKET, "in one market", 1e-9),
-                                         ("churn", CHURN, "who quit", 5 / math.sqrt(count))]:
-        ours = bench.poise("simulate", path, "--set", f"n={count}", "--until", 365,
+                                         ("churn", model("comers"), "who come and go", 0.02)]:
+        ours = bench.poise("simulate", path, "--set", f"n={count}",
                            "--every", 365, "--show", "mean(p in 1..n, gold[p])")
         theirs = bench.best(sys.executable, PEERS / "players.py", name, count).json()
         require_close("the mean gold", list(ours.json()["final"]["shown"].values()),

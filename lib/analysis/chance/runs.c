@@ -230,6 +230,22 @@ static void sample_lanes(void *context, double next_frame, const poise_lanes *st
         }
 }
 
+/// Whether the statistics read no more of a run than its first times. The first runs go on to their
+/// end all the same, to look for NaN.
+static bool reads_only_firsts(const roller *r)
+{
+    enum { WHOLE_RUNS = 4096 };
+    const poise_model *model = r->system->model;
+    const poise_tape *tape = r->statistics.tape;
+    bool only = !r->order->rolls->times && r->order->rolls->first + r->first >= WHOLE_RUNS;
+    for (int slot = tape->first_input; slot < tape->first_operation && only; slot++) {
+        const int k = tape->code[slot].a - poise_measure_input(model, 0);
+        only = k < 0 || model->measures[k].kind == POISE_MEASURE_FIRST ||
+               model->measures[k].kind == POISE_MEASURE_EVER;
+    }
+    return only;
+}
+
 /// A lane that breaks is left for a run of its own, which tells an overflow from a fault.
 static void roll_lanes(roller *r)
 {
@@ -241,7 +257,9 @@ static void roll_lanes(roller *r)
         knobs_of_run(r->order->dice, rolls->first + r->first + lane,
                      &POISE_AT(values, s->knob_count, 0, lane));
     r->sampled = 0;
-    const poise_ensemble *e = poise_run_ensemble(scratch, s, r->order->dice->how, values, r->lanes,
+    poise_run_options how = r->order->dice->how;
+    how.only_firsts = reads_only_firsts(r);
+    const poise_ensemble *e = poise_run_ensemble(scratch, s, how, values, r->lanes,
                                                  rolls->times ? sample_lanes : NULL, r);
     sample_lanes(r, INFINITY, (const poise_lanes *)e->state);
     r->work += e->work;

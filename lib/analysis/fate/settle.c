@@ -44,7 +44,11 @@ static bool solve_at(watcher *w, double t)
     // A large root is dear, so the last one is tried again while the run is near it.
     const bool again = w->has_root && poise_is_sparse(s) &&
                        poise_distance(w->count, rest->x, w->run->x, w->size) < NEARBY;
-    const int known = again ? s->n : 0;
+    const double *other = poise_last_large_rest(s);
+    const bool borrowed =
+        !again && other && poise_distance(s->n, other, w->run->x, w->size) < NEARBY;
+    const int known = again || borrowed ? s->n : 0;
+    poise_copy(rest->x, other, borrowed ? s->n : 0);
     poise_copy(rest->x + known, w->run->x + known, s->width - known);
     poise_regime_copy(s, &rest->regime, &w->run->regime);
     poise_rest_take_totals(s, rest, w->run->x);

@@ -110,6 +110,14 @@ static void count_cells(const poise_strip *strip, int rows, int64_t *counts)
     }
 }
 
+static void hand_over(mapper *m, const poise_strip *strip);
+
+/// Otherwise the thread that made a strip can hand it over.
+static bool needs_order(const mapper *m)
+{
+    return m->grid.view->runs.options.on_cell || m->out->fate;
+}
+
 static void work(void *context, poise_queue *queue)
 {
     POISE_SCRATCH(scratch);
@@ -131,6 +139,8 @@ static void work(void *context, poise_queue *queue)
             judge_cell(g, strip, cell / strip->width, cell % strip->width);
         memset(m->counts[k], 0, sizeof m->counts[k]);
         count_cells(strip, g->count[1], m->counts[k]);
+        if (!needs_order(m))
+            hand_over(m, strip);
         poise_progress((index + 1.0) / m->strip_count);
     }
 }
@@ -172,7 +182,7 @@ static void hand_over(mapper *m, const poise_strip *strip)
     const poise_grid *g = &m->grid;
     const poise_options *options = &g->view->runs.options;
     poise_map_result *out = m->out;
-    const bool every = options->on_cell || out->fate;
+    const bool every = needs_order(m);
     for (int k = 0; k < strip->width; k++) {
         const int lane = m->flipped[0] ? strip->width - 1 - k : k, column = strip->first + lane;
         for (int j = 0; j < g->count[1] && (every || m->shown[0][column] >= 0); j++) {
@@ -342,7 +352,8 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
             m.strip_count - m.first_strip < round ? m.strip_count - m.first_strip : round;
         poise_parallel(request.options.threads, count, work, &m);
         for (int k = 0; k < count; k++) {
-            hand_over(&m, &m.strips[k]);
+            if (needs_order(&m))
+                hand_over(&m, &m.strips[k]);
             for (int kind = 0; kind < POISE_MAP_CLASSES; kind++) {
                 out->counts[kind] += m.counts[k][kind] + m.counts[k][kind | POISE_STEP_FLAG];
                 out->step_unstable += m.counts[k][kind | POISE_STEP_FLAG];

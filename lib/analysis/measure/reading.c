@@ -73,11 +73,20 @@ void poise_take_measures(const poise_system *s, poise_reading *r, double step_li
 {
     for (int k = 0; k < s->model->measure_count; k++) {
         const poise_measure_kind kind = s->model->measures[k].kind;
-        if (kind < POISE_MEASURE_ODDS)
-            r->measures[k] = kind < POISE_MEASURE_STEP_LIMIT ? of_fate(r->ending, kind)
-                             : kind == POISE_MEASURE_STEP_LIMIT
-                                 ? found_if(false, step_limit)
-                                 : of_run(&r->measured, kind, s->n + k);
+        if (kind >= POISE_MEASURE_ODDS)
+            continue;
+        const poise_known x = kind < POISE_MEASURE_STEP_LIMIT ? of_fate(r->ending, kind)
+                              : kind == POISE_MEASURE_STEP_LIMIT
+                                  ? found_if(false, step_limit)
+                                  : of_run(&r->measured, kind, s->n + k);
+        // Part by part: to copy it whole would stall on its flags, for each of a million runs.
+        poise_known *own = &r->measures[k];
+        own->value = x.value;
+        own->open = x.open;
+        own->bounds.low = x.bounds.low;
+        own->bounds.high = x.bounds.high;
+        own->may_lack = x.may_lack;
+        own->margin = own->of_fate = 0;
     }
 }
 

@@ -31,7 +31,8 @@ void poise_classify(poise_linear *l, poise_domain domain)
     }
     bool vague = false;
     for (poise_eigenvalue *v = l->values; v < l->values + l->count; v++) {
-        double growth = poise_growth(domain, v->re, v->im), size = hypot(v->re, v->im);
+        double growth = poise_growth(domain, v->re, v->im),
+               size = v->im != 0 ? hypot(v->re, v->im) : fabs(v->re);
         double error = v->error + domain * 4 * DBL_EPSILON * size;
         bool marginal = !(fabs(growth) > error);
         l->growth = fmax(l->growth, growth);

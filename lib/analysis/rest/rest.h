@@ -51,6 +51,8 @@ bool poise_rest_solve(poise_system *system, poise_rest *rest, const double *size
 bool poise_rest_in_range(const poise_system *system, poise_rest *rest);
 /// How far each state may be from the true root.
 double *poise_rest_doubt(poise_pool *pool, poise_system *system, const poise_rest *rest);
+/// The last whose doubt was found, if the system is sparse and smooth; otherwise NULL.
+const double *poise_last_large_rest(const poise_system *system);
 
 /// The change near a rest, to first order.
 typedef struct poise_linear {

@@ -1,5 +1,6 @@
 // The equations of a rest, and Newton's method on them.
 #include "analysis/rest/rest.h"
+#include "model/cache.h"
 
 #include "base/random.h"
 
@@ -320,7 +321,7 @@ bool poise_rest_in_range(const poise_system *s, poise_rest *rest)
     return true;
 }
 
-double *poise_rest_doubt(poise_pool *pool, poise_system *s, const poise_rest *rest)
+static double *find_doubt(poise_pool *pool, poise_system *s, const poise_rest *rest)
 {
     POISE_SCRATCH(scratch);
     poise_rest copy = poise_rest_clone(scratch, s, rest);
@@ -380,4 +381,26 @@ poise_rest poise_rest_in(poise_pool *pool, poise_system *s, const poise_system *
         }
     }
     return moved;
+}
+
+double *poise_rest_doubt(poise_pool *pool, poise_system *s, const poise_rest *rest)
+{
+    struct poise_system_cache *c = s->cache;
+    if (!poise_is_sparse(s) || s->switch_count || s->has_clamps || s->uses_time ||
+        s->model->jump_count || s->frame)
+        return find_doubt(pool, s, rest);
+    if (!c->root)
+        c->root = poise_vector(s->pool, 2 * (size_t)s->width);
+    if (!c->doubt || memcmp(c->root, rest->x, s->width * sizeof *c->root) != 0) {
+        c->doubt = NULL;
+        poise_copy(c->root + s->width, find_doubt(pool, s, rest), s->n);
+        poise_copy(c->root, rest->x, s->width);
+        c->doubt = c->root + s->width;
+    }
+    return POISE_CLONE(pool, c->doubt, s->n);
+}
+
+const double *poise_last_large_rest(const poise_system *s)
+{
+    return s->cache->doubt ? s->cache->root : NULL;
 }

@@ -58,7 +58,8 @@ static bool fly_leg(poise_cycle *c, const double *node, int leg, bool derived)
     double *from = poise_vector(scratch, n), *end = end_of(c, leg);
     for (int i = 0; i < n; i++)
         from[i] = decoded(c, i, node[i]);
-    if (!poise_fly(c->flier, from, c->stride > n ? node[n] : c->lengths[leg], derived, end))
+    if (!poise_fly(c->flier, from, c->stride > n ? node[n] : c->lengths[leg], derived, end,
+                   &c->paces[leg]))
         return false;
     for (int i = 0; i < n; i++) {
         for (int j = 1; j < (derived ? n + 3 : 2) && c->logged[i]; j++)
@@ -229,7 +230,8 @@ poise_cycle *poise_cycle_new(poise_pool *pool, poise_system *s, double from, dou
         poise_vector(pool, (size_t)n * legs),
         poise_vector(pool, (size_t)n * legs),
         poise_vector(pool, legs),
-        poise_vector(pool, (size_t)legs * n * (n + 3))};
+        poise_vector(pool, (size_t)legs * n * (n + 3)),
+        poise_vector(pool, legs)};
     c->flier->knob_size = to - from;
     poise_curve_prepare(pool, &c->curve, legs * stride);
     c->here = poise_curve_point_new(pool, &c->curve);

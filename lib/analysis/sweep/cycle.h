@@ -34,7 +34,7 @@ typedef struct poise_cycle {
     bool *logged;            ///< Populations that get very small are followed by their logarithms.
     double *size;            ///< Of each state's unknown.
     double *anchor, *normal; ///< The section on which each leg starts.
-    double *lengths, *ends;  ///< Of each leg, as `poise_fly` takes and gives them.
+    double *lengths, *ends, *paces; ///< Of each leg, as `poise_fly` takes and gives them.
 } poise_cycle;
 
 // cycle.c

@@ -149,7 +149,7 @@ static poise_orbit half_of(poise_pool *pool, poise_cycle *c, const poise_curve_p
     const poise_orbit orbit = poise_cycle_orbit(pool, c, point),
                       half = poise_recut(pool, c, &orbit, 0.5);
     const double *last = half.legs ? &POISE_AT(half.nodes[0], n + 1, 0, half.legs - 1) : NULL;
-    bool closes = last && poise_fly(c->flier, last, last[n], false, c->ends);
+    bool closes = last && poise_fly(c->flier, last, last[n], false, c->ends, &(double){0});
     for (int i = 0; i < n && closes; i++)
         closes = fabs(c->ends[i] - orbit.nodes[0][i]) <=
                  within * fmax(c->round.high[i] - c->round.low[i], c->flier->size[i]);

@@ -134,7 +134,7 @@ static bool place_node(poise_cycle *c, const poise_orbit *orbit, double time, po
         const double length = c->system->kind->domain ? time - passed[0] : share * from[n];
         double *node = &POISE_AT(out->nodes[which], n + 1, 0, leg);
         poise_system_turn(c->system, &orbit->at[which]);
-        if (length > 0 && !poise_fly(c->flier, from, length, false, c->ends))
+        if (length > 0 && !poise_fly(c->flier, from, length, false, c->ends, &(double){0}))
             return false;
         poise_copy(node, length > 0 ? c->ends : from, n);
         node[n] = passed[which] + length;

@@ -128,7 +128,7 @@ static double margin_at(const poise_tracer *t, const poise_curve_point *point)
     for (const poise_eigenvalue *v = point->linear.values;
          v < point->linear.values + point->linear.count; v++) {
         nearest = fmin(nearest, fabs(poise_growth(s->kind->domain, v->re, v->im)));
-        fastest = fmax(fastest, hypot(v->re, v->im));
+        fastest = fmax(fastest, fabs(v->re) + fabs(v->im));
     }
     const double periods = !s->mapping ? 1 : poise_own_period(s->base) / poise_change_time(s->base);
     return fmax(nearest, LEAST_MARGIN * fastest) / periods;

@@ -23,7 +23,7 @@ def churn(n: int) -> float:
         for p in range(n):
             if active[p]:
                 gold[p] += numpy.random.randint(0, 21)
-                active[p] = numpy.random.random() >= 0.05
+            active[p] = numpy.random.random() < (0.95 if active[p] else 0.05)
     return float(gold.mean())
 
 
