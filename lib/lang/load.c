@@ -159,6 +159,8 @@ static void compile(void *context)
         in->model->other_form = POISE_CLONE(in->pool, &apart, 1);
     else
         poise_fail_with(strstr(apart.message, "the limit is") ? &together : &apart);
+    if (in->model->dice)
+        in->model->dice->other_form = in->model->other_form;
 }
 
 static void compile_and_settle(void *context)

@@ -1,6 +1,7 @@
 # Needs clang, and the library built with coverage: see `run`.
 # The notebook reader is part of the command, whose own main() must give way to libFuzzer's.
 command_parts = static_library('command_parts', tool_sources,
+  include_directories: include_directories('../../tools'),
   c_args: ['-Dmain=command_main', '-Wno-missing-prototypes'],
   dependencies: poise_static_dep)
 

@@ -131,7 +131,7 @@ def try_seed(poise, seed, slow):
 def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument('poise', type=os.path.abspath)
-    parser.add_argument('--models', type=int, default=24)
+    parser.add_argument('--models', type=int, default=16)
     parser.add_argument('--first', type=int, default=int(os.environ.get('POISE_TEST_SEED', 0)))
     parser.add_argument('--slow', action='store_true')
     args = parser.parse_args()

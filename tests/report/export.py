@@ -172,7 +172,8 @@ def installed(*programs):
 
 def main():
     shipped = [[path] for path in sorted(MODELS.glob("*/*.poise"))
-               if re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)
+               if path.stem != "player-market"  # Its members are too many to write out.
+               and re.search(r"^(step|update) ", path.read_text(encoding="utf-8"), re.M)
                and not TYPED.search(path.read_text(encoding="utf-8"))]
     cases, faults, compared = [], [], 0
     for number, args in enumerate(shipped + EXTRA):

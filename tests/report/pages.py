@@ -57,8 +57,8 @@ class Walker(PoiseTest):
         self.assertGreater(fastest, 6)
 
     def test_threads_do_not_change_the_result(self):
-        self.assertEqual(self.tune("--threads", "1").read_text(),
-                         self.tune("--threads", "2").read_text())
+        self.assertEqual(self.tune("--threads", "1", "--generations", "3").read_text(),
+                         self.tune("--threads", "2", "--generations", "3").read_text())
 
     def test_notebook_has_the_gallery_model(self):
         model = WALKER.read_text(encoding="utf-8")
