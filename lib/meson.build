@@ -64,6 +64,7 @@ sources = files(
   'analysis/measure/growth.c',
   'analysis/measure/levels.c',
   'analysis/measure/measure.c',
+  'analysis/measure/members.c',
   'analysis/measure/reading.c',
   'analysis/measure/ruling.c',
   'analysis/measure/trace.c',

@@ -29,12 +29,12 @@ int poise_number_columns(poise_compiler *c, poise_statement_kind kind, int first
             poise_refuse_crowd(ref->where, "give a velocity an array of its own");
         // For now, its place among the columns.
         symbol->input = crowd->column_count;
-        POISE_PUSH(c->pool, crowd->columns, crowd->column_count,
-                   (poise_crowd_column){ref->subscript_count == 1
-                                            ? poise_format(c->pool, "%s", ref->name)
-                                            : symbol->name,
-                                        poise_declared_type(c, symbol), --c->listed_inputs,
-                                        symbol->members.from, symbol->members.to, input});
+        POISE_PUSH(
+            c->pool, crowd->columns, crowd->column_count,
+            (poise_crowd_column){ref->subscript_count == 1 ? poise_format(c->pool, "%s", ref->name)
+                                                           : symbol->name,
+                                 poise_declared_type(c, symbol), --c->listed_inputs,
+                                 symbol->members.from, symbol->members.to, .summary = input});
         input += POISE_SUMMARY_SIZE;
     }
     return input - first_input;
@@ -213,6 +213,12 @@ static void choose_sights(poise_compiler *c)
     }
 }
 
+static bool reads_members(poise_compiler *c, int node)
+{
+    POISE_SCRATCH(scratch);
+    return poise_graph_depends(scratch, c->graph, INT32_MIN, 0)[node];
+}
+
 static void clamp_column(poise_compiler *c, const poise_symbol *symbol, int *block)
 {
     const poise_statement *s = symbol->statement;
@@ -235,17 +241,19 @@ static void finish_columns(poise_compiler *c)
             continue;
         const int inside = poise_member_within(c, symbol->members.from, symbol->members.to);
         crowd->start[symbol->input] = POISE_CHOOSE(c->graph, inside, symbol->node, POISE_ZERO);
+        for (int side = 0; side < 2; side++) {
+            const poise_expr *end = side ? symbol->statement->high : symbol->statement->low;
+            const int node = end ? poise_lower_for(c, symbol, end) : POISE_NO_NODE;
+            crowd->columns[symbol->input - poise_width(c->model)].range[side] =
+                end && !reads_members(c, node)
+                    ? node
+                    : poise_constant(c->graph, side ? INFINITY : -INFINITY);
+        }
         clamp_column(c, symbol, crowd->frame);
         for (int j = 0; j < c->model->jump_count; j++)
             clamp_column(c, symbol, crowd->jumps[j]);
         c->model->is_typed |= poise_declared_type(c, symbol).kind;
     }
-}
-
-static bool reads_members(poise_compiler *c, int node)
-{
-    POISE_SCRATCH(scratch);
-    return poise_graph_depends(scratch, c->graph, INT32_MIN, 0)[node];
 }
 
 static void take_starts(poise_compiler *c)

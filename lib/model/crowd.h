@@ -27,7 +27,8 @@ typedef struct poise_crowd_column {
     const char *name;
     poise_type type;
     int input, from, to;
-    int summary; ///< The first of its places in the state vector.
+    int range[2]; ///< Nodes: its ends, where all members have the same; otherwise infinite.
+    int summary;  ///< The first of its places in the state vector.
 } poise_crowd_column;
 
 /// The readings that are taken together. Only the first are kept fresh all the time.

@@ -54,7 +54,7 @@ void poise_json_number(poise_page *page, const char *key, double value)
 
 /// If that is the first of a large array's places, puts its summary. Returns whether the place is
 /// no more than a part of one.
-static bool put_summary(poise_page *page, const double *x, int count, int index)
+bool poise_json_summary(poise_page *page, const double *x, int count, int index)
 {
     double summary[POISE_SUMMARY_SIZE];
     if (poise_summary_at(page, x, count, index, summary)) {
@@ -71,7 +71,7 @@ void poise_json_typed_state(poise_page *page, const char *key, const double *kep
     const poise_model *model = page->model;
     poise_json_open(page, key, "{{");
     for (int i = 0; i < poise_shown_count(model); i++)
-        if (!put_summary(page, kept, poise_shown_count(model), i))
+        if (!poise_json_summary(page, kept, poise_shown_count(model), i))
             put_digits(
                 page, poise_state_name(model, i),
                 poise_typed_text(model->states[i].type, kept[i],
@@ -117,7 +117,7 @@ void poise_json_state(poise_page *page, const char *key, const double *x, int co
 {
     poise_json_open(page, key, "{{");
     for (int i = 0; i < count; i++)
-        if (!put_summary(page, x, count, i))
+        if (!poise_json_summary(page, x, count, i))
             poise_json_number(page, poise_state_name(page->model, i), x[i]);
     poise_json_close(page, '}');
 }

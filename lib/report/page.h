@@ -81,6 +81,8 @@ void poise_json_bool(poise_page *page, const char *key, bool value);
 /// Null for NULL.
 void poise_json_string(poise_page *page, const char *key, const char *value);
 void poise_json_strings(poise_page *page, const char *key, const char *const *values, int count);
+/// Writes the summary of a large array at its first place. True if `index` has no key of its own.
+bool poise_json_summary(poise_page *page, const double *x, int count, int index);
 void poise_json_state(poise_page *page, const char *key, const double *x, int count);
 void poise_json_complex(poise_page *page, const char *key, const poise_eigenvalue *values,
                         int count);

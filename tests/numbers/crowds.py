@@ -172,6 +172,27 @@ class Crowds(unittest.TestCase):
             self.assertIn("x (mean 1002, p5 101, p50 1001, p95 1901)",
                           run(model, "simulate", "--text", *flags).stdout)
 
+    def test_each_members_extremes_are_seen(self):
+        found = answer("state x[p in 1..5000] = p in [0, 9000]\nuntil 30\n"
+                       "update { x[p in 1..5000] += if(p == 17, -1, 1) }" + GOAL, "check")
+        self.assertAlmostEqual(found["lowest"]["x"]["mean"], 2500.5 - 30 / 5000)
+        self.assertEqual(found["highest"]["x"]["p95"], 4780)
+        self.assertIn("reaches -13", found["warnings"][0])
+
+    def test_a_pot_that_is_shared_out_settles(self):
+        found = answer("""const n = 40000
+            state gold[p in 1..n] = 100 + p / 100
+            state pot = 0
+            update {
+                repeat p in 1..n { pot += 0.02 * gold[p]; gold[p] *= 0.98 }
+                let pay = pot / n
+                gold[p in 1..n] += pay
+                pot -= pay * n
+            }
+            until 200""", "check")
+        self.assertTrue(found["pass"])
+        self.assertAlmostEqual(found["rest"]["gold"]["p5"], 300.005, 5)
+
     def test_fates(self):
         for start, rule, fate, verdict in [
                 ("0", "x[p] += p / n - 0.1 * x[p] + 0.01 * m", "settles", 0),

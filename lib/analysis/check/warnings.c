@@ -43,7 +43,7 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
 {
     const int most = out->warning_count + MOST_OF_A_KIND;
     for (int i = 0; i < s->n && out->warning_count < most; i++) {
-        if (poise_is_lag(s->model, i))
+        if (poise_is_lag(s->model, i) || poise_is_in_summary(s->model, i))
             continue;
         const char *name = poise_state_name(s->model, i);
         double lowest = out->lowest[i], highest = out->highest[i],
@@ -71,6 +71,22 @@ static void warn_of_levels(poise_pool *pool, poise_check_result *out, poise_syst
             WARN("%s gets down to %s; if those are individuals, chance would decide whether they "
                  "last, so try drawing births and deaths",
                  name, POISE_NUM(lowest));
+    }
+}
+
+static void warn_of_members(poise_pool *pool, poise_check_result *out, poise_system *s,
+                            const poise_measured *m)
+{
+    POISE_SCRATCH(scratch);
+    const poise_crowd *crowd = s->model->crowd;
+    for (int k = 0; k < crowd->column_count && m->members; k++) {
+        const double *seen = m->members[k];
+        double range[2];
+        poise_tape_run(poise_system_tape(scratch, s, crowd->columns[k].range, 2),
+                       poise_load(s, 0, s->start, NULL), range);
+        if (seen[0] < range[0] || seen[1] > range[1])
+            WARN("a member of %s leaves its range [%s, %s], and reaches %s", crowd->columns[k].name,
+                 POISE_NUM(range[0]), POISE_NUM(range[1]), POISE_NUM(seen[seen[0] >= range[0]]));
     }
 }
 
@@ -149,7 +165,9 @@ void poise_add_warnings(poise_pool *pool, poise_check_result *out, const poise_j
         POISE_SKIPPED(pool, out,
                       "the callback does not declare its `time_use`, so that was sampled, and a "
                       "change that lasts under 1%% of the time before it can be missed");
-    if (!s->model->crowd)
+    if (s->model->crowd)
+        warn_of_members(pool, out, s, &a->equations->measured);
+    else
         warn_of_jams(pool, out, s, a);
     warn_of_levels(pool, out, s);
     warn_of_divisions(pool, out, s, &a->equations->measured, divisions, division_count);

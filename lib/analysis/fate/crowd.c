@@ -9,6 +9,7 @@ enum { LOOK_EVERY = 16, LEAST_NUDGES = 64, MOST_NUDGES = 2048 };
 
 /// As shares of a strand's size: a frame that moves it less is still; and a nudge.
 static const double STILL = 1e-12, NUDGE = 1e-9;
+static const double SUM_ROUNDING = 16 * DBL_EPSILON;
 /// A smooth frame makes the same of a nudge this much smaller, within the second share.
 static const double SMALLER = 0.01, SAME = 0.05;
 /// A nudge that one frame widens this much has crossed a threshold.
@@ -43,6 +44,19 @@ static double root_mean_square(const double *values, int count)
     for (int i = 0; i < count; i++)
         sum += values[i] * values[i];
     return sqrt(sum / count);
+}
+
+/// A single value that has never been more than the rounding of a sum, as a pot that is shared out
+/// is, takes the size of that sum.
+static void lift_sizes(const poise_strand *strands, int count, const double *sizes, double *lifted)
+{
+    double total = 0;
+    for (int k = 0; k < count; k++)
+        total = strands[k].count > 1 ? fmax(total, sizes[k] * strands[k].count) : total;
+    for (int k = 0; k < count; k++)
+        lifted[k] = strands[k].count == 1 && sizes[k] > 0 && sizes[k] < SUM_ROUNDING * total
+                        ? total
+                        : sizes[k];
 }
 
 typedef struct nudger {
@@ -129,11 +143,14 @@ poise_nudging poise_nudge_crowd(poise_run *run, double effort)
     if (!poise_attempt(find_image, n.image, &ignored))
         return n.out;
     for (int k = 0; k < n.count; k++) {
-        const double size = fmax(root_mean_square(n.from[k].values, n.from[k].count),
-                                 root_mean_square(n.to[k].values, n.to[k].count));
+        n.size[k] = fmax(root_mean_square(n.from[k].values, n.from[k].count),
+                         root_mean_square(n.to[k].values, n.to[k].count));
+        n.size[k] = n.size[k] > 0 ? n.size[k] : n.from[k].count > 1 ? 1 : DBL_MIN;
         n.nudge[k] = poise_vector(scratch, n.from[k].count);
-        n.size[k] = size > 0 ? size : 1;
     }
+    lift_sizes(n.from, n.count, n.size, n.size);
+    for (int k = 0; k < n.count; k++)
+        n.size[k] = n.size[k] > DBL_MIN ? n.size[k] : 1;
     for (int round = 0; round < 2 && !n.out.is_smooth; round++) {
         n.spares_whole = round;
         poise_attempt(iterate, &n, &ignored);
@@ -147,7 +164,8 @@ poise_nudging poise_nudge_crowd(poise_run *run, double effort)
 static double watch_frame(poise_run *run, const poise_strand *strands, int count, double *peaks)
 {
     POISE_SCRATCH(scratch);
-    double **before = POISE_NEW(scratch, double *, count), most = 0;
+    double **before = POISE_NEW(scratch, double *, count),
+           *moves = poise_vector(scratch, 2 * (size_t)count), *sizes = moves + count, most = 0;
     for (int k = 0; k < count; k++)
         before[k] = POISE_CLONE(scratch, strands[k].values, strands[k].count);
     take_frame(run);
@@ -158,9 +176,12 @@ static double watch_frame(poise_run *run, const poise_strand *strands, int count
             peak = poise_larger(peak, fabs(before[k][i]));
         }
         peaks[k] = peak;
-        most = fmax(most, move > 0 ? move / peak : 0);
+        moves[k] = move;
         run->work += strands[k].count;
     }
+    lift_sizes(strands, count, peaks, sizes);
+    for (int k = 0; k < count; k++)
+        most = fmax(most, moves[k] > 0 ? moves[k] / sizes[k] : 0);
     return most;
 }
 

@@ -70,6 +70,8 @@ const char *poise_explain_fate(poise_pool *pool, const poise_outcome *o)
     if (o->grounds == POISE_SAW_HIDDEN_GROWTH)
         return "running totals inside its formulas grow for ever, though no column need; add each "
                "row to the one above instead";
+    if (o->grounds == POISE_SAW_APPROACH && o->run->system->model->crowd)
+        return "no member changes any more, but a nudge to all neither died away nor surely grew";
     if (o->grounds == POISE_BY_EXPONENT_BESIDE_REST)
         return "a stable rest exists too, so the chaos may end after longer than was run";
     return o->fate != POISE_FATE_UNDECIDED

@@ -160,6 +160,8 @@ static void note_step(meter *m)
 static void note_point(meter *m, double weight)
 {
     double *value = m->moments[0].value;
+    if (m->tracing && m->system->model->crowd)
+        poise_note_members(m);
     values_at(m, m->run->t, m->run->x, value);
     note_conditions(m, m->run->t, value);
     for (int i = 0; i < m->out->count; i++) {
@@ -524,10 +526,8 @@ poise_measured poise_measure_run(poise_pool *pool, poise_system *s, const poise_
     for (int i = s->n; i < count; i++)
         if (poise_is_condition(&m, i))
             out.open[i] = out.open[s->n + s->model->measures[i - s->n].margin];
-    // A summary is taken only now and then.
-    for (int i = 0; i < s->n; i++)
-        if ((out.open[i] |= poise_is_in_summary(s->model, i)) && s->model->crowd)
-            out.lowest[i] = out.highest[i] = out.mean[i] = out.swing[i] = out.settling[i] = NAN;
+    if (s->model->crowd)
+        poise_sum_up_members(&m);
     out.work = m.run->work;
     out.stopped = poise_run_stopped(m.run);
     for (int i = 0; i < s->n && options.until == 0; i++) {

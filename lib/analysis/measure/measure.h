@@ -38,6 +38,8 @@ typedef struct poise_measured {
     bool overflowed;     ///< It is then whole: what was growing has no bound.
     poise_breakdown breakdown;
     poise_trace *trace;
+    double (*members)[2]; ///< For each column of a crowd, if it was traced: the least and the most
+                          ///< that any had.
     double work;
 } poise_measured;
 

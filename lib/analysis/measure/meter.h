@@ -21,7 +21,8 @@ typedef struct meter {
     double *integral, *reach, *late_low, *late_high;
     double *slack; ///< How far from its end a value may be and still count as there.
     bool exact, has_target, averaging, tracing;
-    int subject; ///< The one whose settling is being located.
+    double **extremes; ///< For each column of a crowd: the lowest of each member, and the highest.
+    int subject;       ///< The one whose settling is being located.
 } meter;
 
 bool poise_is_condition(const meter *m, int subject);
@@ -33,6 +34,10 @@ void poise_follow_stretch(meter *m, double until);
 bool poise_awaits_condition(const meter *m);
 /// The rest of the time that was asked for is followed only as far as it is cheap.
 bool poise_has_lasted(const meter *m);
+
+// members.c
+void poise_note_members(meter *m);
+void poise_sum_up_members(meter *m);
 
 // growth.c
 void poise_measure_runaway(meter *m);

@@ -266,7 +266,9 @@ static void text(poise_page *p, const void *result)
                   r->cycle_low ? "\tin the end" : "");
         for (int i = 0; i < p->model->state_count; i++)
             poise_say(p, POISE_ROW, "%s\t%s\t%s\t%s%s", poise_state_name(p->model, i),
-                      POISE_NUM(p->model->states[i].shipped.value),
+                      p->model->states[i].is_of_members
+                          ? "-"
+                          : POISE_NUM(p->model->states[i].shipped.value),
                       POISE_NUM((own ? r->loop->lowest : r->lowest)[i]),
                       POISE_NUM((own ? r->loop->highest : r->highest)[i]),
                       r->cycle_low ? POISE_WORDS(p, "\t%s to %s", POISE_NUM(r->cycle_low[i]),
@@ -395,9 +397,10 @@ static void json(poise_page *p, const void *result)
     for (int side = 0; side < 2; side++) {
         const char *key = side ? "highest" : "lowest";
         poise_json_open(p, key, "{{");
+        const double *extremes = side ? r->highest : r->lowest;
         for (int i = 0; i < n; i++)
-            poise_json_settled(p, key, poise_state_name(p->model, i),
-                               (side ? r->highest : r->lowest)[i]);
+            if (isnan(extremes[i]) || !poise_json_summary(p, extremes, n, i))
+                poise_json_settled(p, key, poise_state_name(p->model, i), extremes[i]);
         poise_json_close(p, '}');
         if (r->cycle_low)
             poise_json_state(p, side ? "cycle_highest" : "cycle_lowest",
