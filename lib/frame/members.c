@@ -161,12 +161,13 @@ __attribute__((always_inline)) static inline void write_row(const sweep *w, int 
             total[lane] += row[lane];
     } else if (outlet->tally == POISE_TALLY_SUM) {
         POISE_EACH_LANE(lane) total[lane] += row[lane];
-    } else if (outlet->tally == POISE_TALLY_MOST) {
-        POISE_EACH_LANE(lane) total[lane] = poise_op_apply(POISE_OP_MAX, total[lane], row[lane], 0);
     } else if (!outlet->tally || k == w->ordered) {
         double *restrict to =
             (outlet->tally ? w->throng->ordered : w->throng->columns[outlet->place]) + first;
         POISE_EACH_LANE(lane) to[lane] = row[lane];
+    }
+    if (outlet->tally == POISE_TALLY_MOST) {
+        POISE_EACH_LANE(lane) total[lane] = poise_op_apply(POISE_OP_MAX, total[lane], row[lane], 0);
     }
 }
 
