@@ -18,10 +18,15 @@ typedef struct poise_exact_statistic {
     double work;
 } poise_exact_statistic;
 
+/// The work that may be done in all, and the most of it that may go to finding the ways.
+typedef struct poise_exact_budget {
+    double whole, ways;
+} poise_exact_budget;
+
 /// Of that measure of `system`, which has its draws.
 poise_exact_statistic poise_find_exactly(poise_pool *pool, poise_system *system,
                                          const poise_dice *dice, int measure, double step_limit,
-                                         double budget);
+                                         poise_exact_budget budget);
 
 // outcomes.c
 
@@ -98,7 +103,8 @@ typedef struct poise_tracker {
     bool timed;      ///< Links hold for one frame only.
     bool needs_time; ///< It turns out that they should.
     bool has_fractions, failed, too_dear;
-    double work, budget;
+    double work, way_work;
+    poise_exact_budget budget;
 } poise_tracker;
 
 /// NULL if the loop or the statistic is of a kind that cannot be followed.

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { DIGITS = 13, SAMPLES = 2000, FIRST_FORECAST = 16, MOST_ENDS = 4000000 };
+enum { DIGITS = 13, SAMPLES = 2000, FIRST_FORECAST = 16, FAIR_SAMPLE = 64, MOST_ENDS = 4000000 };
 /// States that are not whole numbers seldom come round again.
 enum { MOST_WITH_FRACTIONS = 50000, MOST_NUMBERS = 24000000, MOST_LINKS = 30000000 };
 
@@ -75,7 +75,7 @@ static void take_arrivals(carrier *c, double now)
 static bool goes_on(const carrier *c, double states, double links)
 {
     poise_tracker *t = c->tracker;
-    t->too_dear |= t->work > t->budget;
+    t->too_dear |= t->work > t->budget.whole;
     t->failed |= t->too_dear || states * (c->chain->width + 4) > MOST_NUMBERS ||
                  links > MOST_LINKS || (t->has_fractions && states > MOST_WITH_FRACTIONS);
     return !t->failed && !t->needs_time;
@@ -96,8 +96,11 @@ static void forget_links(carrier *c, poise_chain *spare)
     c->sorted = c->arrival_count = 0;
 }
 
-static void take_frame(carrier *c, double now)
+static void take_frame(carrier *c, double now, bool is_last)
 {
+    poise_tracker *t = c->tracker;
+    const double before = t->way_work;
+    int linked = 0, awaiting = 0, known = c->chain->count;
     poise_chain *chain = c->chain;
     const double least =
         c->kind == POISE_MEASURE_AVERAGE ? NEGLIGIBLE_FOR_AVERAGE : POISE_NEGLIGIBLE;
@@ -106,13 +109,19 @@ static void take_frame(carrier *c, double now)
             c->lost += chain->mass[state];
             chain->mass[state] = 0;
         } else if (chain->rows[state].first == chain->rows[state].end) {
-            poise_track_from(c->tracker, chain, state, now);
+            poise_track_from(t, chain, state, now);
+            // Where the states multiply, those just met show the next frame's cost long before.
+            for (; known < chain->count && !is_last; known++)
+                awaiting += poise_chain_key(chain, known)[POISE_STANDING] == POISE_GOING;
+            t->too_dear |=
+                ++linked >= FAIR_SAMPLE &&
+                t->way_work + (t->way_work - before) / linked * awaiting > t->budget.ways;
             if (!goes_on(c, chain->count, chain->link_count))
                 return;
         }
     }
     poise_chain_advance(chain);
-    c->tracker->work += CARRYING * (chain->count + chain->link_count);
+    t->work += CARRYING * (chain->count + chain->link_count);
     take_arrivals(c, now);
 }
 
@@ -128,7 +137,8 @@ static void forecast(const carrier *c, double frame, double last, double states_
     const double growth = pow(longer, power / 2),
                  a_frame = t->timed ? (t->work - work_before) / (frame * (1 - LATELY))
                                     : CARRYING * (c->chain->count + c->chain->link_count);
-    t->too_dear |= t->work + a_frame * (last - frame) * growth / (1 + power / 2) > t->budget;
+    t->too_dear |= t->work + a_frame * (last - frame) * growth / (1 + power / 2) >
+                   (t->timed ? t->budget.ways : t->budget.whole);
     goes_on(c, c->chain->count * growth, c->chain->link_count * growth);
 }
 
@@ -172,7 +182,7 @@ static void carry_forward(carrier *c, double last)
     double states = 1, work = 0;
     int64_t frame = 0;
     for (int64_t look = 1; (double)frame <= last && goes_on(c, 0, 0); frame++) {
-        take_frame(c, (double)frame * dt);
+        take_frame(c, (double)frame * dt, (double)frame >= last);
         if (t->timed) {
             poise_chain *old = c->chain;
             forget_links(c, spare);
@@ -200,12 +210,12 @@ static bool solve(carrier *c)
     poise_chain *chain = c->chain;
     for (int state = 0; state < chain->count; state++) {
         poise_track_from(t, chain, state, state ? t->system->dt : 0);
-        if (!goes_on(c, 0, 0) || t->work > t->budget / 4 ||
+        if (!goes_on(c, 0, 0) || t->work > fmin(t->budget.whole / 4, t->budget.ways / 2) ||
             chain->count > MOST_WITH_FRACTIONS * (t->has_fractions ? 1 : 20))
             return false;
     }
     // The first link is the start, which takes no time.
-    const double time = (poise_absorb(chain, &t->work, t->budget) - 1) * t->system->dt;
+    const double time = (poise_absorb(chain, &t->work, t->budget.whole) - 1) * t->system->dt;
     t->failed |= t->too_dear = isnan(time);
     for (int state = 0; state < chain->count; state++) {
         const struct poise_row row = chain->rows[state];
@@ -305,7 +315,7 @@ static bool find(poise_pool *pool, poise_exact_statistic *out, poise_tracker *t,
 }
 
 poise_exact_statistic poise_find_exactly(poise_pool *pool, poise_system *s, const poise_dice *dice,
-                                         int measure, double step_limit, double budget)
+                                         int measure, double step_limit, poise_exact_budget budget)
 {
     POISE_SCRATCH(scratch);
     poise_exact_statistic out = {0};
@@ -313,7 +323,7 @@ poise_exact_statistic poise_find_exactly(poise_pool *pool, poise_system *s, cons
         poise_tracker *t = poise_tracker_new(scratch, s, dice->how, measure, step_limit, timed);
         if (!t)
             break;
-        t->budget = budget - out.work;
+        t->budget = (poise_exact_budget){budget.whole - out.work, budget.ways - out.work};
         out.found = find(pool, &out, t, &s->model->measures[measure], dice->mean->until);
         if (!t->needs_time)
             break;

@@ -128,9 +128,11 @@ static void take_ways(poise_tracker *t, poise_chain *c, int from, poise_routine_
     for (bool more = true; more && !t->failed && !t->needs_time;) {
         poise_copy(t->key, t->before, c->width);
         load_slots(t, t->key);
-        const double chance = poise_next_outcome(t->outcomes, routine, t->slots, &more, &t->work);
-        t->work += A_WAY;
-        t->too_dear |= t->work > t->budget;
+        double work = A_WAY;
+        const double chance = poise_next_outcome(t->outcomes, routine, t->slots, &more, &work);
+        t->work += work;
+        t->way_work += work;
+        t->too_dear |= t->way_work > t->budget.ways;
         t->failed |= isnan(chance) || ++ways > MOST_WAYS || t->too_dear;
         finish_key(t, t->before);
         if (chance > 0)

@@ -22,6 +22,8 @@ static const double ONLY_LIKELY = 1e-6;
 /// The work that an exact answer may take, as a share of the effort: at first, and where runs leave
 /// a goal open or a check is to be thorough.
 static const double QUICKLY = 0.1, AT_LENGTH = 30;
+/// Finding the ways is slow work, and gets only this much until runs have left a goal open.
+static const double WAYS_AT_FIRST = 5;
 
 typedef struct statistic {
     poise_exact_statistic exact;
@@ -296,7 +298,11 @@ static unsigned compute_exactly(sample *t, double budget, bool again)
         if (model->measures[k].kind < POISE_MEASURE_ODDS)
             continue;
         if (!t->task->options->runs && !own->found && (!again || own->too_dear)) {
-            *own = poise_find_exactly(t->pool, t->system, &t->dice, k, t->step_limit, budget);
+            *own = poise_find_exactly(
+                t->pool, t->system, &t->dice, k, t->step_limit,
+                (poise_exact_budget){
+                    budget,
+                    again ? budget : fmin(budget, WAYS_AT_FIRST * t->task->question.effort)});
             t->task->out->work += own->work / POISE_RUN_EFFORT;
         }
         left |= own->found ? 0 : 1U << model->measures[k].kind;
@@ -337,7 +343,7 @@ poise_reading *poise_read_runs(const task *asked, poise_dice dice, double step_l
         enough = !sampled || (is_done(model, likely, sure, q->in_full) && !cheap) || runs == most ||
                  2 * runs == (int64_t)FIRST_LOOK << LOOKS || 2 * t.work > budget;
     }
-    if (sure->ruling.standing == POISE_OPEN && !thorough) {
+    if (sure->ruling.standing == POISE_OPEN) {
         compute_exactly(&t, (searching ? 1 : AT_LENGTH) * q->effort, true);
         look(&t, fixed ? 1 : LOOKS, likely, sure);
     }
