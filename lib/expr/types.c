@@ -66,18 +66,6 @@ double poise_how(int verb, poise_type t)
            t.fraction << 21;
 }
 
-int poise_verb_of(double how)
-{
-    return (int)how & 255;
-}
-
-poise_type poise_type_of_how(double how)
-{
-    const int bits = (int)how;
-    return (poise_type){bits >> 8 & 7, bits >> 11 & 3, bits >> 14 & 127, bits >> 21 & 127,
-                        bits >> 13 & 1};
-}
-
 int poise_typed_node(poise_graph *g, int plain, poise_typed t)
 {
     const int args = poise_node_make(g, POISE_OP_ARGS, t.a, t.b, NUMBER(t.site));

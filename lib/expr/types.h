@@ -77,8 +77,17 @@ enum {
 };
 
 double poise_how(int verb, poise_type type);
-int poise_verb_of(double how);
-poise_type poise_type_of_how(double how);
+static inline int poise_verb_of(double how)
+{
+    return (int)how & 255;
+}
+
+static inline poise_type poise_type_of_how(double how)
+{
+    const int bits = (int)how;
+    return (poise_type){bits >> 8 & 7, bits >> 11 & 3, bits >> 14 & 127, bits >> 21 & 127,
+                        bits >> 13 & 1};
+}
 
 typedef struct poise_typed {
     int verb;
