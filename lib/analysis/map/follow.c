@@ -233,30 +233,28 @@ static void follow_lane(marcher *m, int lane, int row, int order)
         poise_lane_put(m->solver, lane, rest->x);
 }
 
+/// Moves the last row into the history, and puts its guess at the next in its place.
 POISE_VECTORISED static void predict(marcher *m, int order, double b)
-{
-    const int n = m->solver->n;
-    double *knob = poise_lane_knob(m->solver, 1);
-    for (int i = 0; i < n; i++) {
-        double *x = *m->solver->x[i];
-        const double *last = m->history[0][i], *older = m->history[1][i],
-                     *oldest = m->history[2][i];
-        if (order >= 3)
-            POISE_EACH_LANE(lane) x[lane] = 3 * (last[lane] - older[lane]) + oldest[lane];
-        else
-            POISE_EACH_LANE(lane) x[lane] = order == 2 ? 2 * last[lane] - older[lane] : last[lane];
-    }
-    POISE_EACH_LANE(lane) knob[lane] = b;
-}
-
-static void remember(marcher *m)
 {
     poise_lanes *newest = m->history[2];
     m->history[2] = m->history[1];
     m->history[1] = m->history[0];
     m->history[0] = newest;
-    for (int i = 0; i < m->solver->n; i++)
-        memcpy(newest[i], m->solver->x[i], sizeof *newest);
+    double *knob = poise_lane_knob(m->solver, 1);
+    for (int i = 0; i < m->solver->n; i++) {
+        double *x = *m->solver->x[i], *last = newest[i];
+        const double *older = m->history[1][i], *oldest = m->history[2][i];
+        if (order >= 3)
+            POISE_EACH_LANE(lane)
+            x[lane] = 3 * ((last[lane] = x[lane]) - older[lane]) + oldest[lane];
+        else
+            POISE_EACH_LANE(lane)
+            {
+                last[lane] = x[lane];
+                x[lane] = order == 2 ? 2 * last[lane] - older[lane] : last[lane];
+            }
+    }
+    POISE_EACH_LANE(lane) knob[lane] = b;
 }
 
 /// Whether a lane that is still followed has a code other than its last.
@@ -342,8 +340,6 @@ static void solve_row(marcher *m, int row, int order, int side)
             follow_lane(m, lane, row, order);
         }
     }
-    if (solver)
-        remember(m);
     m->row_value = b;
 }
 
@@ -387,8 +383,6 @@ void poise_follow_strip(marcher *m, poise_strip *strip)
             if (m->solver && base->x)
                 poise_lane_put(m->solver, lane, base->x);
         }
-        if (m->solver)
-            remember(m);
         for (int row = middle - (side < 0), order = 0; row >= 0 && row < g->count[1]; row += side)
             solve_row(m, row, order++, side);
     }

@@ -89,10 +89,11 @@ typedef struct mapper {
     bool flipped[2], has_totals;
     int last_basin;
     int width, strip_count,
-        first_strip; ///< Columns in a strip; strips in all; the first of this round.
-    poise_strip *strips;
+        first_strip;        ///< Columns in a strip; strips in all; the first of this round.
+    poise_strip *strips;    ///< Of the round, if they must be handed over in order.
     int64_t (*counts)[256]; ///< For each strip of the round.
     int *shown[2];          ///< Where each column and row is drawn, or -1.
+    int *drawn[2];          ///< The columns and rows that are.
     double *last_rests; ///< Of each basin, at the start of the last column that had it, and in the
                         ///< last cell.
 } mapper;
@@ -118,14 +119,23 @@ static bool needs_order(const mapper *m)
     return m->grid.view->runs.options.on_cell || m->out->fate;
 }
 
+static poise_strip strip_new(poise_pool *pool, const mapper *m)
+{
+    const size_t cells = (size_t)m->grid.count[1] * POISE_LANES;
+    return (poise_strip){0, 0, POISE_NEW(pool, unsigned char, cells),
+                         m->out->colour ? POISE_NEW(pool, float, cells) : NULL,
+                         poise_vector(pool, m->out->fate ? cells * m->grid.system->n : 0)};
+}
+
 static void work(void *context, poise_queue *queue)
 {
     POISE_SCRATCH(scratch);
     mapper *m = context;
     const poise_grid *g = &m->grid;
     poise_marcher *marcher = g->bases ? poise_marcher_new(scratch, g) : NULL;
+    poise_strip own = m->strips ? (poise_strip){0} : strip_new(scratch, m);
     for (int64_t k; poise_queue_next(queue, &k);) {
-        poise_strip *strip = &m->strips[k];
+        poise_strip *strip = m->strips ? &m->strips[k] : &own;
         int index = m->first_strip + (int)k;
         strip->first = (m->flipped[0] ? m->strip_count - 1 - index : index) * m->width;
         strip->width =
@@ -185,10 +195,9 @@ static void hand_over(mapper *m, const poise_strip *strip)
     const bool every = needs_order(m);
     for (int k = 0; k < strip->width; k++) {
         const int lane = m->flipped[0] ? strip->width - 1 - k : k, column = strip->first + lane;
-        for (int j = 0; j < g->count[1] && (every || m->shown[0][column] >= 0); j++) {
-            const int row = m->flipped[1] ? g->count[1] - 1 - j : j;
-            if (!every && m->shown[1][row] < 0)
-                continue;
+        const int rows = every ? g->count[1] : m->shown[0][column] >= 0 ? out->shown[1] : 0;
+        for (int j = 0; j < rows; j++) {
+            const int row = !every ? m->drawn[1][j] : m->flipped[1] ? g->count[1] - 1 - j : j;
             const size_t at = (size_t)row * POISE_LANES + lane;
             poise_map_cell cell = {strip->cells[at] & ~POISE_STEP_FLAG,
                                    strip->cells[at] & POISE_STEP_FLAG, 0,
@@ -247,8 +256,11 @@ static void lay_out_axis(poise_pool *scratch, mapper *m, int k, const poise_axis
                                            : low + i * ((high - low) / (count - 1));
         m->shown[k][i] = -1;
     }
-    for (int i = 0; i < out->shown[k]; i++)
-        m->shown[k][i ? lround((double)i * (count - 1) / (out->shown[k] - 1)) : 0] = i;
+    m->drawn[k] = POISE_NEW(scratch, int, out->shown[k]);
+    for (int i = 0; i < out->shown[k]; i++) {
+        m->drawn[k][i] = i ? (int)lround((double)i * (count - 1) / (out->shown[k] - 1)) : 0;
+        m->shown[k][m->drawn[k][i]] = i;
+    }
 }
 
 /// A measure to colour by is compiled as the objective of a copy of the model.
@@ -339,20 +351,19 @@ static void analyse(poise_pool *pool, void *result, const poise_request *given)
     const size_t cells = (size_t)g->count[1] * POISE_LANES,
                  bytes = cells * (1 + (out->colour ? sizeof(float) : 0) +
                                   (out->fate ? s->n * sizeof(double) : 0));
-    const int round =
-        (int)fmin(m.strip_count, fmax(1, fmin(256, (double)ROUND_BYTES / (double)bytes)));
-    m.strips = POISE_NEW(scratch, poise_strip, round);
+    const int round = (int)fmin(
+        m.strip_count,
+        fmax(1, fmin(256, needs_order(&m) ? (double)ROUND_BYTES / (double)bytes : INFINITY)));
+    m.strips = needs_order(&m) ? POISE_NEW(scratch, poise_strip, round) : NULL;
     m.counts = poise_take(scratch, round, sizeof *m.counts);
-    for (int k = 0; k < round; k++)
-        m.strips[k] = (poise_strip){0, 0, POISE_NEW(scratch, unsigned char, cells),
-                                    out->colour ? POISE_NEW(scratch, float, cells) : NULL,
-                                    poise_vector(scratch, out->fate ? cells * s->n : 0)};
+    for (int k = 0; k < round && m.strips; k++)
+        m.strips[k] = strip_new(scratch, &m);
     for (; m.first_strip < m.strip_count; m.first_strip += round) {
         const int count =
             m.strip_count - m.first_strip < round ? m.strip_count - m.first_strip : round;
         poise_parallel(request.options.threads, count, work, &m);
         for (int k = 0; k < count; k++) {
-            if (needs_order(&m))
+            if (m.strips)
                 hand_over(&m, &m.strips[k]);
             for (int kind = 0; kind < POISE_MAP_CLASSES; kind++) {
                 out->counts[kind] += m.counts[k][kind] + m.counts[k][kind | POISE_STEP_FLAG];
