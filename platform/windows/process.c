@@ -12,6 +12,9 @@ int _dowildcard = -1;
 
 const char poise_os_input_name[] = "-";
 
+/// Whether the library that was last asked for is one of Poise's own.
+static _Thread_local bool was_own;
+
 static HMODULE own_module(void)
 {
     HMODULE own = NULL;
@@ -25,11 +28,13 @@ static HMODULE own_module(void)
 /// program.
 void *poise_os_load(const char *file)
 {
-    wchar_t path[2 * MAX_PATH] = L"";
-    if (!poise_os_is_absolute(file))
-        GetModuleFileNameW(own_module(), path, MAX_PATH);
-    wchar_t *slash = wcsrchr(path, '\\');
-    MultiByteToWideChar(CP_UTF8, 0, file, -1, slash ? slash + 1 : path, MAX_PATH);
+    wchar_t name[2 * MAX_PATH] = L"", path[2 * MAX_PATH] = L"";
+    was_own = !strpbrk(file, "/\\");
+    if (was_own)
+        GetModuleFileNameW(own_module(), name, MAX_PATH);
+    wchar_t *slash = wcsrchr(name, '\\');
+    MultiByteToWideChar(CP_UTF8, 0, file, -1, slash ? slash + 1 : name, MAX_PATH);
+    GetFullPathNameW(name, 2 * MAX_PATH, path, NULL);
     return LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
 }
 
@@ -40,7 +45,9 @@ void *poise_os_symbol(void *library, const char *name)
 
 const char *poise_os_load_error(void)
 {
-    return "it must be in one folder with Poise's other files; unzip them all";
+    return was_own ? "it must be in one folder with Poise's other files; unzip them all"
+                   : "it is missing, is not built for 64-bit Windows, or needs a DLL that is not "
+                     "beside it";
 }
 
 /// No argument holds a quote, or ends in a backslash.
