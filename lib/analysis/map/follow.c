@@ -244,15 +244,14 @@ POISE_VECTORISED static void predict(marcher *m, int order, double b)
     for (int i = 0; i < m->solver->n; i++) {
         double *x = *m->solver->x[i], *last = newest[i];
         const double *older = m->history[1][i], *oldest = m->history[2][i];
-        if (order >= 3)
+        if (order >= 3) {
             POISE_EACH_LANE(lane)
             x[lane] = 3 * ((last[lane] = x[lane]) - older[lane]) + oldest[lane];
-        else
-            POISE_EACH_LANE(lane)
-            {
-                last[lane] = x[lane];
-                x[lane] = order == 2 ? 2 * last[lane] - older[lane] : last[lane];
-            }
+            continue;
+        }
+        memcpy(last, x, sizeof *newest);
+        for (int lane = 0; lane < POISE_LANES && order == 2; lane++)
+            x[lane] = 2 * last[lane] - older[lane];
     }
     POISE_EACH_LANE(lane) knob[lane] = b;
 }
