@@ -9,8 +9,8 @@ timeout = 900
 long = [
   'analysis/chance', 'analysis/fates', 'analysis/map', 'analysis/proofs', 'chance', 'field',
   'frame/back_ends', 'gallery', 'guest/own_code', 'judge/agreement', 'kinds', 'live/guides',
-  'live/page', 'live/reports', 'live/rigs', 'numbers/odds', 'pages', 'report/export',
-  'report/pages', 'rig-files', 'scale', 'sheets', 'shipped', 'sweeps', 'tuning'
+  'live/page', 'live/reports', 'live/rigs', 'numbers/crowds', 'numbers/odds', 'pages',
+  'report/export', 'report/pages', 'rig-files', 'scale', 'sheets', 'shipped', 'sweeps', 'tuning'
 ]
 
 # A locale with a decimal comma. localedef exits with 1 for the categories that it leaves out, and
