@@ -194,6 +194,7 @@ sources = files(
   'expr/interval.c',
   'expr/kernel.c',
   'expr/narrow.c',
+  'expr/sort.c',
   'expr/tape.c',
   'expr/types.c',
   'expr/word.c',

@@ -43,6 +43,9 @@ int poise_node_make(poise_graph *graph, poise_op op, int a, int b, int c);
 #define POISE_BINARY(graph, op, a, b) poise_node_make(graph, POISE_OP_##op, a, b, 0)
 #define POISE_CHOOSE(graph, condition, a, b) poise_node_make(graph, POISE_OP_IF, condition, a, b)
 
+/// Replaces the nodes by ones that hold their values in rising order. Returns the work that took.
+int poise_sort_nodes(poise_graph *graph, int *x, int n);
+
 static inline bool poise_is_constant(const poise_graph *graph, int node)
 {
     return graph->nodes[node].op == POISE_OP_CONST;

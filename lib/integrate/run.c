@@ -279,6 +279,23 @@ void poise_run_to(poise_run *run, double until)
                        "the run needs too many steps to pass t = %s", POISE_NUM(run->t));
 }
 
+typedef struct leg {
+    poise_run *run;
+    double until;
+} leg;
+
+static void run_leg(void *context)
+{
+    const leg *l = context;
+    poise_run_to(l->run, l->until);
+}
+
+bool poise_run_reaches(poise_run *run, double until)
+{
+    poise_error ignored;
+    return poise_attempt(run_leg, &(leg){run, until}, &ignored);
+}
+
 void poise_run_sample(poise_run *run, double t, double *x, double *rate)
 {
     const poise_system *s = run->system;

@@ -86,6 +86,8 @@ poise_run *poise_run_blurred(poise_pool *pool, const poise_run *frames);
 /// Fails with POISE_NOT_FINITE or POISE_UNFINISHED when the run cannot go on.
 poise_piece poise_run_next(poise_run *run, double until);
 void poise_run_to(poise_run *run, double until);
+/// The same, but false where that would fail.
+bool poise_run_reaches(poise_run *run, double until);
 
 /// Brings those readings of a crowd up to date, in `x`. It does nothing to any other run.
 void poise_run_look(poise_run *run, poise_sight sight);

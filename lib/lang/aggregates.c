@@ -113,23 +113,10 @@ static int *in_order(poise_compiler *c, poise_pool *pool, const group *g, const 
     if (n > MOST_ORDERED)
         POISE_REJECT(e->ref.where, "%s is of %d members: the limit is %d", e->ref.name, n,
                      MOST_ORDERED);
-    int *x = POISE_NEW(pool, int, n), top = 1;
+    int *x = POISE_NEW(pool, int, n);
     for (int k = 0; k < n; k++)
         x[k] = POISE_CHOOSE(c->graph, g->members[k].kept, g->members[k].value, NUMBER(INFINITY));
-    while (2 * top < n)
-        top *= 2;
-    for (int p = top; p; p /= 2) {
-        for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
-            poise_spend(c, n, e->ref.where);
-            for (int i = 0; i + d < n; i++) {
-                if ((i & p) != r)
-                    continue;
-                const int less = OP(MIN, x[i], x[i + d]);
-                x[i + d] = OP(MAX, x[i], x[i + d]);
-                x[i] = less;
-            }
-        }
-    }
+    poise_spend(c, poise_sort_nodes(c->graph, x, n), e->ref.where);
     return x;
 }
 

@@ -330,26 +330,6 @@ typedef struct ranking {
     bool falling;
 } ranking;
 
-/// By Batcher's merge exchange, whose comparisons do not depend on the values.
-static void sort(poise_evaluator *e, int *x, int n)
-{
-    int top = 1;
-    while (2 * top < n)
-        top *= 2;
-    for (int p = top; p > 0; p /= 2) {
-        for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
-            for (int i = 0; i + d < n; i++) {
-                if ((i & p) != r)
-                    continue;
-                const int low = OP(MIN, x[i], x[i + d]);
-                x[i + d] = OP(MAX, x[i], x[i + d]);
-                x[i] = low;
-            }
-            e->work += n;
-        }
-    }
-}
-
 static ranking rank(poise_evaluator *e, const operand *all, int count)
 {
     ranking r = {0};
@@ -364,7 +344,7 @@ static ranking rank(poise_evaluator *e, const operand *all, int count)
                 POISE_PUSH(e->here.scratch, r.numbers, r.count, v.number);
         }
     }
-    sort(e, r.numbers, e->postponed ? 0 : r.count);
+    e->work += poise_sort_nodes(e->graph, r.numbers, e->postponed ? 0 : r.count);
     return r;
 }
 

@@ -241,9 +241,9 @@ static double leeway_of(const poise_system *s, const poise_outcome *o, const poi
                         int i)
 {
     const double low = o->late_low[i], high = o->late_high[i];
-    const bool is_dying = o->run->x[i] <= low &&
-                          high<QUIETER * o->high[i], extinct_only_there = low> 0 &&
-                          rest->x[i] <= 0 && high > AT_ROOT * s->scale[i] && !is_dying;
+    const bool is_dying = o->run->x[i] <= low && high < QUIETER * o->high[i];
+    const bool extinct_only_there =
+        low > 0 && rest->x[i] <= 0 && high > AT_ROOT * s->scale[i] && !is_dying;
     return extinct_only_there
                ? -INFINITY
                : (s->n > 2 ? (high - low) / 2 : 0) + AT_ROOT * (fabs(rest->x[i]) + s->scale[i]);

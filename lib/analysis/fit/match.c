@@ -33,26 +33,14 @@ typedef struct stride {
     double frames, length, doubt;
 } stride;
 
-typedef struct leg {
-    poise_run *run;
-    double end;
-} leg;
-
-static void run_leg(void *context)
-{
-    const leg *l = context;
-    poise_run_to(l->run, l->end);
-}
-
 static void step(matcher *m, const double *x, stride by, double *out)
 {
     poise_system *s = m->system;
-    poise_error ignored;
     poise_run_follow(m->trial, m->run, x);
     poise_copy(m->trial->x + s->n, x + s->n, s->width - 1 - s->n);
     s->shortest_dt = s->longest_dt = by.length;
     const double end = m->trial->t + (m->trial->frames ? by.frames : 1) * by.length;
-    const bool whole = poise_attempt(run_leg, &(leg){m->trial, end}, &ignored);
+    const bool whole = poise_run_reaches(m->trial, end);
     poise_tape_run(m->tape, poise_load(s, m->trial->t, m->trial->x, NULL), out);
     for (int k = 0; k < m->count && !whole; k++)
         out[k] = NAN;

@@ -134,17 +134,6 @@ bool poise_only_counts(const poise_system *s, const poise_outcome *o)
     return counts && s->mapping;
 }
 
-typedef struct stretch {
-    poise_run *run;
-    double until;
-} stretch;
-
-static void run_stretch(void *context)
-{
-    const stretch *e = context;
-    poise_run_to(e->run, e->until);
-}
-
 bool poise_anchor_in(poise_pool *pool, poise_system *s, poise_system *ran, const poise_outcome *o,
                      poise_rest *rest)
 {
@@ -156,14 +145,11 @@ bool poise_anchor_in(poise_pool *pool, poise_system *s, poise_system *ran, const
     if ((o->fate == POISE_RUNAWAY && !poise_only_counts(s, o)) || o->fate == POISE_STOPS ||
         o->failure.status)
         return false;
-    stretch e = {poise_run_new(scratch, ran, o->run->options), 0};
-    poise_run_follow(e.run, o->run, NULL);
-    poise_error ignored;
-    if (s->mapping && o->fate != POISE_SETTLES) {
-        e.until = s->dt * ceil(o->run->t / s->dt - POISE_FRAME_LEEWAY);
-        poise_attempt(run_stretch, &e, &ignored);
-    }
-    *rest = poise_rest_new(pool, s, o->fate == POISE_SETTLES ? o->rest.x : e.run->x);
+    poise_run *run = poise_run_new(scratch, ran, o->run->options);
+    poise_run_follow(run, o->run, NULL);
+    if (s->mapping && o->fate != POISE_SETTLES)
+        poise_run_reaches(run, s->dt * ceil(o->run->t / s->dt - POISE_FRAME_LEEWAY));
+    *rest = poise_rest_new(pool, s, o->fate == POISE_SETTLES ? o->rest.x : run->x);
     if (!s->mapping && o->rest_is_root)
         *rest = poise_rest_in(pool, s, ran, &o->rest);
     return poise_rest_solve(s, rest, NULL, NEWTON_ITERATIONS);

@@ -6,32 +6,21 @@
 /// A growth that the rates do not account for is in doubt from this on.
 static const double DOUBTFUL = 2;
 
-typedef struct leg {
-    poise_run *run;
-    double until;
-} leg;
-
-static void run_leg(void *context)
-{
-    const leg *l = context;
-    poise_run_to(l->run, l->until);
-}
-
 poise_step_check *poise_check_step_of_crowd(poise_pool *pool, poise_system *s, double until,
                                             double effort)
 {
     POISE_SCRATCH(scratch);
     poise_step_check check = {s->method, s->dt, NAN, POISE_PASS, .cause = POISE_CAUSE_RUNS_ALONE};
-    leg l = {poise_run_new(scratch, s, poise_own_run(s)), until};
-    poise_error ignored;
+    poise_run *run = poise_run_new(scratch, s, poise_own_run(s));
+    double end = until;
     // Where it overflows or stops, it is seen well before.
-    while ((!poise_attempt(run_leg, &l, &ignored) || poise_run_stopped(l.run)) && l.until > 0) {
-        l.until = floor(l.run->t / s->dt / 4) * s->dt;
-        poise_run_restart(l.run, 0, s->start);
+    while ((!poise_run_reaches(run, end) || poise_run_stopped(run)) && end > 0) {
+        end = floor(run->t / s->dt / 4) * s->dt;
+        poise_run_restart(run, 0, s->start);
     }
     // A swing from frame to frame may be steep at only one of its ends.
     for (int frame = 0; frame < 2 && check.verdict != POISE_FAIL; frame++) {
-        const poise_nudging n = poise_nudge_crowd(l.run, effort / 4);
+        const poise_nudging n = poise_nudge_crowd(run, effort / 4);
         if (n.is_smooth && (n.saws || (n.growth > POISE_SURE_GROWTH && n.meant < n.growth / 2))) {
             check.verdict = POISE_FAIL;
             check.cause = POISE_CAUSE_FROM_START;
@@ -39,8 +28,8 @@ poise_step_check *poise_check_step_of_crowd(poise_pool *pool, poise_system *s, d
             check.verdict = POISE_NO_VERDICT;
             check.cause = POISE_CAUSE_TOO_LARGE;
         }
-        l.until += s->dt;
-        if (!poise_attempt(run_leg, &l, &ignored))
+        end += s->dt;
+        if (!poise_run_reaches(run, end))
             break;
     }
     return POISE_CLONE(pool, &check, 1);
